@@ -1,0 +1,29 @@
+package rekeysim.inet;
+
+//
+// IPsec in transport mode for one host: a policy database, an SA database, ESP and AH.
+// It hooks into the host's IPv4 layer. An ~IRekeyingProtocol installs the SAs.
+// A packet under a PROTECT rule that finds no SA is held back, never sent in the clear.
+//
+simple Ipsec
+{
+    parameters:
+        @class(rekeysim::IpsecModule);
+        @display("i=block/encap");
+        string networkProtocolModule = default("^.ipv4.ip"); // the IPv4 module to hook into
+        string metricsModule = default("<root>.metrics"); // the ~Metrics module that keeps the ledgers
+        // Rules separated by semicolons; the first match wins and no match discards. A rule is
+        // PROTECT, BYPASS or DISCARD, then any of: udp, tcp, icmp, local=ADDRESS[/BITS],
+        // remote=ADDRESS[/BITS], localPort=N[-M], remotePort=N[-M]. An address may be a host name.
+        string policies = default("PROTECT");
+        int replayWindow @min(0) @max(1024) = default(64); // anti-replay window in packets; 0 turns the check off
+        double perPacketCost @unit(s) @min(0) @max(1) = default(0s); // time to protect or verify one packet
+        double perByteCost @unit(s) @min(0) @max(0.001) = default(0s); // further time for each byte of the ESP or AH packet
+        int processingQueueCapacity @min(1) @max(1000000) = default(1000); // packets that may wait for, or be in, processing
+        @signal[latency](type=double);
+        @signal[outOfSync](type=double);
+        @signal[heldBack](type=double);
+        @statistic[latency](title="latency of a deciphered packet"; unit=s; record=vector; interpolationmode=none);
+        @statistic[outOfSync](title="key position of a packet that arrived out of sync"; record=vector; interpolationmode=none);
+        @statistic[heldBack](title="packet held back for want of a key"; record=vector; interpolationmode=none);
+}

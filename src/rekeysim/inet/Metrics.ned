@@ -1,0 +1,41 @@
+package rekeysim.inet;
+
+//
+// Records the metrics that all protocols share, over all tunnels and both directions, and fails
+// the run if the packet ledger or the key ledger does not balance. A network has one.
+// Each `@scalar` property describes one recorded scalar. See docs/results.md.
+//
+simple Metrics
+{
+    parameters:
+        @class(rekeysim::MetricsModule);
+        @display("i=block/table");
+        @scalar[decipheredRatio](title="deciphered / sent");
+        @scalar[outOfSyncRatio](title="out of sync / arrived");
+        @scalar[goodput](title="goodput"; unit=bps);
+        @scalar[dataBitsPerKeyBit](title="data bits per key bit");
+        @scalar[latency](title="mean latency"; unit=s);
+        @scalar[latencyMax](title="longest latency"; unit=s);
+        @scalar[keyChanges](title="key changes");
+        @scalar[keyChangesPostponed](title="key changes put off for want of a key");
+        @scalar[keyAge](title="mean key age"; unit=s);
+        @scalar[keyAgeMax](title="greatest key age"; unit=s);
+        @scalar[resets](title="resets");
+        @scalar[timeWithoutKey](title="time without a key, per sender"; unit=s);
+        @scalar[controlBytes](title="control traffic"; unit=B);
+        @scalar[packetsSent](title="data packets sent");
+        @scalar[packetsDeciphered](title="data packets deciphered");
+        @scalar[packetsOutOfSync](title="data packets out of sync");
+        @scalar[packetsFailedAuthentication](title="data packets that failed authentication");
+        @scalar[packetsReplayed](title="data packets refused by the replay check");
+        @scalar[packetsLostOnLink](title="data packets lost on the link");
+        @scalar[packetsDroppedInQueue](title="data packets dropped in a queue");
+        @scalar[packetsHeldBack](title="data packets held back for want of a key");
+        @scalar[packetsInFlight](title="data packets in flight at the end");
+        @scalar[packetsDiscardedByPolicy](title="packets discarded by policy");
+        @scalar[keyBitsGenerated](title="key generated"; unit=b);
+        @scalar[keyBitsConsumed](title="key consumed"; unit=b);
+        @scalar[keyBitsDiscarded](title="key discarded"; unit=b);
+        @scalar[keyBitsStored](title="key stored at the end"; unit=b);
+        @scalar[resultFormat](title="version of the result format");
+}

@@ -1,0 +1,15 @@
+package rekeysim.inet;
+
+import inet.transportlayer.tcp.Tcp;
+
+//
+// INET's TCP, with the minimum retransmission timeout as a parameter. At the default of 1 s it is
+// INET's own algorithm, untouched. Other values work with TcpReno only.
+//
+simple MinRtoTcp extends Tcp
+{
+    parameters:
+        @class(rekeysim::MinRtoTcp);
+        double minRexmitTimeout @unit(s) @min(0.001) @max(240) = default(1s); // lower bound of the retransmission timeout
+        tcpAlgorithmClass = default(this.minRexmitTimeout == 1s ? "TcpReno" : "rekeysim::MinRtoReno");
+}

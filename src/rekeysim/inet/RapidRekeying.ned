@@ -1,0 +1,31 @@
+package rekeysim.inet;
+
+//
+// The Rapid Rekeying Protocol of Marksteiner, Rainer and Maurhart. Each peer is master for the
+// direction it sends in and slave for the other. See docs/rapid-rekeying.md.
+//
+simple RapidRekeying extends RekeyingProtocolBase like IRekeyingProtocol
+{
+    parameters:
+        @core(rrp);
+        int installedSas @min(1) @max(100000) = default(15); // SAs in the slave's window; half, rounded down, lie ahead of the current one
+        volatile double keyInterval @unit(s) @min(0.0001) @max(86400) @mutable = default(100ms); // key period; read again at every key change
+        int maxCatchUp @min(1) @max(100000) = default(this.installedSas); // most keys the slave moves on by for one request; a longer gap starts a slave reset
+        bool advanceOnData = default(false); // our extension: the slave also moves its window on an authentic data packet under a later SPI
+        string controlTransport @enum("tcp", "udp") = default("tcp"); // transport of the control channel
+        int controlPort @min(1) @max(65534) = default(5500); // port of the slave; over UDP the master uses the next one
+        string controlSuite @enum("ah-sha256", "ah-sha384", "ah-sha512") = default("ah-sha256"); // suite of the control channel
+        double controlKeyInterval @unit(s) @min(0.0001) @max(86400) = default(3s); // key period of the control channel
+        int installedControlSas @min(2) @max(100000) = default(3); // SAs in the slave's window for the control channel
+        double keepaliveTimeout @unit(s) @min(0.001) @max(86400) = default(10s); // the master resets after waiting this long for any answer
+        double retryInterval @unit(s) @min(0.001) @max(86400) = default(1s); // wait before repeating a handshake message or a failed connection
+        double keyFailureProbability @min(0) @max(1) = default(0); // chance that a key change cannot be applied, at the master and again at the slave
+        @signal[masterKey](type=double);
+        @signal[windowFirst](type=double);
+        @signal[windowLast](type=double);
+        @signal[reset](type=double);
+        @statistic[masterKey](title="key position in use at the master"; record=vector; interpolationmode=sample-hold);
+        @statistic[windowFirst](title="oldest key position in the slave's window"; record=vector; interpolationmode=sample-hold);
+        @statistic[windowLast](title="newest key position in the slave's window"; record=vector; interpolationmode=sample-hold);
+        @statistic[reset](title="key position agreed by a reset"; record=vector; interpolationmode=none);
+}

@@ -1,0 +1,22 @@
+package rekeysim.inet;
+
+//
+// What all rekeying protocols share. A protocol extends this type, adds its parameters, and
+// names its implementation in the core with the `@core` property.
+//
+simple RekeyingProtocolBase
+{
+    parameters:
+        @class(rekeysim::RekeyingModule);
+        @display("i=block/control");
+        string ipsecModule = default("^.ipsec"); // the ~Ipsec module that receives the SAs
+        string keySourceModule = default("<root>.qkd"); // the ~IKeySource that both peers share
+        string peer; // host name or IPv4 address of the other end
+        // Suite of the data channel. Those that start with `ah-` are AH; the others are ESP.
+        string dataSuite @enum("aes128gcm16", "aes256gcm16", "chacha20poly1305", "aes128ccm12", "aes256ccm12",
+                               "aes128cbc-sha256", "aes256cbc-sha256", "aes256cbc-sha384", "aes256cbc-sha512",
+                               "null-sha256", "ah-sha256", "ah-sha384", "ah-sha512") = default("aes256ccm12");
+    gates:
+        input socketIn;
+        output socketOut;
+}
