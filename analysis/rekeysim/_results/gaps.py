@@ -1,0 +1,59 @@
+"""Finds the runs and values that a sweep should have and lacks."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from rekeysim._results.sca import Run
+from rekeysim._results.variables import Value, Variable, spell
+
+Point = tuple[Value, ...]
+
+_EXAMPLES = 3
+
+
+def name_point(variables: Sequence[Variable], point: Iterable[Value]) -> str:
+    return ", ".join(f"{v.name}={spell(x)}" for v, x in zip(variables, point, strict=True)) or "the one point"
+
+
+def examples(items: Iterable[str], total: int) -> str:
+    shown = list(itertools.islice(items, _EXAMPLES))
+    return "; ".join(shown) + (f"; and {total - len(shown)} more" if total > len(shown) else "")
+
+
+def missing_runs(
+    variables: Sequence[Variable], points: Mapping[Point, Sequence[Run]], sweep: Sequence[Run]
+) -> list[str]:
+    """Warnings about `points`, which are the user's selection from all the runs in `sweep`."""
+    notes = []
+    repeat = max(_repeat(run) for run in sweep)
+    if short := {point: len(runs) for point, runs in points.items() if len(runs) < repeat}:
+        listed = examples((f"{name_point(variables, p)} has {n}" for p, n in short.items()), len(short))
+        notes.append(f"runs are missing at {len(short)} of {len(points)} points, of {repeat} each: {listed}")
+
+    last = max(run.number for run in sweep)
+    skipped = last + 1 - len({run.number for run in sweep})
+    absent = math.prod(len(variable.values) for variable in variables) - len(points)
+    # A constraint or a parallel iteration leaves holes in the grid on purpose, but none in the run numbers.
+    planned = "constraint" in sweep[0].settings or (_has_parallel_variables(points) and not skipped)
+    if absent and not planned:
+        grid = itertools.product(*(variable.values for variable in variables))
+        listed = examples((name_point(variables, p) for p in grid if p not in points), absent)
+        notes.append(f"runs are missing altogether at {absent} of {absent + len(points)} points: {listed}")
+    if skipped and not notes and len({_repeat(run) for run in sweep}) == 1:
+        notes.append(f"runs are missing: no file for {skipped} of the run numbers 0 to {last}")
+    return notes
+
+
+def _repeat(run: Run) -> int:
+    text = run.settings.get("repeat", "")
+    return max(int(text) if text.isdecimal() else 1, run.repetition + 1)
+
+
+def _has_parallel_variables(points: Iterable[Point]) -> bool:
+    """Whether one variable that varies fixes the value of another."""
+    columns = [column for column in zip(*points, strict=True) if len(set(column)) > 1]
+    return any(
+        len(set(zip(one, other, strict=True))) == len(set(one))
+        for one, other in itertools.permutations(columns, 2)
+    )

@@ -1,0 +1,111 @@
+"""Refuses to treat runs as one study, or as repetitions, when they are not."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+
+from rekeysim._errors import RekeysimError
+from rekeysim._results.sca import Run
+
+_SELECT = "Keep each sweep in a folder of its own (--result-dir), or name the files to read."
+
+# Options that choose seeds, or say what is printed and stored. They change no metric's distribution.
+_HARMLESS = re.compile(
+    r"repeat|description|constraint|seed-set|seed-\d+-\w+|(cmdenv|qtenv|debug|debugger|eventlog)-.*"
+    r"|result-dir|resultdir-subdivision|output-(scalar|vector)-file|snapshot-file|record-eventlog"
+    r"|ned-path|image-path|load-libs|user-interface|fingerprint.*|(cpu|real)-time-limit"
+    r"|(experiment|measurement|replication)-label|iteration-nesting-order"
+    r"|.*\.((scalar|vector|statistic|param|bin)-recording|cmdenv-log-level)"
+)
+_PER_RUN_ATTRIBUTES = ("repetition", "runnumber", "seedset", "processid")
+_PER_RUN_TEXTS = ("datetime", "datetimef")
+
+
+def require_one_config(runs: Sequence[Run]) -> None:
+    configs = list(dict.fromkeys(run.config for run in runs))
+    if len(configs) > 1:
+        raise RekeysimError(
+            f"these results come from several configs: {', '.join(configs)}. "
+            f"Choose one with -c {configs[0]}, or config={configs[0]!r} in Python."
+        )
+
+
+def require_one_model(runs: Sequence[Run]) -> None:
+    """The same engine, versions, network and iteration variables throughout."""
+    aspects: dict[str, Callable[[Run], str | None]] = {
+        "engine": lambda run: run.provenance.get("engine"),
+        "rekeysim version": lambda run: run.provenance.get("rekeysimVersion"),
+        "OMNeT++ version": lambda run: run.provenance.get("omnetppVersion"),
+        "INET version": lambda run: run.provenance.get("inetVersion"),
+        "network": lambda run: run.attributes.get("network"),
+        "iteration variables": lambda run: ", ".join(sorted(run.variables)) or None,
+    }
+    for name, aspect in aspects.items():
+        expected = aspect(runs[0])
+        for run in runs:
+            if aspect(run) != expected:
+                raise _differ(name, runs[0], expected, run, aspect(run))
+
+
+def require_repetitions(points: Sequence[Sequence[Run]]) -> None:
+    """Within a point only the seeds may differ; between points, only what the variables explain."""
+    runs = [run for point in points for run in point]
+    first = runs[0].settings.items()
+    varying = {key for run in runs for key, _ in run.settings.items() ^ first}
+    for key in sorted(varying):
+        if not _HARMLESS.fullmatch(key):
+            _require_explained(key, runs)
+    for point in points:
+        _require_distinct_seeds(point)
+
+
+def _require_explained(key: str, runs: Sequence[Run]) -> None:
+    """OMNeT++ pastes variables into a line as text, so a line that uses one holds it in every run."""
+    causes: list[Mapping[str, str]] = [
+        {run.id: run.variables[name] for run in runs} for name in runs[0].variables
+    ]
+    causes += [
+        {run.id: run.attributes.get(name, "") for run in runs}
+        for name in (*_PER_RUN_ATTRIBUTES, *_PER_RUN_TEXTS)
+    ]
+    used = [
+        cause
+        for cause in causes
+        if all(key in run.settings and _holds(run.settings[key], cause[run.id]) for run in runs)
+    ]
+    seen: dict[tuple[str, ...], Run] = {}
+    for run in runs:
+        other = seen.setdefault(tuple(cause[run.id] for cause in used), run)
+        if other.settings.get(key) != run.settings.get(key):
+            raise _differ(key, other, other.settings.get(key), run, run.settings.get(key))
+
+
+def _holds(setting: str, value: str) -> bool:
+    return bool(value) and _pattern(value).search(setting) is not None
+
+
+@cache
+def _pattern(value: str) -> re.Pattern[str]:
+    """The value, but not as part of a longer number: 0 is not in 600s."""
+    return re.compile(rf"(?<![0-9])(?<![0-9]\.){re.escape(value)}(?!\.?[0-9])")
+
+
+def _require_distinct_seeds(point: Sequence[Run]) -> None:
+    seen: dict[str, Run] = {}
+    for run in point:
+        seed = run.attributes.get("seedset", str(run.repetition))
+        other = seen.setdefault(seed, run)
+        if other is not run:
+            raise RekeysimError(
+                f"two runs of one point have the same seed set, {seed}, so they are not independent:\n"
+                f"  {other.path}\n  {run.path}\n"
+                "Remove one of them. If the ini file fixes the seeds, use seed-set = ${repetition}."
+            )
+
+
+def _differ(what: str, one: Run, one_value: str | None, other: Run, other_value: str | None) -> RekeysimError:
+    return RekeysimError(
+        f"these runs are not one experiment. They differ in {what}:\n"
+        f"  {one_value or '(not set)'} in {one.path}\n"
+        f"  {other_value or '(not set)'} in {other.path}\n{_SELECT}"
+    )
