@@ -1,0 +1,65 @@
+"""Positions, ticks and units of the two axes."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rekeysim._plots.chart import Chart
+from rekeysim._results.variables import Variable, spell
+
+_PREFIXED_UNITS = {
+    "bps": {1e9: "Gbit/s", 1e6: "Mbit/s", 1e3: "kbit/s", 1.0: "bit/s"},
+    "b": {1e9: "Gbit", 1e6: "Mbit", 1e3: "kbit", 1.0: "bit"},
+    "B": {1e9: "GB", 1e6: "MB", 1e3: "kB", 1.0: "B"},
+    "s": {1.0: "s", 1e-3: "ms", 1e-6: "µs"},
+}
+# About how many digits fit along the x axis of one panel.
+_DIGITS_ACROSS = 34
+
+
+@dataclass(frozen=True)
+class XScale:
+    #: Where each of the variable's values stands.
+    positions: tuple[float, ...]
+    #: Labels by position. Empty if the values are too crowded to label each.
+    ticks: dict[float, str]
+    logarithmic: bool = False
+    categorical: bool = False
+
+    @property
+    def is_crowded(self) -> bool:
+        return len(self.ticks) * (max(map(len, self.ticks.values()), default=0) + 1) > _DIGITS_ACROSS
+
+
+def x_scale(variable: Variable) -> XScale:
+    labels = [spell(value) for value in variable.values]
+    numbers = [float(value) for value in variable.values] if variable.is_numeric else []
+    if len(numbers) < 2 or not all(map(math.isfinite, numbers)):
+        places = tuple(map(float, range(len(labels))))
+        return XScale(places, dict(zip(places, labels, strict=True)), categorical=True)
+
+    spread = np.array(numbers)
+    logarithmic = numbers[0] > 0 and _smallest_gap(np.log(spread)) > 1.5 * _smallest_gap(spread)
+    spread = np.log(spread) if logarithmic else spread
+    digits = (spread - spread[0]) / np.ptp(spread) * _DIGITS_ACROSS
+    # The two ends are labelled first, so that the range can always be read.
+    kept = [0, len(numbers) - 1]
+    for index in range(1, len(numbers) - 1):
+        if all(abs(digits[index] - digits[k]) >= (len(labels[index]) + len(labels[k])) / 2 + 1 for k in kept):
+            kept.append(index)
+    ticks = {numbers[i]: labels[i] for i in sorted(kept)} if logarithmic or len(kept) == len(numbers) else {}
+    return XScale(tuple(numbers), ticks, logarithmic)
+
+
+def _smallest_gap(ascending: NDArray[np.float64]) -> float:
+    return float(np.diff(ascending).min() / np.ptp(ascending))
+
+
+def y_scale(chart: Chart) -> tuple[float, str]:
+    """What to divide the metric by, and the unit that it then has."""
+    means = np.abs(chart.table["mean"].to_numpy())
+    largest = means[np.isfinite(means)].max(initial=0)
+    units = _PREFIXED_UNITS.get(chart.metric.unit, {})
+    return next(((size, unit) for size, unit in units.items() if largest >= size), (1.0, chart.metric.unit))
