@@ -18,6 +18,7 @@ simple Metrics
         @scalar[latencyMax](title="longest latency"; unit=s);
         @scalar[keyChanges](title="key changes");
         @scalar[keyChangesPostponed](title="key changes put off for want of a key");
+        @scalar[controlKeyChanges](title="key changes on the control channel");
         @scalar[keyAge](title="mean key age"; unit=s);
         @scalar[keyAgeMax](title="greatest key age"; unit=s);
         @scalar[resets](title="resets");

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "rekeysim/core/host.h"
+#include "rekeysim/core/ipsec/policy_database.h"
+#include "rekeysim/core/ipsec/processor.h"
+#include "rekeysim/core/ipsec/sa_database.h"
+#include "rekeysim/core/ipsec/secure_channel.h"
+#include "rekeysim/core/metrics.h"
+
+namespace rekeysim::core {
+
+/// What ESP or AH puts around a payload. An engine carries it to the receiver.
+struct Envelope {
+    /// ESP or AH.
+    IpProtocol protocol = IpProtocol::esp;
+    /// For measurement alone, like `keyPosition` and `sentAt`: no decision of the receiver rests on it.
+    bool isData = false;
+    Spi spi = 0;
+    std::uint32_t sequence = 0;
+    /// The length with the payload, without the IP header.
+    int bytes = 0;
+    /// Stands in for the integrity check value.
+    std::size_t keyFingerprint = 0;
+    std::uint64_t keyPosition = 0;
+    Time sentAt{0};
+};
+
+/// What becomes of an outbound packet.
+struct Departure {
+    enum class Action : std::uint8_t { drop, sendPlain, sendProtected };
+
+    Action action = Action::drop;
+    Time readyAt{0};
+    Envelope envelope;
+};
+
+/// IPsec in transport mode for one host: the processing of RFC 4301 section 5.
+class Ipsec {
+  public:
+    /// `parameters` are those of Ipsec.ned.
+    Ipsec(const Parameters& parameters, const HostLookup& hosts, Recorder& recorder, Metrics& metrics);
+    Ipsec(const Ipsec&) = delete;
+    Ipsec& operator=(const Ipsec&) = delete;
+
+    /// The channel for what the PROTECT rules send to a peer. Each peer has one.
+    SecureChannel& addDataChannel(Address peer, const Suite& suite);
+    /// A channel for a protocol's own traffic. Its selectors come before all of the user's rules.
+    SecureChannel& addControlChannel(Address peer, const Suite& suite,
+                                     const std::vector<Selector>& selectors);
+
+    /// `payloadBytes` is the length of what follows the IP header.
+    Departure send(Time now, const Flow& flow, int payloadBytes);
+    /// When to deliver the payload, or nothing to drop it. `flow` is that of the payload.
+    std::optional<Time> receiveProtected(Time now, const Flow& flow, const Envelope& envelope);
+    /// Whether to deliver a packet that came without ESP or AH.
+    bool receivePlain(Time now, const Flow& flow);
+
+    std::size_t inboundSas() const { return inbound_.size(); }
+
+  private:
+    SecureChannel* channelFor(const Policy& policy, Address remote);
+    Departure protect(Time now, SecureChannel* channel, bool isData, int payloadBytes);
+    std::nullopt_t refuse(const Envelope& envelope, Fate fate);
+
+    Recorder& recorder_;
+    Metrics& metrics_;
+    PolicyDatabase policies_;
+    SaDatabase inbound_;
+    Processor processor_;
+    std::uint32_t replayWindow_;
+    std::deque<SecureChannel> channels_;
+    std::unordered_map<Address, SecureChannel*> dataChannels_;
+    SignalId latencySignal_;
+    SignalId outOfSyncSignal_;
+    SignalId heldBackSignal_;
+};
+
+}  // namespace rekeysim::core

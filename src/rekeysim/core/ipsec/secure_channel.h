@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "rekeysim/core/ipsec/sa_database.h"
+#include "rekeysim/core/ipsec/suite.h"
+#include "rekeysim/core/keys/key.h"
+#include "rekeysim/core/metrics.h"
+
+namespace rekeysim::core {
+
+/// The SAs that protect one kind of traffic with one peer: at most one outbound, and any number inbound.
+/// This is all that a protocol touches of IPsec.
+class SecureChannel {
+  public:
+    /// Only data enters the packet ledger.
+    enum class Kind : std::uint8_t { data, control };
+
+    SecureChannel(Kind kind, Address peer, const Suite& suite, std::uint32_t replayWindow,
+                  SaDatabase& inbound, Metrics& metrics)
+        : kind_(kind),
+          peer_(peer),
+          suite_(suite),
+          replayWindow_(replayWindow),
+          inbound_(inbound),
+          metrics_(metrics) {
+        if (carriesData()) {
+            metrics.addSender();
+        }
+    }
+
+    bool carriesData() const { return kind_ == Kind::data; }
+    const Suite& suite() const { return suite_; }
+    const std::optional<OutboundSa>& outbound() const { return outbound_; }
+
+    /// Replaces the outbound SA.
+    void installOutbound(Time now, Spi spi, const Key& key) {
+        if (carriesData() && !outbound_) {
+            metrics_.senderKeyed(now, true);
+        }
+        outbound_ = OutboundSa{spi, key.fingerprint(), key.position, now};
+    }
+
+    void removeOutbound(Time now) {
+        if (carriesData() && outbound_) {
+            metrics_.senderKeyed(now, false);
+        }
+        outbound_.reset();
+    }
+
+    void installInbound(Spi spi, const Key& key) {
+        inbound_.install(peer_, spi, {this, key.fingerprint(), key.position, ReplayWindow(replayWindow_)});
+    }
+
+    void removeInbound(Spi spi) { inbound_.remove(peer_, spi); }
+
+    /// `observer` gets the key position of every authentic inbound packet. It may change the SAs.
+    void observeAuthentic(std::function<void(std::uint64_t)> observer) { observer_ = std::move(observer); }
+
+  private:
+    friend class Ipsec;
+
+    Kind kind_;
+    Address peer_;
+    const Suite& suite_;
+    std::uint32_t replayWindow_;
+    SaDatabase& inbound_;
+    Metrics& metrics_;
+    std::optional<OutboundSa> outbound_;
+    std::function<void(std::uint64_t)> observer_;
+};
+
+}  // namespace rekeysim::core

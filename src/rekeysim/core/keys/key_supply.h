@@ -1,0 +1,119 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+#include "rekeysim/core/address.h"
+#include "rekeysim/core/keys/key.h"
+#include "rekeysim/core/keys/key_source.h"
+#include "rekeysim/core/metrics.h"
+
+namespace rekeysim::core {
+
+/// The master of a stream sends under its keys, and the slave receives.
+enum class Role : std::uint8_t { master, slave };
+
+/// Both ends open a stream under the same name.
+struct StreamName {
+    Address master;
+    Address slave;
+    std::string purpose;
+
+    bool operator<(const StreamName& other) const {
+        return std::tie(master, slave, purpose) < std::tie(other.master, other.slave, other.purpose);
+    }
+};
+
+class KeyReader;
+
+/// The key stores at both ends of a QKD link, which the link keeps equal by its own means.
+///
+/// They hand out streams of numbered keys. A position in a stream gives both ends the same bytes, and
+/// no bytes appear twice. Which position is in use is for the protocols to agree on.
+class KeySupply {
+  public:
+    /// `random` is uniform on [0, 1) and decides the bytes of the keys.
+    KeySupply(std::unique_ptr<KeySource> source, const std::function<double()>& random, Metrics& metrics);
+    KeySupply(const KeySupply&) = delete;
+    KeySupply& operator=(const KeySupply&) = delete;
+
+    /// Opens one end of a stream. Gives nothing if the other end opened it for another algorithm.
+    std::optional<KeyReader> open(const StreamName& name, Role role, std::string_view algorithm,
+                                  std::size_t keyBytes);
+
+    /// The bits that no stream has claimed, as of the last request.
+    std::int64_t unclaimedBits() const { return unclaimedBits_; }
+
+  private:
+    friend class KeyReader;
+
+    struct Stream {
+        std::string algorithm;
+        std::size_t keyBytes = 0;
+        /// Serial numbers of the keys from `firstPosition` on, which one end or both have yet to read.
+        std::deque<std::uint64_t> serials;
+        std::uint64_t firstPosition = 0;
+        std::array<std::uint64_t, 2> nextPosition{};
+        bool waiting = false;
+
+        std::int64_t keyBits() const { return 8 * static_cast<std::int64_t>(keyBytes); }
+        std::uint64_t endPosition() const { return firstPosition + serials.size(); }
+        void forgetRead();
+    };
+
+    void request(Stream& stream, Time now);
+    void serve(Time now);
+    Time servedAt(const Stream& stream) const;
+    Key keyAt(const Stream& stream, std::uint64_t position) const;
+    std::int64_t storedBits(Time now);
+
+    std::unique_ptr<KeySource> source_;
+    Metrics& metrics_;
+    std::uint64_t seed_;
+    std::uint64_t nextSerial_ = 0;
+    std::int64_t unclaimedBits_ = 0;
+    std::map<StreamName, Stream> streams_;
+    /// Each stream waits for one key at a time, so that scarce key goes round.
+    std::deque<Stream*> waiting_;
+    std::int64_t waitingBits_ = 0;
+};
+
+/// One end of a key stream. It only moves forward, so it gives no key twice.
+///
+/// A key enters the ledger once, for what the master does with it: the master's reader must be told.
+class KeyReader {
+  public:
+    std::uint64_t position() const { return stream_->nextPosition[static_cast<int>(role_)]; }
+    std::int64_t keyBits() const { return stream_->keyBits(); }
+
+    /// The next key. If it has not come yet, ask again at `retryAt`.
+    std::optional<Key> take(Time now);
+    Time retryAt() const { return supply_->servedAt(*stream_); }
+
+    /// Discards the keys before `position`, which is the position of this end or of the other.
+    void skipTo(std::uint64_t position);
+
+    void noteConsumed(Time now);
+    void noteDiscarded(std::size_t keys);
+
+  private:
+    friend class KeySupply;
+    KeyReader(KeySupply& supply, KeySupply::Stream& stream, Role role)
+        : supply_(&supply), stream_(&stream), role_(role) {}
+    void moveTo(std::uint64_t position);
+
+    KeySupply* supply_;
+    KeySupply::Stream* stream_;
+    Role role_;
+};
+
+}  // namespace rekeysim::core

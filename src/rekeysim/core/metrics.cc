@@ -1,0 +1,118 @@
+#include "rekeysim/core/metrics.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace rekeysim::core {
+namespace {
+
+constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
+
+template <typename Part, typename Whole>
+double ratio(Part part, Whole whole) {
+    return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : undefined;
+}
+
+void requireBalance(const char* ledger, const char* inflow, std::int64_t in, std::int64_t accounted) {
+    if (in != accounted) {
+        throw LedgerError(std::string("The ") + ledger + " ledger does not balance: " + std::to_string(in) +
+                          " " + inflow + ", " + std::to_string(accounted) + " accounted for");
+    }
+}
+
+}  // namespace
+
+void Metrics::Spans::add(Time span) {
+    ++count;
+    sumTicks += static_cast<double>(span.count());
+    longest = std::max(longest, span);
+}
+
+double Metrics::Spans::meanSeconds() const { return ratio(sumTicks / 1e12, count); }
+
+double Metrics::Spans::maxSeconds() const { return count > 0 ? toSeconds(longest) : undefined; }
+
+void Metrics::packetProtected(Time now, int payloadBytes, Time keyAge) {
+    if (measures(now)) {
+        protectedBytes_ += payloadBytes;
+        keyAge_.add(keyAge);
+    }
+}
+
+void Metrics::packetDeciphered(Time sentAt, Time now) {
+    packetEnded(sentAt, Fate::deciphered);
+    if (measures(sentAt)) {
+        latency_.add(now - sentAt);
+    }
+}
+
+void Metrics::addSender() {
+    ++senders_;
+    ++keylessSenders_;
+}
+
+void Metrics::senderKeyed(Time now, bool hasKey) {
+    accrueKeylessTime(now);
+    keylessSenders_ += hasKey ? -1 : 1;
+}
+
+void Metrics::accrueKeylessTime(Time now) {
+    const Time from = std::max(keylessAccruedTo_, warmup_);
+    if (now > from) {
+        keylessSeconds_ += keylessSenders_ * toSeconds(now - from);
+    }
+    keylessAccruedTo_ = now;
+}
+
+void Metrics::keyConsumed(Time now, std::int64_t bits) {
+    keyBitsConsumed_ += bits;
+    keyBitsConsumedAfterWarmup_ += measures(now) ? bits : 0;
+}
+
+std::vector<Scalar> Metrics::finish(Time end, std::int64_t inFlight) {
+    accrueKeylessTime(end);
+    std::int64_t keyBitsStored = 0;
+    for (const auto& bitsAt : keyStocks_) {
+        keyBitsStored += bitsAt(end);
+    }
+    requireBalance("packet", "packets sent", sent_, std::accumulate(fates_.begin(), fates_.end(), inFlight));
+    requireBalance("key", "bits generated", keyBitsGenerated_,
+                   keyBitsConsumed_ + keyBitsDiscarded_ + keyBitsStored);
+
+    std::vector<Scalar> scalars;
+    const auto add = [&](const char* name, auto value) {
+        scalars.push_back({name, static_cast<double>(value)});
+    };
+    add("decipheredRatio", ratio(ended(Fate::deciphered), sent_));
+    add("outOfSyncRatio", ratio(ended(Fate::outOfSync), arrived_));
+    add("goodput", ratio(8 * deliveredBytes_, toSeconds(end - warmup_)));
+    add("dataBitsPerKeyBit", ratio(8 * protectedBytes_, keyBitsConsumedAfterWarmup_));
+    add("latency", latency_.meanSeconds());
+    add("latencyMax", latency_.maxSeconds());
+    add("keyChanges", happened(Event::keyChange));
+    add("keyChangesPostponed", happened(Event::keyChangePostponed));
+    add("controlKeyChanges", happened(Event::controlKeyChange));
+    add("keyAge", keyAge_.meanSeconds());
+    add("keyAgeMax", keyAge_.maxSeconds());
+    add("resets", happened(Event::reset));
+    add("timeWithoutKey", ratio(keylessSeconds_, senders_));
+    add("controlBytes", controlBytes_);
+    add("packetsSent", sent_);
+    add("packetsDeciphered", ended(Fate::deciphered));
+    add("packetsOutOfSync", ended(Fate::outOfSync));
+    add("packetsFailedAuthentication", ended(Fate::failedAuthentication));
+    add("packetsReplayed", ended(Fate::replayed));
+    add("packetsLostOnLink", ended(Fate::lostOnLink));
+    add("packetsDroppedInQueue", ended(Fate::droppedInQueue));
+    add("packetsHeldBack", ended(Fate::heldBack));
+    add("packetsInFlight", inFlight);
+    add("packetsDiscardedByPolicy", happened(Event::discardedByPolicy));
+    add("keyBitsGenerated", keyBitsGenerated_);
+    add("keyBitsConsumed", keyBitsConsumed_);
+    add("keyBitsDiscarded", keyBitsDiscarded_);
+    add("keyBitsStored", keyBitsStored);
+    return scalars;
+}
+
+}  // namespace rekeysim::core

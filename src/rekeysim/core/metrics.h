@@ -1,0 +1,112 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "rekeysim/core/time.h"
+
+namespace rekeysim::core {
+
+/// How a data packet under a PROTECT policy ends.
+enum class Fate : std::uint8_t {
+    deciphered,
+    outOfSync,
+    failedAuthentication,
+    replayed,
+    lostOnLink,
+    droppedInQueue,
+    heldBack,
+};
+
+enum class Event : std::uint8_t { keyChange, keyChangePostponed, controlKeyChange, reset, discardedByPolicy };
+
+struct Scalar {
+    std::string name;
+    double value;
+};
+
+/// A ledger does not balance: the model has lost track of packets or of key.
+class LedgerError : public std::runtime_error {
+  public:
+    using std::runtime_error::runtime_error;
+};
+
+/// The metrics of one run, and its two ledgers.
+///
+/// A packet counts if it was sent after the warm-up period, so that the packet ledger balances for
+/// any warm-up. The key ledger holds a stock and therefore covers the whole run.
+class Metrics {
+  public:
+    explicit Metrics(Time warmup) : warmup_(warmup) {}
+
+    bool measures(Time time) const { return time >= warmup_; }
+
+    void packetSent(Time now) { sent_ += measures(now) ? 1 : 0; }
+    void packetProtected(Time now, int payloadBytes, Time keyAge);
+    void packetArrived(Time sentAt) { arrived_ += measures(sentAt) ? 1 : 0; }
+    void packetDeciphered(Time sentAt, Time now);
+    void packetEnded(Time sentAt, Fate fate) { fates_[static_cast<int>(fate)] += measures(sentAt) ? 1 : 0; }
+
+    void deliveredToApplication(Time now, std::int64_t bytes) {
+        deliveredBytes_ += measures(now) ? bytes : 0;
+    }
+    void controlPacketSent(Time now, int bytes) { controlBytes_ += measures(now) ? bytes : 0; }
+    void count(Time now, Event event) { events_[static_cast<int>(event)] += measures(now) ? 1 : 0; }
+
+    /// Adds a sender of data, which starts with no key.
+    void addSender();
+    void senderKeyed(Time now, bool hasKey);
+
+    void keyGenerated(std::int64_t bits) { keyBitsGenerated_ += bits; }
+    void keyConsumed(Time now, std::int64_t bits);
+    void keyDiscarded(std::int64_t bits) { keyBitsDiscarded_ += bits; }
+    /// Adds a place that stores unused key. `bitsAt` counts what it holds at the end of the run.
+    void addKeyStock(std::function<std::int64_t(Time)> bitsAt) { keyStocks_.push_back(std::move(bitsAt)); }
+
+    /// Checks both ledgers and gives the scalars of Metrics.ned. `inFlight` is the engine's own count
+    /// of the measured data packets that it still holds.
+    std::vector<Scalar> finish(Time end, std::int64_t inFlight);
+
+  private:
+    struct Spans {
+        std::int64_t count = 0;
+        double sumTicks = 0;
+        Time longest{0};
+
+        void add(Time span);
+        double meanSeconds() const;
+        double maxSeconds() const;
+    };
+
+    void accrueKeylessTime(Time now);
+    std::int64_t ended(Fate fate) const { return fates_[static_cast<int>(fate)]; }
+    std::int64_t happened(Event event) const { return events_[static_cast<int>(event)]; }
+
+    Time warmup_;
+    std::int64_t sent_ = 0;
+    std::int64_t arrived_ = 0;
+    std::array<std::int64_t, static_cast<int>(Fate::heldBack) + 1> fates_{};
+    std::array<std::int64_t, static_cast<int>(Event::discardedByPolicy) + 1> events_{};
+    std::int64_t protectedBytes_ = 0;
+    std::int64_t deliveredBytes_ = 0;
+    std::int64_t controlBytes_ = 0;
+    Spans latency_;
+    Spans keyAge_;
+
+    int senders_ = 0;
+    int keylessSenders_ = 0;
+    Time keylessAccruedTo_{0};
+    double keylessSeconds_ = 0;
+
+    std::int64_t keyBitsGenerated_ = 0;
+    std::int64_t keyBitsConsumed_ = 0;
+    std::int64_t keyBitsConsumedAfterWarmup_ = 0;
+    std::int64_t keyBitsDiscarded_ = 0;
+    std::vector<std::function<std::int64_t(Time)>> keyStocks_;
+};
+
+}  // namespace rekeysim::core

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "rekeysim/core/time.h"
+
+namespace rekeysim::core {
+
+/// The NED parameters of one module, in their declared units. The engine has checked each number
+/// against its `@min` and `@max`.
+class Parameters {
+  public:
+    virtual ~Parameters() = default;
+
+    virtual double number(const char* name) const = 0;
+    virtual std::string text(const char* name) const = 0;
+
+    /// Reads a volatile parameter afresh at each call. It may outlive this object, not the module.
+    virtual std::function<double()> sampler(const char* name) const = 0;
+
+    /// Fails the run, blaming the parameter. `problem` gives the cause and the mend.
+    [[noreturn]] virtual void reject(const char* name, const std::string& problem) const = 0;
+
+    std::int64_t integer(const char* name) const { return static_cast<std::int64_t>(number(name)); }
+    bool flag(const char* name) const { return number(name) != 0; }
+    Time duration(const char* name) const { return fromSeconds(number(name)); }
+};
+
+}  // namespace rekeysim::core

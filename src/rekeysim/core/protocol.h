@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "rekeysim/core/address.h"
+#include "rekeysim/core/host.h"
+#include "rekeysim/core/ipsec/ipsec.h"
+#include "rekeysim/core/keys/key_supply.h"
+#include "rekeysim/core/metrics.h"
+#include "rekeysim/core/parameters.h"
+
+namespace rekeysim::core {
+
+/// What one peer's protocol works with. All that it refers to outlives the protocol's last event.
+struct ProtocolContext {
+    const Parameters& parameters;
+    Host& host;
+    Ipsec& ipsec;
+    KeySupply& keys;
+    Metrics& metrics;
+    Address local;
+    Address peer;
+};
+
+/// One peer of a rekeying protocol. After `start` it acts on its host's timers and sockets.
+class Protocol {
+  public:
+    virtual ~Protocol() = default;
+    virtual void start() = 0;
+    /// A few words on its state, for display.
+    virtual std::string status() const = 0;
+};
+
+/// Makes the protocol that a NED type names in its `@core` property.
+std::unique_ptr<Protocol> makeProtocol(const std::string& name, const ProtocolContext& context);
+
+}  // namespace rekeysim::core

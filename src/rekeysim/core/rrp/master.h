@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "rekeysim/core/control_channel.h"
+#include "rekeysim/core/rrp/master_queue.h"
+#include "rekeysim/core/rrp/reset_handshake.h"
+#include "rekeysim/core/rrp/settings.h"
+
+namespace rekeysim::core::rrp {
+
+/// The sender of one direction.
+///
+/// It changes the data key on its own clock and never waits for the slave, whose acknowledgements
+/// only show that it is alive. It changes the control key only once the slave has agreed, so the
+/// control channel cannot lose step, and a reset, which needs that channel, leaves it alone.
+class Master : private ControlChannel::User, private ResetHandshake::Owner {
+  public:
+    /// `controlKeyed` runs when the first control SA is installed.
+    Master(const Settings& settings, std::function<void()> controlKeyed);
+
+    /// Takes the first control key, which needs no message.
+    void start() { controlQueue_.restartAt(0); }
+    /// Connects to the slave and begins the initial reset.
+    void connect();
+
+    std::string status() const;
+
+  private:
+    void receive(const std::uint8_t* wire) override;
+    void reconnected() override;
+    void send(const Message& message) override;
+    std::uint64_t resetBegins() override;
+    void positionAgreed(std::uint64_t /*position*/) override {}
+    void resetDone(std::uint64_t position) override;
+
+    void keyInstalled();
+    void changeKey();
+    void keepaliveExpired();
+    void controlKeyDue();
+    void requestControlKey();
+    void controlKeyAcknowledged(const Message& ack);
+
+    const Settings& settings_;
+    Host& host_;
+    Metrics& metrics_;
+    ControlChannel channel_;
+    MasterQueue dataQueue_;
+    MasterQueue controlQueue_;
+    ResetHandshake reset_;
+    Timer keyTimer_;
+    Timer keepaliveTimer_;
+    Timer controlKeyTimer_;
+    Timer controlRetryTimer_;
+    bool inStep_ = false;
+    SignalId keySignal_;
+    SignalId resetSignal_;
+};
+
+}  // namespace rekeysim::core::rrp

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+
+#include "rekeysim/core/host.h"
+#include "rekeysim/core/ipsec/secure_channel.h"
+#include "rekeysim/core/rrp/key_chain.h"
+
+namespace rekeysim::core::rrp {
+
+/// The master's side of one channel: one installed SA, and the SPIs and keys queued behind it.
+class MasterQueue {
+  public:
+    /// `firstInstalled` runs when a restarted queue has installed its first SA.
+    MasterQueue(Host& host, Metrics& metrics, SecureChannel& channel, KeyChain chain,
+                std::function<void()> firstInstalled);
+
+    /// Fills the queue from a position of the key stream, and installs an SA as soon as there is a key.
+    void restartAt(std::uint64_t position);
+    /// Removes the SA, discards the queue and draws no more keys. Returns the first position not yet drawn.
+    std::uint64_t clear();
+
+    const std::optional<OutboundSa>& installed() const { return channel_.outbound(); }
+    /// What `installNext` would install, or null if the key supply is short.
+    const SpiAndKey* upcoming() const { return queue_.empty() ? nullptr : &queue_.front(); }
+    void installNext();
+
+  private:
+    void draw();
+    void refill();
+
+    Host& host_;
+    SecureChannel& channel_;
+    KeyChain chain_;
+    std::function<void()> firstInstalled_;
+    Timer refillTimer_;
+    std::deque<SpiAndKey> queue_;
+};
+
+}  // namespace rekeysim::core::rrp

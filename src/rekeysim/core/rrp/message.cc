@@ -1,0 +1,28 @@
+#include "rekeysim/core/rrp/message.h"
+
+#include "rekeysim/core/big_endian.h"
+
+namespace rekeysim::core::rrp {
+namespace {
+
+constexpr std::size_t epochOffset = 4;
+constexpr std::size_t positionOffset = 8;
+constexpr std::size_t spiOffset = 16;
+
+}  // namespace
+
+Bytes Message::encode() const {
+    Bytes wire(wireBytes);
+    wire[0] = static_cast<std::uint8_t>(type);
+    writeBigEndian(epoch, &wire[epochOffset]);
+    writeBigEndian(position, &wire[positionOffset]);
+    writeBigEndian(spi, &wire[spiOffset]);
+    return wire;
+}
+
+Message Message::decode(const std::uint8_t* wire) {
+    return {static_cast<MessageType>(wire[0]), readBigEndian<std::uint32_t>(wire + epochOffset),
+            readBigEndian<std::uint64_t>(wire + positionOffset), readBigEndian<Spi>(wire + spiOffset)};
+}
+
+}  // namespace rekeysim::core::rrp

@@ -1,0 +1,62 @@
+#include "rekeysim/core/rrp/settings.h"
+
+#include <string>
+
+#include "rekeysim/core/rrp/message.h"
+
+namespace rekeysim::core::rrp {
+namespace {
+
+ControlChannel::Settings readTransport(const ProtocolContext& context) {
+    const Parameters& parameters = context.parameters;
+    const std::string transport = parameters.text("controlTransport");
+    if (transport != "tcp" && transport != "udp") {
+        parameters.reject("controlTransport", R"(unknown transport. Use "tcp" or "udp".)");
+    }
+    return {transport == "tcp" ? IpProtocol::tcp : IpProtocol::udp,
+            {context.peer, static_cast<Port>(parameters.integer("controlPort"))},
+            Message::wireBytes,
+            parameters.duration("retryInterval")};
+}
+
+}  // namespace
+
+Settings::Settings(const ProtocolContext& context)
+    : context(context),
+      transport(readTransport(context)),
+      data(context.ipsec.addDataChannel(context.peer, suiteParameter(context.parameters, "dataSuite"))),
+      control(context.ipsec.addControlChannel(context.peer,
+                                              suiteParameter(context.parameters, "controlSuite"),
+                                              ControlChannel::selectors(transport))),
+      keyIntervalSeconds(context.parameters.sampler("keyInterval")),
+      controlKeyInterval(context.parameters.duration("controlKeyInterval")),
+      keepaliveTimeout(context.parameters.duration("keepaliveTimeout")),
+      retryInterval(context.parameters.duration("retryInterval")),
+      maxCatchUp(static_cast<std::uint64_t>(context.parameters.integer("maxCatchUp"))),
+      advanceOnData(context.parameters.flag("advanceOnData")),
+      keyFailureProbability(context.parameters.number("keyFailureProbability")) {}
+
+KeyChain Settings::dataChain(Role role) const {
+    return chain(role, "dataSuite", data.suite(), dataSpis, "installedSas");
+}
+
+KeyChain Settings::controlChain(Role role) const {
+    return chain(role, "controlSuite", control.suite(), controlSpis, "installedControlSas");
+}
+
+KeyChain Settings::chain(Role role, const char* suiteName, const Suite& suite, SpiSpace space,
+                         const char* sizeName) const {
+    const StreamName name = role == Role::master ? StreamName{context.local, context.peer, suiteName}
+                                                 : StreamName{context.peer, context.local, suiteName};
+    const auto reader = context.keys.open(name, role, suite.name, suite.keyBytes);
+    if (!reader) {
+        context.parameters.reject(suiteName, "the peer uses another suite. Give both ends the same one.");
+    }
+    return {*reader, space, static_cast<std::size_t>(context.parameters.integer(sizeName))};
+}
+
+bool Settings::keyFails() const {
+    return keyFailureProbability > 0 && context.host.random() < keyFailureProbability;
+}
+
+}  // namespace rekeysim::core::rrp

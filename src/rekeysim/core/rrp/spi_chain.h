@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <unordered_set>
+
+#include "rekeysim/core/ipsec/sa_database.h"
+#include "rekeysim/core/keys/key.h"
+
+namespace rekeysim::core::rrp {
+
+/// The SPIs that a chain may give: `base | (hash & mask)`.
+struct SpiSpace {
+    Spi base;
+    Spi mask;
+};
+
+/// The two chains of one direction share the receiver's SA database, so the top bit keeps them apart.
+inline constexpr SpiSpace dataSpis{0, 0x7fffffff};
+inline constexpr SpiSpace controlSpis{0x80000000, 0x7fffffff};
+
+/// The SPIs of one direction, which both ends compute: link = SHA-256(previous link, salt), and an
+/// SPI is the link's first four bytes.
+///
+/// The whole digest is chained, as a chain of 32-bit values would enter a cycle after some 2^16 keys.
+/// A link is passed over if its SPI is reserved or could still be installed.
+class SpiChain {
+  public:
+    /// The first half of `secret`, up to 16 bytes, is the seed; as many bytes again are the salt.
+    /// Any `distinct` SPIs in a row differ.
+    SpiChain(const Key& secret, SpiSpace space, std::size_t distinct);
+
+    Spi next();
+
+  private:
+    static constexpr std::size_t linkBytes = 32;
+    static constexpr std::size_t maxSaltBytes = 16;
+
+    void advance();
+
+    SpiSpace space_;
+    std::size_t distinct_;
+    std::size_t saltBytes_;
+    std::array<std::uint8_t, linkBytes + maxSaltBytes> linkAndSalt_{};
+    std::deque<Spi> recentInOrder_;
+    std::unordered_set<Spi> recent_;
+};
+
+}  // namespace rekeysim::core::rrp
