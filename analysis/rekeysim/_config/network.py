@@ -1,0 +1,334 @@
+"""Builds a run's modules from the NED types and the ini entries, with OMNeT++'s precedence."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import NoReturn, cast, get_args
+
+from . import values
+from .entries import Entry, Fault, Origin, Unsupported, shown, split_key, suggestion
+from .expressions import evaluate
+from .library import INET_STAND_INS, Component, project_library
+from .limits import within_limits
+from .ned_syntax import Assignment, Declaration, Part
+from .patterns import matches
+from .settings import Settings
+from .study import Run
+from .values import Kind, Value
+
+_MAX_VECTOR_SIZE = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Module:
+    """A module or channel. ``component`` is None for a type that only INET knows."""
+
+    path: str
+    component: Component | None
+    parent: "Module | None" = None
+    part: Part | None = None
+    index: int | None = None
+
+    @property
+    def relative_path(self) -> str:
+        return self.path.partition(".")[2]
+
+    @property
+    def declarations(self) -> list[Declaration]:
+        return list(self.component.declarations.values()) if self.component else []
+
+    @property
+    def is_open(self) -> bool:
+        return self.component is None or self.component.is_open
+
+
+@dataclass(frozen=True)
+class Source:
+    """The text that gives a value. Bare names in it belong to ``scope``, and ``this`` is ``owner``."""
+
+    entry: Entry
+    scope: Module
+    owner: Module
+    fixed: bool = False
+
+
+@dataclass(frozen=True)
+class Parameter:
+    module: Module
+    declaration: Declaration
+    source: Source
+    value: Value
+
+
+class _Unknowable(Exception):
+    """On INET, a value that rekeysim cannot work out. It is left to OMNeT++."""
+
+
+@dataclass(eq=False)
+class Network:
+    """The modules of one parameter point. Parameters are evaluated when first asked for."""
+
+    settings: Settings
+    embedded: bool
+    origin: Origin
+    modules: list[Module] = field(default_factory=list)
+    _parameters: dict[tuple[str, str], Parameter] = field(default_factory=dict)
+    _evaluating: set[tuple[str, str]] = field(default_factory=set)
+
+    def parameters(self) -> list[Parameter]:
+        """All parameters that can be worked out, each after those that it refers to."""
+        for module in self.modules:
+            for declaration in module.declarations:
+                with suppress(_Unknowable):
+                    self._parameter(module, declaration)
+        return list(self._parameters.values())
+
+    @cached_property
+    def streams(self) -> dict[Module, int]:
+        """The random stream that each module's ``rng-0`` maps to."""
+        streams = dict.fromkeys(self.modules, 0)
+        for module in self.modules:
+            if entry := self.settings.first(module.path, "rng-0"):
+                with suppress(_Unknowable):
+                    streams[module] = int(self._constant(Source(entry, module, module), "int").number)
+        return streams
+
+    def check_streams(self, count: int) -> None:
+        for module, stream in self.streams.items():
+            if not 0 <= stream < count and (entry := self.settings.first(module.path, "rng-0")):
+                mend = f"Raise num-rngs, or choose a stream from 0 to {count - 1}."
+                self._fail(entry, Fault(f"there is no stream {stream}, because num-rngs is {count}", mend))
+
+    def source(self, module: Module, name: str) -> Source | None:
+        """A NED assignment beats the ini file, which beats a NED default."""
+        ned = self.ned_source(module, name)
+        entry = self.settings.first(module.path, name)
+        if (ned and ned.fixed) or entry is None or entry.value in ("default", ""):
+            return ned
+        return Source(entry, module, module)
+
+    def ned_source(self, module: Module, name: str) -> Source | None:
+        """The innermost fixed assignment, or else the outermost default."""
+        found = None
+        for assignment, scope, owner in _ned_assignments(module, name):
+            entry = Entry(assignment.target, assignment.text, assignment.origin)
+            found = Source(entry, scope, owner, fixed=not assignment.is_default)
+            if found.fixed:
+                break
+        return found
+
+    def add(self, module: Module) -> None:
+        self.modules.append(module)
+        if module.component is None:
+            return
+        ned = module.component.ned
+        if self.embedded and (module.component.unknown_base or not ned.all_parts_known):
+            self._fail(Entry("type", ned.name, ned.origin), Unsupported(f"all that {ned.name} is made of"))
+        for part in module.component.parts:
+            try:
+                for child in self._children(module, part):
+                    self.add(self._typed(child, part))
+            except _Unknowable:
+                self.modules.append(Module(f"{module.path}.{part.name}", None, module, part))
+
+    def _children(self, parent: Module, part: Part) -> Iterator[Module]:
+        def own(key: str, text: str, kind: Kind) -> int:
+            return int(self._constant(Source(Entry(key, text, part.origin), parent, parent), kind).number)
+
+        path = f"{parent.path}.{part.name}"
+        if part.condition and not own(f"the condition of {part.name}", part.condition, "bool"):
+            return
+        if not part.size:
+            yield Module(path, None, parent, part)
+            return
+        size = own(f"the size of {part.name}", part.size, "int")
+        if size > _MAX_VECTOR_SIZE:
+            self._fail(Entry(part.name, part.size, part.origin), Unsupported(f"a vector of {size} modules"))
+        for index in range(size):
+            yield Module(f"{path}[{index}]", None, parent, part, index)
+
+    def _typed(self, module: Module, part: Part) -> Module:
+        library = project_library()
+        if not part.like:
+            component = library.get(part.type)
+            if component is None and self.embedded:
+                self._fail(Entry(part.name, part.type, part.origin), Unsupported(f"the type {part.type}"))
+            return replace(module, component=component)
+        source = self.source(module, "typename")
+        if source is None:
+            example = next(iter(_choices(part)), "Type")
+            raise self._origin_of_size(module).error(
+                f"{module.relative_path} has no type",
+                f'Add a line such as *.{module.relative_path}.typename = "{example}".',
+            )
+        name = self._constant(source, "string").text
+        component = library.get(name)
+        if component and not library.implements(component, part.type):
+            mend = f"Write one of: {', '.join(_choices(part))}."
+            self._fail(source.entry, Fault(f"{name} cannot stand at {module.relative_path}", mend))
+        if self.embedded and (component is None or _is_base_only(component)):
+            hint = suggestion(name, _choices(part), f"Write one of: {', '.join(_choices(part))}.")
+            self._fail(source.entry, Unsupported(f'the module type "{name}"', hint))
+        return replace(module, component=component)
+
+    def _origin_of_size(self, module: Module) -> Origin:
+        size = module.parent and module.part and self.settings.first(module.parent.path, module.part.size)
+        return size.origin if size else self.origin
+
+    def _parameter(self, module: Module, declaration: Declaration) -> Parameter:
+        key = (module.path, declaration.name)
+        if key in self._parameters:
+            return self._parameters[key]
+        if key in self._evaluating:
+            raise Fault(f"{declaration.name} depends on itself", "Give one of the parameters a value.")
+        source = self.source(module, declaration.name)
+        if source is None:
+            name = f"{module.relative_path}.{declaration.name}".lstrip(".")
+            blamed = self.settings.first(*key) or self.settings.first(module.path, "typename")
+            raise (blamed.origin if blamed else self.origin).error(
+                f"{name} has no value and no default", f"Add a line *.{name} = VALUE."
+            )
+        self._evaluating.add(key)
+        try:
+            value = self._value(source, declaration)
+            if self.embedded and "defaultOnly" in declaration.properties:
+                self._check_default(module, declaration, value)
+        except Fault as fault:
+            self._fail(source.entry, fault)
+        finally:
+            self._evaluating.remove(key)
+        self._parameters[key] = Parameter(module, declaration, source, value)
+        return self._parameters[key]
+
+    def _value(self, source: Source, declaration: Declaration) -> Value:
+        if declaration.type not in get_args(Kind):
+            raise Unsupported(f"parameters of type {declaration.type}")
+        if source.entry.value == "ask":
+            raise Fault("a sweep cannot ask for a value", "Write the value.")
+        value = self._evaluate(source, cast(Kind, declaration.type), declaration.setting("unit"))
+        if declaration.origin.file == INET_STAND_INS and not self.embedded:
+            return value
+        try:
+            return within_limits(value, declaration)
+        except Fault as fault:
+            if declaration.origin.file != INET_STAND_INS:
+                raise
+            raise Fault(
+                f"{fault.cause} on the embedded engine", f"{fault.mend} Or use --engine inet."
+            ) from None
+
+    def _check_default(self, module: Module, declaration: Declaration, value: Value) -> None:
+        ned = self.ned_source(module, declaration.name)
+        if ned and value != (default := self._value(ned, declaration)):
+            raise Unsupported(f"a {declaration.name} other than {default}")
+
+    def _constant(self, source: Source, kind: Kind) -> Value:
+        try:
+            value = self._evaluate(source, kind, "")
+            if value.code:
+                raise Unsupported("a network whose shape is random")
+        except Fault as fault:
+            self._fail(source.entry, fault)
+        return value
+
+    def _evaluate(self, source: Source, kind: Kind, unit: str) -> Value:
+        text = source.entry.value
+        try:
+            return values.cast(evaluate(text, lambda name: self._lookup(source, name)), kind, unit)
+        except Fault as fault:
+            if (
+                kind != "string"
+                or any(mark in text for mark in "\"'(")
+                or text.startswith(("this.", "parent."))
+            ):
+                raise
+            raise Fault("a string needs quotes", f"Write {values.quote(text)}.") from fault
+
+    def _lookup(self, source: Source, name: str) -> Value:
+        if name == "index":
+            if source.owner.index is None:
+                raise Fault(f"{source.owner.relative_path} is not in a vector", "Do without index.")
+            return values.integer(source.owner.index)
+        qualifier, _, simple = name.rpartition(".")
+        module = {"": source.scope, "this": source.owner, "parent": source.owner.parent}.get(qualifier)
+        if module is None or name == "typename":
+            raise Unsupported(f"the reference {name}", "Refer to this.NAME or parent.NAME.")
+        known = module.component.declarations if module.component else {}
+        if simple not in known:
+            hint = suggestion(simple, [*known, "true", "false"])
+            if module.is_open and not (hint and not qualifier):
+                raise Unsupported(f"a parameter {simple} in {module.relative_path}", hint)
+            raise Fault(f"{module.relative_path} has no parameter {simple}", hint or "Write a value.")
+        parameter = self._parameter(module, known[simple])
+        if not parameter.value.code:
+            return parameter.value
+        # Two references to one draw are not independent, so the span is no longer certain.
+        return replace(parameter.value, code=f"@{module.relative_path}:{simple}", span=None)
+
+    def _fail(self, entry: Entry, fault: Fault) -> NoReturn:
+        if isinstance(fault, Unsupported) and not self.embedded:
+            raise _Unknowable
+        raise entry.origin.error(f"{shown(entry)}: {fault.cause}", fault.mend) from None
+
+
+def _is_base_only(component: Component) -> bool:
+    return any(each.name == "baseOnly" for each in component.ned.properties)
+
+
+def _choices(part: Part) -> list[str]:
+    """The types for a submodule, those made for its very interface first."""
+    found = [each for each in project_library().implementations(part.type) if not _is_base_only(each)]
+    direct = [each for each in found if part.type in each.ned.interfaces]
+    return [each.ned.name for each in direct or found]
+
+
+def _ned_assignments(module: Module, name: str) -> Iterator[tuple[Assignment, Module, Module]]:
+    """What NED assigns to a parameter, from the inside out, each with its scope and its owner."""
+    if module.component and name in module.component.assignments:
+        yield module.component.assignments[name], module, module
+    inner = module
+    while inner.parent and inner.part and inner.parent.component:
+        outer = inner.parent
+        for assignments, owner in ((inner.part.assignments, inner), (inner.parent.component.patterns, outer)):
+            for assignment in assignments:
+                if matches(assignment.target, f"{module.path}.{name}"[len(owner.path) + 1 :]):
+                    yield assignment, outer, owner
+                    break
+        inner = outer
+
+
+def object_entries(run: Run) -> tuple[Entry, ...]:
+    return tuple(entry for entry in run.entries if split_key(entry.key)[0])
+
+
+def network_of(run: Run, embedded: bool, entries: tuple[Entry, ...] | None = None) -> Network | None:
+    """A run's network, or None on INET if the network is not the project's."""
+    entry = run.option_entry("network")
+    if entry is None:
+        mend = f"Add a line such as network = {project_library().networks()[0]}."
+        raise run.study.section.origin.error(f"config {run.study.config} names no network", mend)
+    name, library = run.variables["network"], project_library()
+    component = library.get(name)
+    if component and component.ned.kind == "network":
+        # OMNeT++ finds a simple name only in the package of the ini file's folder.
+        home = component.ned.origin.file
+        if name == component.ned.full_name or (home and home.parent.samefile(run.study.ini_path.parent)):
+            entries = object_entries(run) if entries is None else entries
+            return _build(name, entries, embedded, run.study.section.origin)
+    if not embedded and not name.startswith("rekeysim."):
+        return None
+    names = library.networks()
+    same = [each for each in names if each.endswith(f".{name}")]
+    hint = suggestion(same[0] if same else name, names, f"Write one of: {', '.join(names)}.")
+    fault = (
+        Unsupported(f"the network {name}", hint) if embedded else Fault(f"there is no network {name}", hint)
+    )
+    raise entry.origin.error(fault.cause, fault.mend)
+
+
+@lru_cache(maxsize=1024)
+def _build(name: str, entries: tuple[Entry, ...], embedded: bool, origin: Origin) -> Network:
+    network = Network(Settings(entries), embedded, origin)
+    network.add(Module(name.rpartition(".")[2], project_library().get(name)))
+    return network

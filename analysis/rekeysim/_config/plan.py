@@ -1,0 +1,112 @@
+"""Writes the plans of docs/engine-protocol.md, and explains the engine's errors."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from .._errors import RekeysimError
+from .entries import shown
+from .limits import allowed_range
+from .network import Network, Parameter, network_of
+from .options import run_options
+from .records import header, parameter_records
+from .study import Run
+
+
+def make_plan(run: Run, sca: Path, vec: Path, *, result_dir: str, check_only: bool = False) -> str:
+    """The text that makes the embedded engine do this run, or only build its network."""
+    options = run_options(run, embedded=True)
+    network = _network(run)
+    network.check_streams(len(options.seeds))
+    lines = [
+        _line("network", network.modules[0].path),
+        f"time\t{options.limit!r}\t{options.warmup!r}",
+        *(f"rng\t{index}\t{seed}" for index, seed in enumerate(options.seeds)),
+        _model(network),
+        *(f"header\t{_escape(line)}" for line in header(run, result_dir)),
+        *_results(network, options.vectors),
+        _line("output", str(sca), str(vec)),
+        "check" if check_only else "run",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def explain(run: Run, path: str, name: str, message: str) -> RekeysimError:
+    """The engine's ``error PATH NAME MESSAGE``, at the line that set the parameter."""
+    network = _network(run)
+    what = f"run {run.number} ({run.label})"
+    cause, _, mend = message.rstrip(".").partition(". ")
+    mend = mend and f"{mend}."
+    module = next((each for each in network.modules if each.relative_path == path), None)
+    source = network.source(module, name) if module and name else None
+    if source is None:
+        place = ".".join(filter(None, (path, name)))
+        return run.study.section.origin.error(
+            f"{what} failed{f' at {place}' if place else ''}: {cause}",
+            mend or f"Repeat it alone with -r {run.number}.",
+        )
+    in_ini = source.entry in network.settings.entries
+    change = "Change this value." if in_ini or source.fixed else f"Set *.{path}.{name} in the ini file."
+    return source.entry.origin.error(f"{shown(source.entry)}: {cause}, in {what}", mend or change)
+
+
+def _network(run: Run) -> Network:
+    network = network_of(run, embedded=True)
+    assert network is not None
+    return network
+
+
+def _escape(field: str) -> str:
+    return field.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n")
+
+
+def _line(*fields: str) -> str:
+    return "\t".join(map(_escape, fields))
+
+
+@lru_cache(maxsize=1024)
+def _model(network: Network) -> str:
+    lines = [
+        _line("module", module.relative_path, kind.setting("class"), kind.setting("core"), str(stream))
+        for module, stream in network.streams.items()
+        if module.parent and (kind := module.component)
+    ]
+    lines += [_parameter(p) for p in network.parameters() if "defaultOnly" not in p.declaration.properties]
+    return "\n".join(lines)
+
+
+def _parameter(parameter: Parameter) -> str:
+    path, declaration, value = parameter.module.relative_path, parameter.declaration, parameter.value
+    if value.kind == "string":
+        return _line("text", path, declaration.name, value.text)
+    low, high = allowed_range(declaration)
+    volatile = str(int(declaration.volatile))
+    return _line("number", path, declaration.name, volatile, repr(low), repr(high), value.tokens)
+
+
+@lru_cache(maxsize=1024)
+def _results(network: Network, vectors: bool) -> tuple[str, ...]:
+    lines = [f"record\t{_escape(record)}" for record in parameter_records(network)]
+    lines += _scalars(network)
+    lines += _vectors(network) if vectors else ()
+    return ("\n".join(lines),) if lines else ()
+
+
+def _scalars(network: Network) -> Iterator[str]:
+    for module in network.modules:
+        for scalar in module.component.properties("scalar") if module.component else ():
+            if network.settings.enabled(f"{module.path}.{scalar.index}", "scalar-recording"):
+                yield _line("scalar", scalar.index, scalar.first("title"), scalar.first("unit"))
+
+
+def _vectors(network: Network) -> Iterator[str]:
+    for module in network.modules:
+        for statistic in module.component.properties("statistic") if module.component else ():
+            path = f"{module.path}.{statistic.index}"
+            if (
+                "vector" in statistic.values.get("record", ())
+                and network.settings.enabled(path, "statistic-recording")
+                and network.settings.enabled(f"{path}:vector", "vector-recording")
+            ):
+                details = (statistic.first(key) for key in ("title", "unit", "interpolationmode"))
+                yield _line("vector", module.relative_path, statistic.index, *details)

@@ -1,0 +1,67 @@
+"""The checks that come before a sweep."""
+
+import re
+from collections.abc import Sequence
+
+from .entries import Entry, blame, split_key
+from .keys import check_network_keys
+from .network import Network, network_of
+from .options import check_option, run_options
+from .patterns import matches
+from .study import Run, Study, is_abstract
+
+
+def validate(study: Study, runs: Sequence[Run], engine: str) -> None:
+    """Raises RekeysimError at the first fault that would stop or falsify one of these runs."""
+    if engine not in ("embedded", "inet"):
+        raise ValueError(f"unknown engine {engine!r}")
+    embedded = engine == "embedded"
+    _check_study(study, runs, embedded)
+    checked: set[Entry] = set()
+    varying = [place for place, template in enumerate(study.sweep.templates) if len(template.parts) > 1]
+    points: dict[Network, Run] = {}
+    for run in runs:
+        for entry in (run.entries[place] for place in varying) if checked else run.entries:
+            if entry not in checked:
+                checked.add(entry)
+                _check_entry(entry, embedded)
+        streams = len(run_options(run, embedded).seeds)
+        if network := network_of(run, embedded):
+            network.check_streams(streams)
+            points.setdefault(network, run)
+    if points:
+        # A mistyped key comes first, because it is often why a parameter has no value.
+        check_network_keys(list(points.values()), list(points))
+    for network in points:
+        network.parameters()
+
+
+def _check_study(study: Study, runs: Sequence[Run], embedded: bool) -> None:
+    if study.ini.objections and not embedded:
+        objection = study.ini.objections[0]
+        raise objection.origin.error(objection.cause, objection.mend)
+    origin = study.section.origin
+    if is_abstract(study.section):
+        raise origin.error(f"config {study.config} is abstract", "Run a config that extends it.")
+    if not runs:
+        raise origin.error(f"config {study.config} has no runs", "Check its repeat, ranges and constraint.")
+    stems: dict[str, Run] = {}
+    for run in runs:
+        if (other := stems.setdefault(run.file_stem, run)).number != run.number:
+            raise origin.error(
+                f"runs {other.number} and {run.number} are both {run.label}, and would share a result file",
+                "Remove the repeated value. A range keeps six digits of each value, so list longer ones.",
+            )
+
+
+def _check_entry(entry: Entry, embedded: bool) -> None:
+    swallowed = re.search(r"\n[ \t]+([\w*?$.\[\]{}:-]+)[ \t]*=(?![=~])", entry.value)
+    if swallowed:
+        raise entry.origin.error(
+            f"the line that sets {swallowed[1]} is indented, so it only continues the value of {entry.key}",
+            "Remove the indentation.",
+        )
+    if split_key(entry.key)[0]:
+        with blame(entry):
+            matches(entry.key, "")
+    check_option(entry, embedded)
