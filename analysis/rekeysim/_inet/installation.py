@@ -165,9 +165,7 @@ def _omnetpp_problems(installation: Installation) -> list[str]:
             f"OMNeT++ {dotted(version)} in {root} is too old. Install {dotted(MINIMUM_OMNETPP)} or later."
         ]
     if not installation.opp_run.is_file():
-        return [
-            f"OMNeT++ is not built in {installation.mode} mode. Run `make MODE={installation.mode}` in {root}."
-        ]
+        return [f"{installation.opp_run} is missing. Run `make MODE={installation.mode}` in {root}."]
     return []
 
 

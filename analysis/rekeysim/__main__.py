@@ -1,0 +1,7 @@
+"""``python -m rekeysim``."""
+
+import sys
+
+from rekeysim._cli import main
+
+sys.exit(main())

@@ -1,0 +1,87 @@
+"""What a sweep consists of, and what tells one run from another."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from rekeysim._config import Run, Study, load_study, validate
+from rekeysim._errors import RekeysimError
+
+Engine = Literal["embedded", "inet"]
+ENGINES: tuple[Engine, ...] = get_args(Engine)
+
+# These say which runs there are and where they go, and change nothing within a run.
+_BOOKKEEPING = frozenset({"repeat", "constraint", "description", "result-dir", "iteration-nesting-order"})
+_LONGEST_FILE_NAME = 255
+
+
+@dataclass(frozen=True)
+class Campaign:
+    """The chosen runs of a study on one engine."""
+
+    study: Study
+    engine: Engine
+    runs: tuple[Run, ...]
+    directory: Path
+
+    def points(self) -> list[Run]:
+        """One run for each combination of the iteration variables."""
+        firsts: dict[tuple[tuple[str, str], ...], Run] = {}
+        for run in self.runs:
+            firsts.setdefault(tuple(run.itervars.items()), run)
+        return list(firsts.values())
+
+
+def load_campaign(
+    ini: str | Path,
+    config: str,
+    engine: Engine,
+    run_filter: str | None,
+    result_dir: str | Path | None,
+    overrides: Sequence[str],
+) -> Campaign:
+    """Read a study and check all that can be checked without an engine."""
+    if engine not in ENGINES:
+        raise RekeysimError(f"There is no engine {engine!r}. Use {' or '.join(map(repr, ENGINES))}.")
+    study = load_study(ini, config, overrides)
+    runs = study.runs(run_filter)
+    validate(study, runs, engine)
+    _check_file_names(study, runs)
+    directory = Path(result_dir) if result_dir is not None else _default_directory(study, runs, engine)
+    return Campaign(study, engine, tuple(runs), directory)
+
+
+def run_key(run: Run, model: str) -> str:
+    """Equal for two runs only if model, effective configuration and seeds are equal."""
+    entries = [(entry.key, entry.value) for entry in run.entries if entry.key not in _BOOKKEEPING]
+    return hashlib.sha256(json.dumps([model, run.seed_set, entries]).encode()).hexdigest()[:24]
+
+
+def _check_file_names(study: Study, runs: Sequence[Run]) -> None:
+    for option in ("output-scalar-file", "output-vector-file"):
+        if entry := runs[0].option_entry(option):
+            raise entry.origin.error(
+                "`rekeysim run` names the result files itself",
+                f"Remove {option}, and choose the folder with --result-dir.",
+            )
+    for run in runs:
+        if len(f"{run.file_stem}.sca".encode()) > _LONGEST_FILE_NAME:
+            raise study.section.origin.error(
+                f"the result file of run {run.number} would have a name of over {_LONGEST_FILE_NAME} bytes",
+                "Shorten the names or values of the iteration variables.",
+            )
+
+
+def _default_directory(study: Study, runs: Sequence[Run], engine: Engine) -> Path:
+    chosen = {run.option("result-dir") for run in runs}
+    if len(chosen) > 1:
+        raise study.options["result-dir"].entry.origin.error(
+            "result-dir differs from run to run, but a sweep has one folder",
+            "Remove the variable from it, or pass --result-dir.",
+        )
+    if (own := chosen.pop()) is not None:
+        return Path(own)
+    return Path("results") / (study.config if engine == "embedded" else f"{study.config}-{engine}")

@@ -1,0 +1,5 @@
+"""The installed version, which the build takes from ``src/rekeysim/core/version.h``."""
+
+from importlib.metadata import version
+
+__version__ = version("rekeysim")
