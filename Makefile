@@ -1,0 +1,93 @@
+# make            .venv with rekeysim, the embedded engine, and the INET library where INET is found
+# make paper      the Table III sweep and Figures 7 to 10
+# make test, lint, bench, makefiles, clean
+#
+# MODE=debug builds the INET library for debugging. ENGINE=inet runs on INET, and fails without it.
+# JOBS=N limits the parallel jobs. ARGS='--repeat=5' is passed to `rekeysim run`.
+
+PYTHON ?= python3
+MODE ?= release
+ENGINE ?= embedded
+JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+RESULTS ?= results/TableIII$(if $(filter inet,$(ENGINE)),-inet)
+export MODE ENGINE
+
+ifeq ($(filter embedded inet,$(ENGINE)),)
+$(error ENGINE is "$(ENGINE)". Use ENGINE=embedded or ENGINE=inet)
+endif
+
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+INET := $(BIN)/python -m rekeysim._inet
+CPP = $(shell find src/rekeysim tests/cpp -name '*.cc' -o -name '*.h')
+# The folders are listed too: their dates change when a file is removed.
+ENGINE_SOURCES := $(shell find src/rekeysim/core src/rekeysim/embedded)
+
+.PHONY: all paper test lint bench makefiles clean test-build
+.NOTPARALLEL:
+
+all: .venv/engine.stamp
+	@$(INET) build
+
+paper: all
+	$(BIN)/rekeysim run rrp -c TableIII --engine $(ENGINE) -j $(JOBS) --result-dir '$(RESULTS)' $(value ARGS)
+	$(BIN)/rekeysim plot '$(RESULTS)'
+
+test: all test-build
+	PATH="$$PATH:$(CURDIR)/$(BIN)" cmake --build build/tests --parallel $(JOBS) -- --no-print-directory
+	build/tests/rekeysim-tests --gtest_brief=1
+	$(BIN)/pytest
+
+lint: .venv/lint.stamp test-build
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	@echo clang-format; $(BIN)/clang-format --dry-run --Werror $(CPP)
+	find tests/cpp src/rekeysim/core src/rekeysim/embedded -name '*.cc' | \
+	    xargs -P $(JOBS) -n 1 $(BIN)/clang-tidy --quiet --extra-arg=-fno-caret-diagnostics -p build/tests
+	flags=$$($(INET) cflags) && if [ -n "$$flags" ]; then find src/rekeysim/inet -name '*.cc' | \
+	    xargs -P $(JOBS) -I {} $(BIN)/clang-tidy --quiet {} -- \
+	    -std=c++17 -fno-caret-diagnostics -DINET_IMPORT -Isrc $$flags; fi
+
+bench: all
+	$(BIN)/python benchmarks/speed.py $(value ARGS)
+
+# For `make -C src` and the IDE: it needs OMNeT++'s and INET's setenv, and none of our Python.
+makefiles:
+	@command -v opp_makemake >/dev/null && [ -n "$$INET_ROOT" ] || \
+	    { echo "Source the setenv scripts of OMNeT++ and INET first." >&2; exit 1; }
+	cd src && opp_makemake -f --deep --make-so -o rekeysim -O out -P .. -Xrekeysim/embedded \
+	    -KCFLAGS_EXTRA=-ffp-contract=off -DINET_IMPORT -I. '-I$$(INET_PROJ)/src' '-L$$(INET_PROJ)/src' \
+	    '-lINET$$(D)' -lcrypto "-KINET_PROJ=$$INET_ROOT"
+
+# Results and .venv stay.
+clean:
+	rm -rf build out src/Makefile src/librekeysim* .venv/engine.stamp
+
+test-build:
+	@$(call need_header,gtest/gtest.h,GoogleTest is missing. Install libgtest-dev or gtest-devel.)
+	@command -v cmake >/dev/null || [ -x $(BIN)/cmake ] || $(PIP) install cmake
+	PATH="$$PATH:$(CURDIR)/$(BIN)" cmake -S . -B build/tests -DREKEYSIM_TESTS=ON \
+	    -DCMAKE_CXX_FLAGS='-O1 -D_GLIBCXX_ASSERTIONS' --log-level=WARNING
+
+need_header = echo | $(CXX) $(CPPFLAGS) -x c++ -E -include $(1) - >/dev/null 2>&1 || { echo "$(2)" >&2; exit 1; }
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+	    { echo "rekeysim needs Python 3.11 or later. Name one with PYTHON=." >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+# Without build isolation the build folder stays valid, so only changed files compile.
+.venv/engine.stamp: pyproject.toml CMakeLists.txt $(ENGINE_SOURCES) | $(BIN)/pip
+	@command -v $(firstword $(CXX)) >/dev/null || \
+	    { echo "The C++ compiler $(CXX) is missing. Install g++, or name another with CXX=." >&2; exit 1; }
+	@$(call need_header,openssl/evp.h,OpenSSL's headers are missing. Install libssl-dev or openssl-devel.)
+	@echo "Building the embedded engine and installing rekeysim in .venv"
+	@touch $@.new
+	@$(PIP) install 'scikit-build-core>=0.10' $$(command -v cmake >/dev/null || echo cmake)
+	@PATH="$$PATH:$(CURDIR)/$(BIN)" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(PIP) install --no-build-isolation -e '.[test]'
+	@mv $@.new $@
+
+.venv/lint.stamp: pyproject.toml | .venv/engine.stamp
+	PATH="$$PATH:$(CURDIR)/$(BIN)" $(PIP) install --no-build-isolation -e '.[lint]'
+	@touch $@
