@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <sstream>
 #include <string>
 
 #include "rekeysim/core/time.h"
@@ -27,5 +28,15 @@ class Parameters {
     bool flag(const char* name) const { return number(name) != 0; }
     Time duration(const char* name) const { return fromSeconds(number(name)); }
 };
+
+/// False for NaN too.
+inline bool within(double value, double least, double most) { return value >= least && value <= most; }
+
+/// What an engine reports of a number outside its `@min` and `@max`.
+inline std::string outOfRange(double value, double least, double most) {
+    std::ostringstream text;
+    text << "the value " << value << " is out of range. Keep it from " << least << " to " << most << ".";
+    return text.str();
+}
 
 }  // namespace rekeysim::core

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <istream>
+#include <string>
+#include <vector>
+
+#include "rekeysim/core/time.h"
+#include "rekeysim/embedded/random_stream.h"
+
+namespace rekeysim::embedded {
+
+/// A parameter's value as a plan gives it, in prefix order. See docs/engine-protocol.md.
+class Expression {
+  public:
+    using Reference = std::function<double(core::Time)>;
+    /// Finds the parameter behind a token `@PATH:NAME`.
+    using Resolver = std::function<Reference(const std::string& path, const std::string& name)>;
+
+    /// Throws `std::invalid_argument` for what is no expression.
+    Expression(const std::string& text, const Resolver& resolver);
+
+    /// Throws `std::domain_error` if a distribution gets arguments that it cannot take.
+    double evaluate(core::Time now, RandomStream& random) const;
+
+  private:
+    using Operands = std::array<double, 3>;
+    using Function = double (*)(const Operands&, RandomStream&);
+
+    Expression() = default;
+    void read(std::istream& tokens, const Resolver& resolver);
+
+    double constant_ = 0;
+    Reference reference_;
+    Function function_ = nullptr;
+    bool isChoice_ = false;
+    std::vector<Expression> operands_;
+};
+
+}  // namespace rekeysim::embedded

@@ -1,0 +1,83 @@
+#include "rekeysim/embedded/link.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace rekeysim::embedded {
+
+Link::Link(Scheduler& scheduler, core::Metrics& metrics, const Module& channel, const Module& queue)
+    : scheduler_(scheduler),
+      metrics_(metrics),
+      random_(channel.random()),
+      bitsPerSecond_(channel.number("datarate")),
+      // INET's -1, for no limit, becomes the largest size.
+      capacity_(static_cast<std::size_t>(queue.integer("packetCapacity"))),
+      drawPerPacket_(channel.flag("drawPerPacket")),
+      drawDelay_(channel.samplerAt("delay")),
+      drawDropProbability_(channel.samplerAt("dropProbability")),
+      delay_(core::fromSeconds(drawDelay_(scheduler.now()))),
+      dropProbability_(drawDropProbability_(scheduler.now())),
+      arrivalAlarm_(scheduler, [this] { arrive(); }) {}
+
+void Link::take(Packet&& packet) {
+    const Time now = scheduler_.now();
+    while (!departures_.empty() && departures_.front() <= now) {
+        departures_.pop_front();
+    }
+    if (departures_.size() >= capacity_) {
+        drop(packet, core::Fate::droppedInQueue);
+        return;
+    }
+    const Time departure = std::max(now, busyUntil_);
+    if (departure > now) {
+        departures_.push_back(departure);
+    }
+    busyUntil_ =
+        core::after(departure, core::fromSeconds(8 * (packet.bytes() + framingBytes) / bitsPerSecond_));
+    if (drawPerPacket_) {
+        delay_ = core::fromSeconds(drawDelay_(departure));
+        dropProbability_ = drawDropProbability_(departure);
+    }
+    const bool lost = random_.uniform() < dropProbability_;
+    const Time arrival = core::after(busyUntil_, delay_);
+
+    auto place = frames_.end();
+    while (place != frames_.begin() && std::prev(place)->arrival > arrival) {
+        --place;
+    }
+    if (place == frames_.begin()) {
+        arrivalAlarm_.startAt(arrival);
+    }
+    if (place == frames_.end()) {
+        frames_.push_back({arrival, lost, std::move(packet)});
+    } else {
+        frames_.insert(place, {arrival, lost, std::move(packet)});
+    }
+}
+
+void Link::arrive() {
+    Frame frame = std::move(frames_.front());
+    frames_.pop_front();
+    if (!frames_.empty()) {
+        arrivalAlarm_.startAt(frames_.front().arrival);
+    }
+    if (frame.lost) {
+        drop(frame.packet, core::Fate::lostOnLink);
+    } else {
+        receiver_->take(std::move(frame.packet));
+    }
+}
+
+void Link::drop(const Packet& packet, core::Fate fate) {
+    if (packet.envelope.isData) {
+        metrics_.packetEnded(packet.envelope.sentAt, fate);
+    }
+}
+
+std::int64_t Link::inFlight() const {
+    return std::count_if(frames_.begin(), frames_.end(),
+                         [this](const Frame& frame) { return frame.packet.measuredBy(metrics_); });
+}
+
+}  // namespace rekeysim::embedded

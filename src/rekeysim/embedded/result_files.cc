@@ -1,0 +1,142 @@
+#include "rekeysim/embedded/result_files.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cmath>
+#include <iomanip>
+#include <sstream>
+#include <system_error>
+#include <utility>
+
+#include "rekeysim/core/version.h"
+
+namespace rekeysim::embedded {
+namespace {
+
+constexpr std::size_t blockBytes = 65536;
+
+// Fourteen digits, as OMNeT++ writes by default.
+std::string formatNumber(double value) {
+    std::array<char, 32> text{};
+    const int length = std::snprintf(text.data(), text.size(), "%.14g", value);
+    return std::isnan(value) ? "nan" : std::string(text.data(), length);
+}
+
+std::string formatTime(Time time) {
+    constexpr std::int64_t perSecond = 1000000000000;
+    // Adding a second keeps the fraction's leading zeros.
+    std::string fraction = std::to_string(perSecond + (time.count() % perSecond)).substr(1);
+    fraction.erase(fraction.find_last_not_of('0') + 1);
+    return std::to_string(time.count() / perSecond) + (fraction.empty() ? "" : "." + fraction);
+}
+
+std::string attribute(const char* name, const std::string& value) {
+    if (value.empty()) {
+        return "";
+    }
+    std::ostringstream line;
+    line << "attr " << name << ' ';
+    if (value.find_first_of(" \t\"\\") == std::string::npos) {
+        line << value << '\n';
+    } else {
+        line << std::quoted(value) << '\n';
+    }
+    return line.str();
+}
+
+}  // namespace
+
+OutputFile::OutputFile(std::string path)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "w"), std::fclose) {
+    if (!file_) {
+        fail();
+    }
+}
+
+void OutputFile::write(const std::string& text) {
+    if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size()) {
+        fail();
+    }
+}
+
+void OutputFile::close() {
+    if (std::fclose(file_.release()) != 0) {
+        fail();
+    }
+}
+
+void OutputFile::fail() const {
+    throw std::system_error(errno, std::generic_category(), "Cannot write " + path_);
+}
+
+VectorFile::VectorFile(const Plan& plan, const Scheduler& clock)
+    : plan_(plan), clock_(clock), blocks_(plan.vectors.size()) {
+    if (plan.vectors.empty() || plan.checkOnly) {
+        return;
+    }
+    std::string text = plan.header;
+    for (std::size_t id = 0; id < plan.vectors.size(); ++id) {
+        const Plan::Result& vector = plan.vectors[id];
+        text += "vector " + std::to_string(id) + " " + plan.network + "." + vector.path + " " + vector.name +
+                ":vector ETV\n" + attribute("interpolationmode", vector.interpolation) +
+                attribute("recordingmode", "vector") + attribute("title", vector.title) +
+                attribute("unit", vector.unit);
+    }
+    file_.emplace(plan.vectorFile).write(text);
+}
+
+core::SignalId VectorFile::find(const std::string& path, const std::string& name) const {
+    const auto found =
+        std::find_if(plan_.vectors.begin(), plan_.vectors.end(),
+                     [&](const Plan::Result& vector) { return vector.path == path && vector.name == name; });
+    return found == plan_.vectors.end() ? unrecorded
+                                        : static_cast<core::SignalId>(found - plan_.vectors.begin());
+}
+
+void VectorFile::record(core::SignalId vector, double value) {
+    if (!file_ || clock_.now() < plan_.warmup) {
+        return;
+    }
+    std::string& block = blocks_[vector];
+    block += std::to_string(vector) + '\t' + std::to_string(clock_.events()) + '\t' +
+             formatTime(clock_.now()) + '\t' + formatNumber(value) + '\n';
+    if (block.size() >= blockBytes) {
+        file_->write(block);
+        block.clear();
+    }
+}
+
+void VectorFile::close() {
+    if (file_) {
+        for (const std::string& block : blocks_) {
+            file_->write(block);
+        }
+        file_->write("\n");
+        file_->close();
+    }
+}
+
+void writeScalarFile(const Plan& plan, const std::vector<core::Scalar>& scalars, const std::string& digest) {
+    std::string text = plan.header + plan.records;
+    const auto add = [&](const core::Scalar& scalar, const std::string& attributes) {
+        for (const Plan::Result& declared : plan.scalars) {
+            if (declared.name == scalar.name) {
+                text += "scalar " + plan.network + "." + declared.path + " " + scalar.name + " " +
+                        formatNumber(scalar.value) + "\n" + attributes + attribute("title", declared.title) +
+                        attribute("unit", declared.unit);
+            }
+        }
+    };
+    for (const core::Scalar& scalar : scalars) {
+        add(scalar, "");
+    }
+    add({"resultFormat", core::resultFormatVersion}, attribute("digest", digest) +
+                                                         attribute("engine", "embedded") +
+                                                         attribute("rekeysimVersion", core::rekeysimVersion));
+    OutputFile file(plan.scalarFile);
+    file.write(text + "\n");
+    file.close();
+}
+
+}  // namespace rekeysim::embedded

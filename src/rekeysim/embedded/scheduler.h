@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "rekeysim/core/time.h"
+
+namespace rekeysim::embedded {
+
+using core::never;
+using core::Time;
+
+class Alarm;
+
+/// The event loop. Alarms of one instant ring in the order they were set, the late ones last.
+class Scheduler {
+  public:
+    Time now() const { return now_; }
+    std::uint64_t events() const { return events_; }
+
+    /// Rings every alarm up to and including `end`, and moves the clock there.
+    void runUntil(Time end);
+
+  private:
+    friend class Alarm;
+
+    struct Entry {
+        Time at;
+        std::uint64_t order;
+        Alarm* alarm;
+
+        bool before(const Entry& other) const { return at != other.at ? at < other.at : order < other.order; }
+    };
+
+    void insert(Alarm& alarm, Time at, bool late);
+    void remove(Alarm& alarm);
+
+    Time now_{0};
+    std::uint64_t events_ = 0;
+    std::uint64_t nextOrder_ = 0;
+    /// Sorted, the next alarm last. A network has a dozen, and those set most often are due soonest,
+    /// so this beats a heap.
+    std::vector<Entry> pending_;
+};
+
+/// A one-shot timer. It must not outlive its scheduler.
+class Alarm {
+  public:
+    enum class Priority : std::uint8_t { normal, late };
+
+    Alarm(Scheduler& scheduler, std::function<void()> action, Priority priority = Priority::normal)
+        : scheduler_(scheduler), action_(std::move(action)), priority_(priority) {}
+    Alarm(const Alarm&) = delete;
+    Alarm& operator=(const Alarm&) = delete;
+    ~Alarm() { stop(); }
+
+    bool running() const { return running_; }
+    void startAfter(Time span) { startAt(core::after(scheduler_.now(), span)); }
+
+    /// Replaces the deadline; `never` stops the alarm.
+    void startAt(Time at) {
+        stop();
+        if (at != never) {
+            scheduler_.insert(*this, at, priority_ == Priority::late);
+        }
+    }
+
+    void stop() {
+        if (running_) {
+            scheduler_.remove(*this);
+        }
+    }
+
+  private:
+    friend class Scheduler;
+
+    Scheduler& scheduler_;
+    std::function<void()> action_;
+    Priority priority_;
+    bool running_ = false;
+};
+
+}  // namespace rekeysim::embedded

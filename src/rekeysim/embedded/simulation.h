@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "rekeysim/embedded/plan.h"
+
+namespace rekeysim::embedded {
+
+/// Carries out one plan on the PointToPoint network, and gives the fields of the answer, an error included.
+Fields simulate(const std::vector<Fields>& planLines);
+
+}  // namespace rekeysim::embedded

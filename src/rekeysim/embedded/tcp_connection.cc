@@ -1,0 +1,330 @@
+#include "rekeysim/embedded/tcp_connection.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+namespace rekeysim::embedded {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Time firstSynTimeout = 3s;
+constexpr Time openingTimeout = 75s;
+constexpr Time ackDelay = 200ms;
+constexpr int maxRetransmissions = 12;
+constexpr std::int64_t maxWindow = 65535;
+
+}  // namespace
+
+TcpConnection::TcpConnection(Context context)
+    : context_(std::move(context)),
+      mss_(context_.settings.mss),
+      rto_(context_.settings.minRto),
+      receiveWindow_(context_.settings.advertisedWindow),
+      synAlarm_(context_.scheduler, [this] { synTimeout(); }),
+      openingAlarm_(context_.scheduler, [this] { fail(); }),
+      retransmissionAlarm_(context_.scheduler, [this] { retransmissionTimeout(); }),
+      delayedAckAlarm_(context_.scheduler, [this] { sendAck(); }) {}
+
+void TcpConnection::connect() { startOpening(State::synSent); }
+
+void TcpConnection::accept(const TcpHeader& syn) {
+    notePeerSyn(syn);
+    startOpening(State::synReceived);
+}
+
+void TcpConnection::startOpening(State state) {
+    state_ = state;
+    sendSyn();
+    openingAlarm_.startAfter(openingTimeout);
+}
+
+void TcpConnection::sendSyn() {
+    TcpHeader header = acknowledging(0);
+    header.syn = true;
+    header.ack = state_ == State::synReceived;
+    header.mss = mss_;
+    transmit(header, {});
+    synAlarm_.startAfter(firstSynTimeout * (1 << synRetransmissions_));
+}
+
+void TcpConnection::synTimeout() {
+    ++synRetransmissions_;
+    sendSyn();
+}
+
+void TcpConnection::notePeerSyn(const TcpHeader& header) {
+    received_ = TcpReassembly(header.sequence + 1);
+    advertisedEdge_ = received_.next() + receiveWindow_;
+    mss_ = std::min(mss_, header.mss);
+    peerWindow_ = header.window;
+    windowSetBy_ = header;
+}
+
+void TcpConnection::establish() {
+    state_ = State::established;
+    synAlarm_.stop();
+    openingAlarm_.stop();
+    congestion_ = RenoWindow(context_.settings, mss_, synRetransmissions_ > 0);
+}
+
+void TcpConnection::abort() {
+    if (state_ != State::synSent) {
+        sendReset(sendNext_);
+    }
+    close();
+}
+
+void TcpConnection::close() {
+    state_ = State::closed;
+    for (Alarm* alarm : {&synAlarm_, &openingAlarm_, &retransmissionAlarm_, &delayedAckAlarm_}) {
+        alarm->stop();
+    }
+    context_.retire();
+}
+
+void TcpConnection::fail() {
+    const bool listenerKnowsSocket = state_ != State::synReceived;
+    close();
+    if (listenerKnowsSocket) {
+        context_.listener.closed(socket());
+    }
+}
+
+// RFC 9293 section 3.10.7.3.
+void TcpConnection::receiveInSynSent(const TcpHeader& header) {
+    if (!header.ack || header.acknowledged != sendNext_) {
+        return;
+    }
+    if (header.rst) {
+        fail();
+    } else if (header.syn) {
+        notePeerSyn(header);
+        sendUnacknowledged_ = header.acknowledged;
+        establish();
+        sendAck();
+        context_.listener.connected(socket());
+    }
+}
+
+// RFC 9293 section 3.10.7.4. The listener is told last, so what it sends follows this segment's ACK.
+void TcpConnection::receive(Packet&& segment) {
+    const TcpHeader& header = segment.tcp;
+    if (state_ == State::synSent) {
+        receiveInSynSent(header);
+        return;
+    }
+    const bool hasData = !segment.payload.empty();
+    if (!acceptable(header, static_cast<std::int64_t>(segment.payload.size()))) {
+        if (!header.rst) {
+            sendAck();
+        }
+        return;
+    }
+    if (header.rst) {
+        fail();
+        return;
+    }
+    const bool opens = state_ == State::synReceived;
+    if (opens) {
+        establish();
+    }
+    const bool acksNewData = receiveAck(header, hasData);
+    core::Bytes inOrder;
+    if (hasData) {
+        inOrder = receiveData(header.sequence, std::move(segment.payload), acksNewData);
+    } else if (acksNewData && !opens) {
+        newDataAcknowledged();
+    }
+    if (opens) {
+        context_.listener.connected(socket());
+    }
+    if (!inOrder.empty() && !closed()) {
+        context_.listener.received(socket(), inOrder);
+    }
+}
+
+bool TcpConnection::acceptable(const TcpHeader& header, std::int64_t length) const {
+    const std::int64_t start = header.sequence - received_.next();
+    if (length > 0) {
+        return start + length > 0 && start < receiveWindow_;
+    }
+    // A peer that is going back over its data puts old sequence numbers on its ACKs.
+    return (start >= 0 && start <= receiveWindow_) || header.acknowledged > sendUnacknowledged_;
+}
+
+bool TcpConnection::receiveAck(const TcpHeader& header, bool hasData) {
+    if (header.acknowledged > sendUnacknowledged_) {
+        sendUnacknowledged_ = header.acknowledged;
+        sendNext_ = std::max(sendNext_, sendUnacknowledged_);
+        buffer_.erase(buffer_.begin(), buffer_.begin() + (sendUnacknowledged_ - bufferStart_));
+        bufferStart_ = sendUnacknowledged_;
+        notePeerWindow(header);
+        return true;
+    }
+    if (header.acknowledged == sendUnacknowledged_ && !hasData && sendUnacknowledged_ < sendMax_) {
+        notePeerWindow(header);
+        duplicateAck();
+    } else {
+        duplicateAcks_ = 0;
+    }
+    return false;
+}
+
+void TcpConnection::notePeerWindow(const TcpHeader& header) {
+    if (header.sequence >= windowSetBy_.sequence ||
+        (header.acknowledged == windowSetBy_.acknowledged && header.window > peerWindow_)) {
+        peerWindow_ = header.window;
+        windowSetBy_ = header;
+    }
+}
+
+core::Bytes TcpConnection::receiveData(std::int64_t sequence, core::Bytes&& bytes, bool acksNewData) {
+    const std::int64_t expected = received_.next();
+    fullSegmentsUnacknowledged_ += static_cast<int>(bytes.size()) == mss_ ? 1 : 0;
+    received_.insert(sequence, std::move(bytes));
+    if (acksNewData) {
+        newDataAcknowledged();
+    }
+    core::Bytes inOrder = received_.read();
+    if (received_.next() == expected) {
+        sendAck();  // RFC 5681 section 4.2: a segment out of order gets a duplicate ACK at once
+    } else if (lastAckSent_ != received_.next()) {
+        if (!context_.settings.delayedAcks || fullSegmentsUnacknowledged_ >= 2) {
+            sendAck();
+        } else if (!delayedAckAlarm_.running()) {
+            delayedAckAlarm_.startAfter(ackDelay);
+        }
+    }
+    return inOrder;
+}
+
+void TcpConnection::newDataAcknowledged() {
+    if (timed_ && timed_->sequence < sendUnacknowledged_) {
+        rto_.sample(context_.scheduler.now() - timed_->sentAt);
+        timed_.reset();
+    }
+    timeoutsInARow_ = 0;
+    retransmissionAlarm_.startAfter(sendUnacknowledged_ < sendMax_ ? rto_.timeout() : never);
+    if (duplicateAcks_ >= context_.settings.duplicateThreshold) {
+        congestion_.leaveRecovery();
+    } else {
+        congestion_.newAck();
+    }
+    duplicateAcks_ = 0;
+    sendWhatFits();
+}
+
+// RFC 5681 section 3.2.
+void TcpConnection::duplicateAck() {
+    if (++duplicateAcks_ < context_.settings.duplicateThreshold) {
+        return;
+    }
+    if (duplicateAcks_ == context_.settings.duplicateThreshold) {
+        congestion_.enterRecovery(peerWindow_);
+        const std::int64_t resumeAt = sendNext_;
+        retransmit();
+        sendNext_ = std::max(sendNext_, resumeAt);
+    } else {
+        congestion_.inflate();
+    }
+    sendWhatFits();
+}
+
+void TcpConnection::send(const core::Bytes& bytes) {
+    buffer_.insert(buffer_.end(), bytes.begin(), bytes.end());
+    if (state_ == State::established) {
+        sendWhatFits();
+    }
+}
+
+void TcpConnection::sendWhatFits() {
+    const Time now = context_.scheduler.now();
+    const std::int64_t first = sendNext_;
+    if (first == bufferEnd()) {
+        return;
+    }
+    if (now - lastSentAt_ > rto_.timeout()) {
+        congestion_.idle();  // RFC 5681 section 4.1
+    }
+    const std::int64_t end =
+        std::min(bufferEnd(), sendUnacknowledged_ + std::min(peerWindow_, congestion_.bytes()));
+    while (end - sendNext_ >= mss_) {
+        sendData(mss_);
+    }
+    const bool nagleHolds = context_.settings.nagle && sendUnacknowledged_ < sendMax_;  // RFC 896
+    if (end > sendNext_ && !nagleHolds) {
+        sendData(end - sendNext_);
+    }
+    if (sendNext_ == first) {
+        return;
+    }
+    lastSentAt_ = now;
+    if (!timed_) {
+        timed_ = {first, now};
+    }
+    if (!retransmissionAlarm_.running()) {
+        retransmissionAlarm_.startAfter(rto_.timeout());
+    }
+}
+
+void TcpConnection::sendData(std::int64_t length) {
+    const auto start = buffer_.begin() + (sendNext_ - bufferStart_);
+    transmit(acknowledging(sendNext_), core::Bytes(start, start + length));
+    sendNext_ += length;
+    sendMax_ = std::max(sendMax_, sendNext_);
+}
+
+// It may join several small segments into one.
+void TcpConnection::retransmit() {
+    sendNext_ = sendUnacknowledged_;
+    sendData(std::min<std::int64_t>(mss_, sendMax_ - sendNext_));
+}
+
+void TcpConnection::retransmissionTimeout() {
+    if (++timeoutsInARow_ > maxRetransmissions) {
+        fail();
+        return;
+    }
+    rto_.backOff();
+    retransmissionAlarm_.startAfter(rto_.timeout());
+    timed_.reset();  // Karn's rule
+    lastSentAt_ = context_.scheduler.now();
+    congestion_.timeout(peerWindow_);
+    retransmit();
+}
+
+void TcpConnection::sendReset(std::int64_t sequence) {
+    TcpHeader header;
+    header.sequence = sequence;
+    header.rst = true;
+    transmit(header, {});
+}
+
+TcpHeader TcpConnection::acknowledging(std::int64_t sequence) {
+    // RFC 9293 section 3.8.6: offer no sliver of a window, and never take back what was offered.
+    const std::int64_t capacity = context_.settings.advertisedWindow;
+    std::int64_t window = capacity - received_.bufferedBytes();
+    if (window < std::min<std::int64_t>(capacity / 4, mss_)) {
+        window = 0;
+    }
+    receiveWindow_ = std::min(std::max(window, advertisedEdge_ - received_.next()), maxWindow);
+    advertisedEdge_ = received_.next() + receiveWindow_;
+    lastAckSent_ = received_.next();
+    fullSegmentsUnacknowledged_ = 0;
+    delayedAckAlarm_.stop();
+
+    TcpHeader header;
+    header.sequence = sequence;
+    header.ack = true;
+    header.acknowledged = received_.next();
+    header.window = static_cast<int>(receiveWindow_);
+    return header;
+}
+
+void TcpConnection::transmit(const TcpHeader& header, core::Bytes payload) {
+    context_.ip.take(tcpSegment(context_.flow, header, std::move(payload)));
+}
+
+}  // namespace rekeysim::embedded

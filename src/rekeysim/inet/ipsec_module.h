@@ -1,0 +1,47 @@
+#pragma once
+
+#include <inet/common/InitStages.h>
+#include <inet/networklayer/contract/INetfilter.h>
+
+#include <memory>
+
+#include "rekeysim/core/ipsec/ipsec.h"
+#include "rekeysim/inet/protected_packet.h"
+
+namespace rekeysim {
+
+/// See Ipsec.ned. It protects packets before IPv4 fragments them, and checks them after reassembly.
+class IpsecModule : public omnetpp::cSimpleModule,
+                    public inet::NetfilterBase::HookBase,
+                    private core::Recorder {
+  public:
+    /// Both exist from the transport layer's stage of initialization on.
+    core::Ipsec& ipsec() { return *ipsec_; }
+    core::Metrics& metrics() { return ledger_->metrics; }
+
+  private:
+    int numInitStages() const override { return inet::NUM_INIT_STAGES; }
+    void initialize(int stage) override;
+    void handleMessage(omnetpp::cMessage* message) override;
+    void refreshDisplay() const override;
+
+    Result datagramPreRoutingHook(inet::Packet* /*packet*/) override { return ACCEPT; }
+    Result datagramLocalOutHook(inet::Packet* /*packet*/) override { return ACCEPT; }
+    Result datagramForwardHook(inet::Packet* packet) override;
+    Result datagramPostRoutingHook(inet::Packet* packet) override;
+    Result datagramLocalInHook(inet::Packet* packet) override;
+    Result releaseAt(core::Time time, inet::Packet* packet);
+
+    core::SignalId signal(const char* name) override { return registerSignal(name); }
+    void record(core::SignalId signal, double value) override { emit(signal, value); }
+
+    inet::INetfilter* ip_ = nullptr;
+    int loopbackId_ = -1;
+    std::shared_ptr<Ledger> ledger_;
+    std::unique_ptr<core::Ipsec> ipsec_;
+    long packetsProtected_ = 0;
+    long packetsAccepted_ = 0;
+    long packetsRefused_ = 0;
+};
+
+}  // namespace rekeysim

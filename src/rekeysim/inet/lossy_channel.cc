@@ -1,0 +1,62 @@
+#include <cstring>
+#include <functional>
+
+#include "rekeysim/inet/adapters.h"
+
+namespace rekeysim {
+
+/// See LossyChannel.ned. A lost packet takes its time on the link and arrives with a bit error.
+class LossyChannel : public omnetpp::cDatarateChannel {
+  private:
+    void initialize() override {
+        cDatarateChannel::initialize();
+        const NedParameters parameters(*this);
+        parameters.number("datarate");
+        perPacket_ = parameters.flag("drawPerPacket");
+        drawDelay_ = parameters.sampler("delay");
+        drawDropProbability_ = parameters.sampler("dropProbability");
+        delay_ = getDelay();  // the base class has drawn it
+        dropProbability_ = drawDropProbability_();
+    }
+
+    void handleParameterChange(const char* name) override {
+        if (std::strcmp(name, "delay") == 0) {
+            delay_ = drawDelay_();
+        } else {
+            dropProbability_ = drawDropProbability_();
+        }
+    }
+
+    Result processMessage(omnetpp::cMessage* message, const omnetpp::SendOptions& options,
+                          omnetpp::simtime_t time) override {
+        Result result = cDatarateChannel::processMessage(message, options, time);
+        if (auto* packet = dynamic_cast<omnetpp::cPacket*>(message)) {
+            // An update, such as the end of an Ethernet frame, shares the fate of its transmission.
+            if (!packet->isUpdate()) {
+                drawFate();
+            }
+            packet->setBitError(packet->hasBitError() || lost_);
+        }
+        result.delay = delay_;
+        return result;
+    }
+
+    void drawFate() {
+        if (perPacket_) {
+            delay_ = drawDelay_();
+            dropProbability_ = drawDropProbability_();
+        }
+        lost_ = dblrand() < dropProbability_;
+    }
+
+    std::function<double()> drawDelay_;
+    std::function<double()> drawDropProbability_;
+    bool perPacket_ = false;
+    omnetpp::simtime_t delay_;
+    double dropProbability_ = 0;
+    bool lost_ = false;
+};
+
+Define_Channel(LossyChannel);
+
+}  // namespace rekeysim

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <inet/common/packet/Packet.h>
+
+#include <memory>
+
+#include "rekeysim/inet/protected_packet.h"
+
+namespace rekeysim {
+
+/// See Metrics.ned. It hears of drops and deliveries through INET's signals, so it works in any network.
+class MetricsModule : public omnetpp::cSimpleModule, public omnetpp::cListener {
+  public:
+    /// The module that the `metricsModule` parameter names.
+    static MetricsModule& of(omnetpp::cModule& user);
+
+    const std::shared_ptr<Ledger>& ledger() const { return ledger_; }
+
+  private:
+    void initialize() override;
+    void finish() override;
+    void finish(omnetpp::cComponent* /*source*/, omnetpp::simsignal_t /*signal*/) override {}
+    void refreshDisplay() const override;
+    void receiveSignal(omnetpp::cComponent* source, omnetpp::simsignal_t signal, omnetpp::cObject* value,
+                       omnetpp::cObject* details) override;
+    void record(const core::Scalar& scalar, omnetpp::opp_string_map attributes);
+
+    std::shared_ptr<Ledger> ledger_;
+    omnetpp::simsignal_t discardedSignal_ = registerSignal("messageDiscarded");
+};
+
+}  // namespace rekeysim

@@ -1,0 +1,97 @@
+#include <inet/common/InitStages.h>
+#include <inet/common/Simsignals.h>
+#include <inet/common/packet/chunk/ByteCountChunk.h>
+#include <inet/transportlayer/contract/udp/UdpSocket.h>
+
+#include <memory>
+#include <string>
+
+#include "rekeysim/core/traffic.h"
+#include "rekeysim/inet/adapters.h"
+
+namespace rekeysim {
+
+/// See UdpTrafficSource.ned.
+class UdpSourceModule : public omnetpp::cSimpleModule {
+  public:
+    ~UdpSourceModule() override { cancelAndDelete(timer_); }
+
+  private:
+    int numInitStages() const override { return inet::NUM_INIT_STAGES; }
+
+    void initialize(int stage) override {
+        if (stage != inet::INITSTAGE_APPLICATION_LAYER) {
+            return;
+        }
+        destination_ = inet::Ipv4Address(core::addressParameter(parameters_, "destAddress", inetHosts()));
+        port_ = static_cast<int>(parameters_.integer("destPort"));
+        pattern_ = std::make_unique<core::TrafficPattern>(parameters_, [this] { return dblrand(); });
+        socket_.setOutputGate(gate("socketOut"));
+        timer_ = new omnetpp::cMessage("send");
+        sendAt(pattern_->first());
+        WATCH(sent_);
+    }
+
+    void handleMessage(omnetpp::cMessage* message) override {
+        if (message != timer_) {
+            delete message;  // replies and ICMP errors mean nothing to this source
+            return;
+        }
+        const auto payload = inet::makeShared<inet::ByteCountChunk>(inet::B(pattern_->payloadBytes()));
+        socket_.sendTo(new inet::Packet("data", payload), destination_, port_);
+        ++sent_;
+        sendAt(pattern_->next(toCore(omnetpp::simTime())));
+    }
+
+    void sendAt(core::Time time) {
+        if (time != core::never) {
+            scheduleAt(toSimTime(time), timer_);
+        }
+    }
+
+    void refreshDisplay() const override {
+        getDisplayString().setTagArg("t", 0, (std::to_string(sent_) + " sent").c_str());
+    }
+
+    NedParameters parameters_{*this};
+    std::unique_ptr<core::TrafficPattern> pattern_;
+    inet::UdpSocket socket_;
+    inet::Ipv4Address destination_;
+    int port_ = 0;
+    omnetpp::cMessage* timer_ = nullptr;
+    long sent_ = 0;
+};
+
+/// See UdpTrafficSink.ned.
+class UdpSinkModule : public omnetpp::cSimpleModule {
+  private:
+    int numInitStages() const override { return inet::NUM_INIT_STAGES; }
+
+    void initialize(int stage) override {
+        if (stage == inet::INITSTAGE_APPLICATION_LAYER) {
+            socket_.setOutputGate(gate("socketOut"));
+            socket_.bind(static_cast<int>(NedParameters(*this).integer("localPort")));
+            WATCH(received_);
+        }
+    }
+
+    void handleMessage(omnetpp::cMessage* message) override {
+        const std::unique_ptr<omnetpp::cMessage> owned(message);
+        if (message->isPacket()) {
+            ++received_;
+            emit(inet::packetReceivedSignal, message);
+        }
+    }
+
+    void refreshDisplay() const override {
+        getDisplayString().setTagArg("t", 0, (std::to_string(received_) + " received").c_str());
+    }
+
+    inet::UdpSocket socket_;
+    long received_ = 0;
+};
+
+Define_Module(UdpSourceModule);
+Define_Module(UdpSinkModule);
+
+}  // namespace rekeysim
