@@ -98,6 +98,10 @@ class InetDriver:
 
 
 def inet_driver(study: Study, jobs: int, result_dir: Path, notify: Callable[[str], None]) -> InetDriver:
+    if "\\" in str(result_dir.resolve()):
+        raise RekeysimError(
+            f"OMNeT++ reads the backslash in {result_dir.resolve()} as a slash. Use --result-dir."
+        )
     library = library_for(find())
     ensure_built(library, notify)
     return InetDriver(study, jobs, result_dir, library)
@@ -111,5 +115,5 @@ def _zero_length(study: Study) -> list[str]:
 
 def _quoted(folder: Path, name: str = "") -> str:
     """A path as an option's value. Variables are expanded in the name alone."""
-    text = re.sub(r'([\\"])', r"\\\1", str(folder)).replace("${", r"\x24{")
+    text = str(folder).replace('"', r"\"").replace("${", r"\x24{")
     return f'"{text}/{name}"' if name else f'"{text}"'

@@ -70,7 +70,7 @@ class Store:
             for leftover in self._private.glob(f"{_STAGING_PREFIX}*"):
                 shutil.rmtree(leftover, ignore_errors=True)
             with tempfile.TemporaryDirectory("", _STAGING_PREFIX, self._private, True) as name:
-                staging = Path(name).absolute()
+                staging = Path(name).resolve()
                 draft = staging / self._manifest.name
                 draft.write_text(json.dumps({"format": _FORMAT, "runs": keys}, indent=0), encoding="utf-8")
                 draft.replace(self._manifest)
