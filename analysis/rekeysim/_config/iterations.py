@@ -50,6 +50,11 @@ class _Loop:
     def needs(self) -> set[str]:
         return {a or b for a, b in _REFERENCE.findall(self.body)} | ({self.leader} - {""})
 
+    @property
+    def waits_for(self) -> set[str]:
+        """OMNeT++ moves a loop inwards for ``$name``, but not for ``${name}``."""
+        return {plain for _, plain in _REFERENCE.findall(self.body)}.union([self.leader]) - {""}
+
 
 @dataclass(frozen=True)
 class Sweep:
@@ -69,6 +74,7 @@ def expand(entries: Sequence[Entry]) -> Sweep:
     with blame(repeat):
         last = int(evaluate_constant(repeat.value, "int").number) - 1
     loops["repetition"] = _Loop("repetition", f"0..{last}", "", repeat)
+    _nest(loops, None)  # opp_run counts the runs in the default order, so that has to work too.
     ordered = _nest(loops, options.get("iteration-nesting-order"))
     names = tuple(loop.name for loop in ordered)
     rows = _rows(ordered)
@@ -181,11 +187,16 @@ def _nest(loops: Mapping[str, _Loop], order: Entry | None) -> list[_Loop]:
     wished[star : star + 1] = [name for name in loops if name not in wished]
     placed: list[str] = []
     while waiting := [name for name in wished if name not in placed]:
-        ready = next((name for name in waiting if loops[name].needs <= set(placed)), None)
+        ready = next((name for name in waiting if loops[name].waits_for <= set(placed)), None)
         if ready is None:
             raise loops[waiting[0]].entry.origin.error(
                 f"the references of {', '.join(waiting)} lead into a cycle", "Remove one of them."
             )
+        for braced, _ in _REFERENCE.findall(loops[ready].body):
+            if braced and braced not in placed:
+                with blame(loops[ready].entry):
+                    cause = f"opp_run cannot use ${{{braced}}} in a loop that comes before {braced}"
+                    raise Fault(cause, f"Write ${braced}, without braces.")
         placed.append(ready)
     return [loops[name] for name in placed]
 
@@ -273,6 +284,6 @@ def _rows(loops: Sequence[_Loop]) -> list[tuple[str, ...]]:
 
 
 def _follow(values: list[tuple[int, str]], position: int, leader: str) -> list[tuple[int, str]]:
-    if position >= len(values):
+    if values and position >= len(values):
         raise Fault(f"the parallel iteration has fewer values than {leader}", "Give it as many.")
-    return [values[position]]
+    return values[position : position + 1]

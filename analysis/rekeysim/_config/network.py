@@ -1,9 +1,11 @@
 """Builds a run's modules from the NED types and the ini entries, with OMNeT++'s precedence."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import dropwhile
 from typing import NoReturn, cast, get_args
 
 from . import values
@@ -74,7 +76,7 @@ class Network:
     origin: Origin
     modules: list[Module] = field(default_factory=list)
     _parameters: dict[tuple[str, str], Parameter] = field(default_factory=dict)
-    _evaluating: set[tuple[str, str]] = field(default_factory=set)
+    _evaluating: dict[tuple[str, str], Entry] = field(default_factory=dict)
 
     def parameters(self) -> list[Parameter]:
         """All parameters that can be worked out, each after those that it refers to."""
@@ -104,7 +106,8 @@ class Network:
         """A NED assignment beats the ini file, which beats a NED default."""
         ned = self.ned_source(module, name)
         entry = self.settings.first(module.path, name)
-        if (ned and ned.fixed) or entry is None or entry.value in ("default", ""):
+        wants_default = entry and entry.value in ("default", "") and name != "typename"
+        if entry is None or wants_default or (ned and ned.fixed):
             return ned
         return Source(entry, module, module)
 
@@ -162,7 +165,10 @@ class Network:
                 f"{module.relative_path} has no type",
                 f'Add a line such as *.{module.relative_path}.typename = "{example}".',
             )
-        name = self._constant(source, "string").text
+        name = source.entry.value
+        # In an ini file typename is an option, whose value is an expression only if it starts with a quote.
+        if name.startswith('"') or source.entry not in self.settings.entries:
+            name = self._constant(source, "string").text
         component = library.get(name)
         if component and not library.implements(component, part.type):
             mend = f"Write one of: {', '.join(_choices(part))}."
@@ -180,8 +186,6 @@ class Network:
         key = (module.path, declaration.name)
         if key in self._parameters:
             return self._parameters[key]
-        if key in self._evaluating:
-            raise Fault(f"{declaration.name} depends on itself", "Give one of the parameters a value.")
         source = self.source(module, declaration.name)
         if source is None:
             name = f"{module.relative_path}.{declaration.name}".lstrip(".")
@@ -189,7 +193,11 @@ class Network:
             raise (blamed.origin if blamed else self.origin).error(
                 f"{name} has no value and no default", f"Add a line *.{name} = VALUE."
             )
-        self._evaluating.add(key)
+        if key in self._evaluating:
+            cycle = [self._evaluating[each] for each in dropwhile(key.__ne__, self._evaluating)]
+            entry = next((each for each in cycle if each in self.settings.entries), cycle[0])
+            self._fail(entry, Fault("the value depends on itself", "Give one of the parameters a value."))
+        self._evaluating[key] = source.entry
         try:
             value = self._value(source, declaration)
             if self.embedded and "defaultOnly" in declaration.properties:
@@ -197,7 +205,7 @@ class Network:
         except Fault as fault:
             self._fail(source.entry, fault)
         finally:
-            self._evaluating.remove(key)
+            del self._evaluating[key]
         self._parameters[key] = Parameter(module, declaration, source, value)
         return self._parameters[key]
 
@@ -237,11 +245,7 @@ class Network:
         try:
             return values.cast(evaluate(text, lambda name: self._lookup(source, name)), kind, unit)
         except Fault as fault:
-            if (
-                kind != "string"
-                or any(mark in text for mark in "\"'(")
-                or text.startswith(("this.", "parent."))
-            ):
+            if kind != "string" or not text.isascii() or re.search(r"""["'(]|^(this|parent)\.""", text):
                 raise
             raise Fault("a string needs quotes", f"Write {values.quote(text)}.") from fault
 
@@ -293,7 +297,8 @@ def _ned_assignments(module: Module, name: str) -> Iterator[tuple[Assignment, Mo
         for assignments, owner in ((inner.part.assignments, inner), (inner.parent.component.patterns, outer)):
             for assignment in assignments:
                 if matches(assignment.target, f"{module.path}.{name}"[len(owner.path) + 1 :]):
-                    yield assignment, outer, owner
+                    # The <...> of a submodule is evaluated before that submodule exists.
+                    yield assignment, outer if assignment.target == "typename" else owner, owner
                     break
         inner = outer
 

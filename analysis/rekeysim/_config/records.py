@@ -4,18 +4,26 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from .entries import split_key
 from .iterations import PREDEFINED
 from .network import Network, Parameter
+from .settings import object_option
 from .study import Run
-from .values import quote
+from .values import quote, without_quotes
 
 _ATTRIBUTES = sorted(PREDEFINED - {"runid"})
+_NEEDS_QUOTES = re.compile(r'["\\\x00-\x20\x7f]|^$')
 
 
 @lru_cache(maxsize=8192)
 def _line(kind: str, *fields: str) -> str:
-    needs_quotes = re.compile(r'["\\\x00-\x20\x7f]|^$')
-    return " ".join([kind, *(quote(field) if needs_quotes.search(field) else field for field in fields)])
+    return " ".join([kind, *(quote(field) if _NEEDS_QUOTES.search(field) else field for field in fields)])
+
+
+@lru_cache(maxsize=8192)
+def _config(key: str, value: str) -> str:
+    is_parameter = split_key(key)[0] and not object_option(key)
+    return _line("config", key, value if is_parameter else without_quotes(value))
 
 
 def header(run: Run, result_dir: str) -> list[str]:
@@ -27,7 +35,7 @@ def header(run: Run, result_dir: str) -> list[str]:
         *(_line("attr", name, variables[name]) for name in _ATTRIBUTES),
         # OMNeT++ records an unnamed variable in the attribute iterationvars alone.
         *(_line("itervar", *pair) for pair in sorted(run.itervars.items()) if not pair[0].isdigit()),
-        *(_line("config", entry.key, entry.value) for entry in run.entries),
+        *(_config(entry.key, entry.value) for entry in run.entries),
         "",
     ]
 

@@ -11,7 +11,7 @@ from .patterns import matches
 def object_option(key: str) -> str:
     """The per-object option that a key sets, such as ``rng-0``. Empty for a parameter."""
     name = split_key(key)[1]
-    return name if "-" in name or name == "typename" else ""
+    return name if ("-" in name and "**" not in name) or name == "typename" else ""
 
 
 def applies(key: str, path: str, name: str) -> bool:

@@ -14,7 +14,7 @@ from .entries import Entry, Fault, Origin, blame, suggestion
 from .expressions import evaluate_constant
 from .ini import IniFile, Section, read_ini, read_overrides
 from .iterations import Sweep, Template, expand, holds
-from .values import unquote
+from .values import without_quotes
 
 # Predefined variables that options set, with their defaults. Each may use those before it.
 _FROM_OPTIONS = (
@@ -117,7 +117,9 @@ class Run:
     def variables(self) -> Mapping[str, str]:
         """All that ``${...}`` can name: the iteration variables and the predefined ones."""
         study, stamp, itervars = self.study, self.study.stamp, self.itervars
-        in_names = [_for_file_name(v if name.isdigit() else f"{name}={v}", v) for name, v in itervars.items()]
+        in_names = [
+            ("" if name.isdigit() else f"{name}=") + _for_file_name(v) for name, v in itervars.items()
+        ]
         number = str(self.number)
         if width := study.options.get("runnumber-width"):
             with blame(width.entry):
@@ -202,7 +204,7 @@ def _locate(ini: str | Path) -> Path:
 
 def _text(entry: Entry) -> str:
     with blame(entry):
-        return unquote(entry.value) if entry.value.startswith('"') else entry.value
+        return evaluate_constant(entry.value, "string").text if entry.value.startswith('"') else entry.value
 
 
 def _option_variable(template: Template, variables: Mapping[str, str]) -> str:
@@ -222,19 +224,14 @@ def _label(variables: Mapping[str, str]) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _for_file_name(assignment: str, value: str) -> str:
+def _for_file_name(value: str) -> str:
     def escape(match: re.Match[bytes]) -> bytes:
         # OMNeT++ prints a byte above 127 as a negative 32-bit number.
         byte = match[0][0]
         special = {b" ": b"_", b"_": b"#_", b"#": b"##"}
         return special.get(match[0]) or b"#%2x" % (byte if byte < 128 else byte | 0xFFFFFF00)
 
-    try:
-        plain = unquote(value) if value.startswith('"') else value
-    except Fault:
-        plain = value
-    text = assignment.removesuffix(value) + plain
-    return re.sub(rb"[^-A-Za-z0-9~!@()\[\];.,+=]", escape, text.encode()).decode()
+    return re.sub(rb"[^-A-Za-z0-9~!@()\[\];.,+=]", escape, without_quotes(value).encode()).decode()
 
 
 def _run_list(text: str, count: int) -> list[int]:

@@ -61,6 +61,8 @@ def _check_entry(entry: Entry, embedded: bool) -> None:
             f"the line that sets {swallowed[1]} is indented, so it only continues the value of {entry.key}",
             "Remove the indentation.",
         )
+    if "\xa0" in entry.key + entry.value.partition('"')[0]:
+        raise entry.origin.error("the line has a no-break space", "Replace it with an ordinary space.")
     if split_key(entry.key)[0]:
         with blame(entry):
             matches(entry.key, "")

@@ -142,3 +142,11 @@ def unquote(text: str) -> str:
     if not re.fullmatch(r""""(\\.|[^"\\])*"|'(\\.|[^'\\])*'""", text, re.S):
         return text
     return re.sub(r"\\(x[0-9a-fA-F]{1,2}|.)", unescape, text[1:-1], flags=re.S)
+
+
+def without_quotes(text: str) -> str:
+    """The content of a well-formed string in double quotes. Any other text comes back as it is."""
+    try:
+        return unquote(text) if text.startswith('"') else text
+    except Fault:
+        return text
