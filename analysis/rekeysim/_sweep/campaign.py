@@ -83,5 +83,6 @@ def _default_directory(study: Study, runs: Sequence[Run], engine: Engine) -> Pat
             "Remove the variable from it, or pass --result-dir.",
         )
     if (own := chosen.pop()) is not None:
-        return Path(own)
+        # As for opp_run, it is relative to the ini file.
+        return study.ini_path.parent / own
     return Path("results") / (study.config if engine == "embedded" else f"{study.config}-{engine}")

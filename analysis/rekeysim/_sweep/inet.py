@@ -5,7 +5,7 @@ import math
 import re
 import tempfile
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from rekeysim._sweep.runall import run_all
 
 _BATCH_SIZE = 5
 _PROBE_OPTIONS = (
+    "--sim-time-limit=0s",
+    "--warmup-period=0s",
     "--record-scalar-results=true",
     "--record-vector-results=false",
     "--record-eventlog=false",
@@ -44,7 +46,7 @@ class InetDriver:
 
     def check(self, runs: Sequence[Run]) -> None:
         with tempfile.TemporaryDirectory(prefix="rekeysim-") as folder:
-            options = [*_PROBE_OPTIONS, *_zero_length(self.study), f"--result-dir={_quoted(Path(folder))}"]
+            options = [*_PROBE_OPTIONS, f"--result-dir={_quoted(Path(folder))}"]
             probes = self._run(runs, Path(folder), options, math.ceil(len(runs) / self.jobs))
             with closing(probes):
                 for outcome in probes:
@@ -73,6 +75,7 @@ class InetDriver:
                 for file, date in inputs.items():
                     if not file.exists() or file.stat().st_mtime_ns != date:
                         raise RekeysimError(f"{file} changed during the sweep. Later runs were not kept.")
+                _drop_if_empty(staged_file(staging, number, ".vec"))
                 yield finished(run, staging) if error is None else Outcome(run, error)
 
     def _command(self, staging: Path) -> list[str]:
@@ -104,13 +107,16 @@ def inet_driver(study: Study, jobs: int, result_dir: Path, notify: Callable[[str
         )
     library = library_for(find())
     ensure_built(library, notify)
-    return InetDriver(study, jobs, result_dir, library)
+    return InetDriver(study, jobs, result_dir.resolve(), library)
 
 
-def _zero_length(study: Study) -> list[str]:
-    """Options that end a run at its start. An override may hold an iteration, which must still count."""
-    given = dict(override.split("=", 1) for override in study.overrides)
-    return [f"{name}=0 * ({given.get(name, '1s')})" for name in ("--sim-time-limit", "--warmup-period")]
+def _drop_if_empty(vector_file: Path) -> None:
+    """OMNeT++ writes a header even when no vector is recorded."""
+    with suppress(FileNotFoundError):
+        with vector_file.open("rb") as lines:
+            has_vectors = any(line.startswith(b"vector ") for line in lines)
+        if not has_vectors:
+            vector_file.unlink()
 
 
 def _quoted(folder: Path, name: str = "") -> str:

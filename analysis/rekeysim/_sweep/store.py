@@ -56,6 +56,8 @@ class Store:
     @contextmanager
     def open(self, keys: Mapping[str, str]) -> Iterator[Path]:
         """Claim the folder, and yield a staging folder on the same file system."""
+        # Checked before anything is written, and again under the lock.
+        self.refuse_other_sweeps(keys)
         self._private.mkdir(parents=True, exist_ok=True)
         with (self._private / "lock").open("w") as lock:
             # Some cluster file systems have no locks, which is no reason to refuse the sweep.
