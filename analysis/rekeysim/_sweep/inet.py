@@ -111,11 +111,11 @@ def inet_driver(study: Study, jobs: int, result_dir: Path, notify: Callable[[str
 
 
 def _drop_if_empty(vector_file: Path) -> None:
-    """OMNeT++ writes a header even when no vector is recorded."""
+    """OMNeT++ declares the vectors even when their recording is off."""
     with suppress(FileNotFoundError):
         with vector_file.open("rb") as lines:
-            has_vectors = any(line.startswith(b"vector ") for line in lines)
-        if not has_vectors:
+            has_data = any(line[:1].isdigit() for line in lines)
+        if not has_data:
             vector_file.unlink()
 
 
