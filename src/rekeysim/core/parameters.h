@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <sstream>
@@ -29,8 +30,11 @@ class Parameters {
     Time duration(const char* name) const { return fromSeconds(number(name)); }
 };
 
-/// False for NaN too.
-inline bool within(double value, double least, double most) { return value >= least && value <= most; }
+/// False for NaN too. The slack is for units: 100us converts to just under 0.0001.
+inline bool within(double value, double least, double most) {
+    constexpr double slack = 1e-14;
+    return value >= least - (slack * std::fabs(least)) && value <= most + (slack * std::fabs(most));
+}
 
 /// What an engine reports of a number outside its `@min` and `@max`.
 inline std::string outOfRange(double value, double least, double most) {

@@ -38,6 +38,15 @@ std::function<double()> NedParameters::sampler(const char* name) const {
     };
 }
 
+void NedParameters::checkRanges() const {
+    for (int i = 0; i < component_.getNumParams(); ++i) {
+        const omnetpp::cPar& parameter = component_.par(i);
+        if (parameter.isNumeric() && !parameter.isVolatile()) {
+            number(parameter.getName());
+        }
+    }
+}
+
 void NedParameters::reject(const char* name, const std::string& problem) const {
     throw omnetpp::cRuntimeError("%s: %s.%s: %s", component_.par(name).getSourceLocation().c_str(),
                                  component_.getFullPath().c_str(), name, problem.c_str());

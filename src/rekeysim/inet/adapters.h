@@ -33,6 +33,10 @@ class NedParameters : public core::Parameters {
     std::function<double()> sampler(const char* name) const override;
     [[noreturn]] void reject(const char* name, const std::string& problem) const override;
 
+    /// Checks all that are not volatile, in NED's order, so that a fault is not blamed on a parameter derived
+    /// from it.
+    void checkRanges() const;
+
   private:
     omnetpp::cComponent& component_;
 };

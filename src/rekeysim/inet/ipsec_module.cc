@@ -102,7 +102,7 @@ IpsecModule::Result IpsecModule::datagramPostRoutingHook(inet::Packet* packet) {
     wrapped->flow = flow;
     wrapped->payload = packet->peekDataAt(headerLength, payloadLength);
     if (departure.envelope.isData && ledger_->metrics.measures(now)) {
-        wrapped->journey = std::make_shared<Journey>(ledger_, now);
+        wrapped->journey = std::make_shared<Journey>(ledger_);
     }
     replacePayload(packet, departure.envelope.protocol, wrapped);
     ++packetsProtected_;
@@ -121,7 +121,7 @@ IpsecModule::Result IpsecModule::datagramLocalInHook(inet::Packet* packet) {
 
     const auto wrapped = packet->peekDataAt<ProtectedPacket>(header->getChunkLength());
     core::Envelope envelope = wrapped->envelope;
-    if (wrapped->journey && !wrapped->journey->end()) {
+    if (wrapped->journey && !wrapped->journey->arrive()) {
         envelope.isData = false;  // the ledger has counted an earlier copy
     }
     const auto readyAt = ipsec_->receiveProtected(now, wrapped->flow, envelope);

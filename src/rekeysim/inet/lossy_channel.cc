@@ -18,7 +18,7 @@ class LossyChannel : public omnetpp::cDatarateChannel {
     void initialize() override {
         cDatarateChannel::initialize();
         const NedParameters parameters(*this);
-        parameters.number("datarate");
+        parameters.checkRanges();
         perPacket_ = parameters.flag("drawPerPacket");
         drawDelay_ = parameters.sampler("delay");
         drawDropProbability_ = parameters.sampler("dropProbability");

@@ -38,9 +38,9 @@ void noteDrop(const omnetpp::cObject* message, core::Fate fate) {
     }
 }
 
-bool isApplication(const omnetpp::cComponent& source) {
-    const omnetpp::cModule* parent = source.getParentModule();
-    return source.isName("app") || (source.isName("io") && parent != nullptr && parent->isName("app"));
+// Servers and compound applications report from a submodule.
+bool isApplication(const omnetpp::cComponent* source) {
+    return source != nullptr && (source->isName("app") || isApplication(source->getParentModule()));
 }
 
 std::string dotted(int version) {
@@ -67,7 +67,7 @@ void MetricsModule::initialize() {
 void MetricsModule::receiveSignal(omnetpp::cComponent* source, omnetpp::simsignal_t signal,
                                   omnetpp::cObject* value, omnetpp::cObject* details) {
     if (signal == inet::packetReceivedSignal) {
-        if (isApplication(*source)) {
+        if (isApplication(source)) {
             ledger_->metrics.deliveredToApplication(
                 toCore(omnetpp::simTime()),
                 omnetpp::check_and_cast<omnetpp::cPacket*>(value)->getByteLength());
@@ -87,8 +87,12 @@ void MetricsModule::receiveSignal(omnetpp::cComponent* source, omnetpp::simsigna
 }
 
 void MetricsModule::finish() {
-    for (const core::Scalar& scalar :
-         ledger_->metrics.finish(toCore(omnetpp::simTime()), ledger_->inFlight)) {
+    const core::Time end = toCore(omnetpp::simTime());
+    for (std::int64_t i = 0; i < ledger_->lostOnLink + ledger_->droppedInQueue; ++i) {
+        ledger_->metrics.packetEnded(
+            end, i < ledger_->lostOnLink ? core::Fate::lostOnLink : core::Fate::droppedInQueue);
+    }
+    for (const core::Scalar& scalar : ledger_->metrics.finish(end, ledger_->inFlight)) {
         record(scalar, {});
     }
     omnetpp::opp_string_map provenance;

@@ -4,8 +4,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
-#include <string>
 #include <utility>
 
 #include "rekeysim/core/ipsec/ipsec.h"
@@ -19,39 +17,55 @@ struct Ledger {
 
     core::Metrics metrics;
     std::int64_t inFlight = 0;
+    std::int64_t lostOnLink = 0;
+    std::int64_t droppedInQueue = 0;
 };
 
 /// The journey of one measured data packet, shared by all its copies and fragments.
 ///
-/// A drop counts only once no copy is left that could arrive. A packet that vanishes with no drop
+/// The first drop counts, unless a copy arrives after all. A packet that vanishes with no drop
 /// reported counts as nothing, and the ledger fails.
 class Journey {
   public:
-    Journey(std::shared_ptr<Ledger> ledger, core::Time sentAt) : ledger_(std::move(ledger)), sentAt_(sentAt) {
-        ++ledger_->inFlight;
+    explicit Journey(std::shared_ptr<Ledger> ledger) : ledger_(std::move(ledger)) {
+        moveTo(&ledger_->inFlight);
     }
     Journey(const Journey&) = delete;
     Journey& operator=(const Journey&) = delete;
 
     ~Journey() {
-        if (end() && dropped_) {
-            ledger_->metrics.packetEnded(sentAt_, *dropped_);
+        if (count_ == &ledger_->inFlight) {
+            moveTo(nullptr);
         }
     }
 
-    void copyDropped(core::Fate fate) { dropped_ = dropped_.value_or(fate); }
+    void copyDropped(core::Fate fate) {
+        if (count_ == &ledger_->inFlight) {
+            moveTo(fate == core::Fate::droppedInQueue ? &ledger_->droppedInQueue : &ledger_->lostOnLink);
+        }
+    }
 
-    /// True the first time.
-    bool end() {
-        ledger_->inFlight -= ended_ ? 0 : 1;
-        return !std::exchange(ended_, true);
+    /// True for the first copy to arrive, whose fate the receiver's IPsec then counts.
+    bool arrive() {
+        const bool first = count_ != nullptr;
+        moveTo(nullptr);
+        return first;
     }
 
   private:
+    void moveTo(std::int64_t* count) {
+        if (count_ != nullptr) {
+            --*count_;
+        }
+        count_ = count;
+        if (count_ != nullptr) {
+            ++*count_;
+        }
+    }
+
     std::shared_ptr<Ledger> ledger_;
-    core::Time sentAt_;
-    std::optional<core::Fate> dropped_;
-    bool ended_ = false;
+    /// The ledger's count that this packet is in.
+    std::int64_t* count_ = nullptr;
 };
 
 /// An ESP or AH packet. It is one chunk, so nothing on the path can look into the payload.

@@ -35,6 +35,7 @@ class RekeyingModule : public omnetpp::cSimpleModule, private core::Host {
         if (stage != inet::INITSTAGE_APPLICATION_LAYER) {
             return;
         }
+        parameters_.checkRanges();
         auto* ipsec = inet::getModuleFromPar<IpsecModule>(par("ipsecModule"), this);
         auto* keys = inet::getModuleFromPar<KeySourceModule>(par("keySourceModule"), this);
         const core::Address peer = core::addressParameter(parameters_, "peer", inetHosts());
