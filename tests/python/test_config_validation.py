@@ -4,7 +4,7 @@ import re
 
 import pytest
 from config_files import check, extend_rrp, plan_value, write
-from rekeysim._config import check_keys, list_configs, load_study
+from rekeysim._config import check_keys, idle_variables, list_configs, load_study
 from rekeysim._errors import RekeysimError
 from rekeysim._paths import studies_dir
 
@@ -204,3 +204,17 @@ def test_probe_finds_a_key_that_ned_overrules(tmp_path):
     ini = write(tmp_path, '[A]\nnetwork = rekeysim.simulations.PointToPoint\n**.peer = "carol"\n')
     with pytest.raises(RekeysimError, match=r"study\.ini:3: \*\*\.peer has no effect"):
         check_keys(load_study(ini, "A").runs()[0], [("PointToPoint.bob.rekeying", "peer")])
+
+
+@pytest.mark.parametrize(
+    ("override", "idle"),
+    [
+        ("--**.installedSas=5", ["installedSas"]),
+        ("--*.*.rekeying.keyInterval=1s", ["keyInterval"]),
+        ("--*.alice.rekeying.installedSas=5", []),
+        ("--**.link.delay=1ms", []),
+    ],
+)
+def test_a_variable_whose_every_use_is_outranked_gets_a_warning(override, idle):
+    warnings = idle_variables(load_study("rrp", "TableIII", [override]).runs()[0])
+    assert [re.search(r"rrp\.ini:\d+: \$(\w+) sets nothing", text)[1] for text in warnings] == idle

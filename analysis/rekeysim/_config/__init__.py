@@ -1,7 +1,7 @@
 """Reads ini and NED files, checks them, and turns a run into a plan for the embedded engine."""
 
 from .entries import Entry, Origin
-from .keys import check_keys
+from .keys import check_keys, idle_variables
 from .plan import explain, make_plan
 from .study import Run, Study, list_configs, load_study
 from .validation import validate
@@ -13,6 +13,7 @@ __all__ = [
     "Study",
     "check_keys",
     "explain",
+    "idle_variables",
     "list_configs",
     "load_study",
     "make_plan",

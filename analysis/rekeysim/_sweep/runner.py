@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
+from rekeysim._config import idle_variables
 from rekeysim._errors import RekeysimError
 from rekeysim._host import usable_cores
 from rekeysim._sweep.campaign import Campaign, run_key
@@ -25,6 +26,8 @@ def run_campaign(campaign: Campaign, jobs: int | None, *, show_progress: bool) -
     store = Store(campaign.directory)
     keys = _keys(campaign, driver.model(), store)
     driver.check(campaign.points())
+    for warning in idle_variables(campaign.runs[0]):
+        notify(f"Warning: {warning}")
 
     title, total = campaign.study.config, len(campaign.runs)
     failures: list[Outcome] = []
