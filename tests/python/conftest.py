@@ -4,6 +4,7 @@ import sys
 from functools import cache
 
 import pytest
+
 from rekeysim._errors import RekeysimError
 from rekeysim._inet.installation import find
 from rekeysim._inet.library import ensure_built, library_for

@@ -6,9 +6,9 @@ import subprocess
 import sys
 
 import pytest
-from rekeysim._paths import studies_dir
 
 import rekeysim
+from rekeysim._paths import studies_dir
 
 SHORT = ("rrp", "-c", "Quick", "--sim-time-limit=3s")
 ENGINES = ["embedded", pytest.param("inet", marks=pytest.mark.inet)]

@@ -3,9 +3,9 @@
 import subprocess
 
 import pytest
-from rekeysim._paths import studies_dir
 
 import rekeysim
+from rekeysim._paths import studies_dir
 
 
 def test_lists_the_chosen_runs(cli):

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from config_files import opp_run, write
 from rekeysim._config.entries import Fault, Unsupported
 from rekeysim._config.expressions import evaluate, evaluate_constant

@@ -1,6 +1,7 @@
 """Reading ini files as people save them, includes, overrides and wildcard patterns."""
 
 import pytest
+
 from config_files import check, write
 from rekeysim._config import Origin, list_configs, load_study
 from rekeysim._config.patterns import matches

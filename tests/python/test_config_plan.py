@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from config_files import check, extend_rrp, opp_run, plan_lines, plan_value, write
 from rekeysim._config import explain, library, load_study, make_plan, network
 from rekeysim._config.ned_syntax import read_ned

@@ -3,9 +3,10 @@
 import re
 
 import pytest
-from config_files import opp_run, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from config_files import opp_run, write
 from rekeysim._config import list_configs, load_study
 from rekeysim._errors import RekeysimError
 

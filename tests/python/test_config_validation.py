@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from config_files import check, extend_rrp, plan_value, write
 from rekeysim._config import check_keys, idle_variables, list_configs, load_study
 from rekeysim._errors import RekeysimError

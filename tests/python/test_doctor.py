@@ -7,11 +7,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
+import rekeysim
 from rekeysim._inet.installation import find
 from rekeysim._inet.library import MAKEMAKE_OPTIONS, Library, is_current, library_for
 from rekeysim._paths import project_root
-
-import rekeysim
 
 
 @pytest.fixture

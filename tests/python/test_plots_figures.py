@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+
+from rekeysim import RekeysimError
 from rekeysim._cli import main
 from rekeysim._plots import plot
 from rekeysim._plots.sets import default_charts
 from rekeysim._results.study import load_study
 from sca_files import TABLE_III, write_sweep
-
-from rekeysim import RekeysimError
 
 # With runs at m - d and m + d, the standard error is d, and Student's t for one degree of freedom is this.
 T_1 = math.tan(0.475 * math.pi)

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from rekeysim import RekeysimError
 from rekeysim._results import read_scalars, summarize
 from rekeysim._results.tokens import split_words
 from sca_files import MODULE, quote, write_run, write_sweep
-
-from rekeysim import RekeysimError
 
 VERSION_2 = """version 2
 run Old-1-20100101-10:00:00-1

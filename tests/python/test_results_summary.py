@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rekeysim._cli import main
-from rekeysim._results import read_scalars, summarize
-from sca_files import write_run, write_sweep
 from scipy import stats
 
 from rekeysim import RekeysimError
+from rekeysim._cli import main
+from rekeysim._results import read_scalars, summarize
+from sca_files import write_run, write_sweep
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 

@@ -5,9 +5,9 @@ import shutil
 import subprocess
 
 import pytest
-from rekeysim._paths import project_root, studies_dir
 
 import rekeysim
+from rekeysim._paths import project_root, studies_dir
 
 pytestmark = pytest.mark.inet
 
