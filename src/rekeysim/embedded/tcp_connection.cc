@@ -12,6 +12,7 @@ using namespace std::chrono_literals;
 constexpr Time firstSynTimeout = 3s;
 constexpr Time openingTimeout = 75s;
 constexpr Time ackDelay = 200ms;
+constexpr Time probeDelay = 5s;
 constexpr int maxRetransmissions = 12;
 constexpr std::int64_t maxWindow = 65535;
 
@@ -25,6 +26,7 @@ TcpConnection::TcpConnection(Context context)
       synAlarm_(context_.scheduler, [this] { synTimeout(); }),
       openingAlarm_(context_.scheduler, [this] { fail(); }),
       retransmissionAlarm_(context_.scheduler, [this] { retransmissionTimeout(); }),
+      probeAlarm_(context_.scheduler, [this] { probeWindow(); }),
       delayedAckAlarm_(context_.scheduler, [this] { sendAck(); }) {}
 
 void TcpConnection::connect() { startOpening(State::synSent); }
@@ -78,7 +80,8 @@ void TcpConnection::abort() {
 
 void TcpConnection::close() {
     state_ = State::closed;
-    for (Alarm* alarm : {&synAlarm_, &openingAlarm_, &retransmissionAlarm_, &delayedAckAlarm_}) {
+    for (Alarm* alarm :
+         {&synAlarm_, &openingAlarm_, &retransmissionAlarm_, &probeAlarm_, &delayedAckAlarm_}) {
         alarm->stop();
     }
     context_.retire();
@@ -127,6 +130,15 @@ void TcpConnection::receive(Packet&& segment) {
         return;
     }
     const bool opens = state_ == State::synReceived;
+    if (header.acknowledged > sendMax_) {
+        // It acknowledges what was never sent, so it belongs to an earlier connection between these ports.
+        if (opens) {
+            sendReset(header.acknowledged);
+        } else {
+            sendAck();
+        }
+        return;
+    }
     if (opens) {
         establish();
     }
@@ -245,6 +257,9 @@ void TcpConnection::sendWhatFits() {
     if (first == bufferEnd()) {
         return;
     }
+    if (peerWindow_ == 0 && sendUnacknowledged_ == sendMax_ && !probeAlarm_.running()) {
+        probeAlarm_.startAfter(probeDelay);
+    }
     if (now - lastSentAt_ > rto_.timeout()) {
         congestion_.idle();  // RFC 5681 section 4.1
     }
@@ -267,6 +282,12 @@ void TcpConnection::sendWhatFits() {
     if (!retransmissionAlarm_.running()) {
         retransmissionAlarm_.startAfter(rto_.timeout());
     }
+}
+
+// RFC 9293 section 3.8.6.1: with nothing in flight, no ACK would ever reopen a window of zero.
+void TcpConnection::probeWindow() {
+    sendData(1);
+    retransmissionAlarm_.startAfter(rto_.timeout());
 }
 
 void TcpConnection::sendData(std::int64_t length) {

@@ -13,7 +13,7 @@ namespace rekeysim::embedded {
 
 /// One TCP connection (RFC 9293) with Reno, Nagle's algorithm and delayed ACKs.
 ///
-/// It has no orderly close, as protocols only ever abort, and no persist timer, as they read at once.
+/// It has no orderly close, as protocols only ever abort.
 /// Where the RFCs leave a choice it does what INET's TCP does, and the tests compare the two.
 class TcpConnection {
   public:
@@ -65,6 +65,7 @@ class TcpConnection {
     // Sending.
     std::int64_t bufferEnd() const { return bufferStart_ + static_cast<std::int64_t>(buffer_.size()); }
     void sendWhatFits();
+    void probeWindow();
     void sendData(std::int64_t length);
     void retransmit();
     void retransmissionTimeout();
@@ -108,6 +109,7 @@ class TcpConnection {
     Alarm synAlarm_;
     Alarm openingAlarm_;
     Alarm retransmissionAlarm_;
+    Alarm probeAlarm_;
     Alarm delayedAckAlarm_;
 };
 
