@@ -1,0 +1,108 @@
+#include "two_peers.h"
+
+#include <utility>
+
+namespace rekeysim::test {
+namespace {
+
+constexpr core::Port dataPort = 5000;
+
+const embedded::Module& withMtu(embedded::Module& module) {
+    module.setNumber("mtu", {"1500", {}}, false, 0, 65535);
+    return module;
+}
+
+}  // namespace
+
+Peer::Host::Host(Peer& peer)
+    : ProtocolHost(peer.world_.scheduler_, peer.world_.vectors_, peer.module_, peer.udp_, peer.tcp_),
+      peer(peer) {}
+
+core::SignalId Peer::Host::signal(const char* name) {
+    series.push_back(&peer.signals[name]);
+    return static_cast<core::SignalId>(series.size() - 1);
+}
+
+double Peer::Host::random() {
+    if (peer.forcedDraws.empty()) {
+        return ProtocolHost::random();
+    }
+    const double draw = peer.forcedDraws.front();
+    peer.forcedDraws.pop_front();
+    return draw;
+}
+
+core::SocketId Peer::Host::connectTcp(core::Endpoint remote, core::SocketListener& listener) {
+    ++peer.connectionsOpened;
+    callerListener = &listener;
+    caller = ProtocolHost::connectTcp(remote, listener);
+    return caller;
+}
+
+void Peer::Host::send(core::SocketId socket, Bytes bytes) {
+    TwoPeers& world = peer.world_;
+    for (const Time delay : world.intercept ? world.intercept(peer, bytes) : TwoPeers::Copies{0s}) {
+        if (delay == 0s) {
+            ProtocolHost::send(socket, bytes);
+        } else {
+            world.network.schedule(delay, [this, socket, bytes] { ProtocolHost::send(socket, bytes); });
+        }
+    }
+}
+
+Peer::Peer(TwoPeers& world, Values& parameters, core::Address address, core::Address other)
+    : parameters(parameters),
+      address(address),
+      world_(world),
+      other_(other),
+      module_({}, world.random_, world.scheduler_),
+      ipsec_(world.scenario_.ipsec, findHost, ipsecRecorder_, world.metrics_),
+      ip_(world.scheduler_, ipsec_, withMtu(module_), world.network, world.digest_),
+      udp_(address, ip_),
+      tcp_(world.scheduler_, world.scenario_.tcp, address, ip_),
+      host_(*this),
+      protocol_(core::makeProtocol(world.scenario_.protocol, {parameters, host_, ipsec_, world.keys_,
+                                                              world.metrics_, address, other})) {
+    ip_.connect(udp_, tcp_);
+    world.network.attach(address, ip_.fromLink());
+    udp_.bind(dataPort, [this](const embedded::Packet&) { ++dataReceived; });
+    host_.setTimer(host_.createTimer([this] { protocol_->start(); }), 0s);
+}
+
+void Peer::sendData() { udp_.send(dataPort, {other_, dataPort}, 100, {}); }
+
+void Peer::killConnection() {
+    host_.abort(host_.caller);
+    host_.callerListener->closed(host_.caller);
+}
+
+TwoPeers::TwoPeers(Scenario scenario)
+    : scenario_(std::move(scenario)),
+      random_(scenario_.seed),
+      keys_(
+          core::makeKeySource(scenario_.keySource, scenario_.keys), [this] { return random_.uniform(); },
+          metrics_),
+      network(scheduler_, metrics_, ~scenario_.seed),
+      alice(*this, scenario_.alice, aliceAddress, bobAddress),
+      bob(*this, scenario_.bob, bobAddress, aliceAddress) {}
+
+int TwoPeers::sendDataUntil(Time end, Time gap) {
+    int sent = 0;
+    for (; now() < end; ++sent) {
+        alice.sendData();
+        bob.sendData();
+        runUntil(std::min(end, now() + gap));
+    }
+    return sent;
+}
+
+int TwoPeers::dataLostOver(Time span) {
+    const Time crossing = network.weather.delay + network.weather.jitter;
+    runUntil(now() + crossing);
+    const int before = alice.dataReceived + bob.dataReceived;
+    const int sent = 2 * sendDataUntil(now() + span);
+    runUntil(now() + crossing);
+    return sent - (alice.dataReceived + bob.dataReceived - before);
+}
+
+}  // namespace rekeysim::test
