@@ -5,7 +5,7 @@ import re
 import pytest
 
 from config_files import check, extend_rrp, plan_value, write
-from rekeysim._config import check_keys, idle_variables, list_configs, load_study
+from rekeysim._config import check_keys, list_configs, load_study, shadow_warnings
 from rekeysim._errors import RekeysimError
 from rekeysim._paths import studies_dir
 
@@ -16,6 +16,9 @@ WRONG_ON_BOTH = {
     "**.link.dropProbability = 1s": "Remove the unit",
     "**.link.dropProbability = 5%": "0.05",
     "**.link.dropProbability = 0,05": "decimals with a point",
+    "**.link.dropProbability = simTime() > 1s ? 1 : 0": "read once.*Set drawPerPacket = true",
+    "**.rekeying.keepaliveTimeout = 1s + simTime()": "read once.*does not depend on time",
+    "**.link.datarate = 1.5Mbit/s": "Write Mbps",
     "**.link.dropProbability = nan": "not a number",
     "**.rekeying.installedSas = 0": "0 is out of range. Make installedSas at least 1 and at most 100000",
     "**.rekeying.installedSas = ${5, 15, 0}": "= 0: 0 is out of range",
@@ -208,14 +211,29 @@ def test_probe_finds_a_key_that_ned_overrules(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("override", "idle"),
+    ("config", "override", "variables"),
     [
-        ("--**.installedSas=5", ["installedSas"]),
-        ("--*.*.rekeying.keyInterval=1s", ["keyInterval"]),
-        ("--*.alice.rekeying.installedSas=5", []),
-        ("--**.link.delay=1ms", []),
+        ("TableIII", "--**.installedSas=5", ["installedSas"]),
+        ("TableIII", "--*.bob.rekeying.keyInterval=1s", ["keyInterval"]),
+        ("Transport", '--**.controlTransport="udp"', ["control"]),
+        ("TableIII", "--**.link.delay=1ms", []),
     ],
 )
-def test_a_variable_whose_every_use_is_outranked_gets_a_warning(override, idle):
-    warnings = idle_variables(load_study("rrp", "TableIII", [override]).runs()[0])
-    assert [re.search(r"rrp\.ini:\d+: \$(\w+) sets nothing", text)[1] for text in warnings] == idle
+def test_a_label_that_an_override_falsifies_gets_a_warning(config, override, variables):
+    warnings = shadow_warnings(load_study("rrp", config, [override]).runs()[0])
+    assert [re.search(r"rrp\.ini:\d+: .* labelled with \$(\w+)", text)[1] for text in warnings] == variables
+
+
+@pytest.mark.parametrize(
+    "line", ["**.installedSas = 70", "sim-time-limit = 20s", "**.rekeying.*.vector-recording = true"]
+)
+def test_a_line_that_its_own_section_outranks_gets_a_warning(tmp_path, line):
+    text = f"include {studies_dir() / 'common.ini'}\n[General]\nsim-time-limit = 1s\n**.rekeying.installedSas = 5\n{line}\n"
+    (warning,) = shadow_warnings(load_study(write(tmp_path, text), "General").runs()[0])
+    assert re.search(r"study\.ini:5: .* has no effect", warning)
+
+
+def test_the_shipped_studies_get_no_warning():
+    for file in studies_dir().glob("*.ini"):
+        for config in list_configs(file):
+            assert shadow_warnings(load_study(file, config).runs("0")[0]) == []

@@ -1,8 +1,9 @@
 """Reads ini and NED files, checks them, and turns a run into a plan for the embedded engine."""
 
 from .entries import Entry, Origin
-from .keys import check_keys, idle_variables
+from .keys import check_keys
 from .plan import explain, make_plan
+from .shadows import shadow_warnings
 from .study import Run, Study, list_configs, load_study
 from .validation import validate
 
@@ -13,9 +14,9 @@ __all__ = [
     "Study",
     "check_keys",
     "explain",
-    "idle_variables",
     "list_configs",
     "load_study",
     "make_plan",
+    "shadow_warnings",
     "validate",
 ]

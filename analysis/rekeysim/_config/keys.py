@@ -30,7 +30,7 @@ def check_network_keys(runs: Sequence[Run], networks: Sequence[Network]) -> None
             _refuse_if_fixed(entry, hits)
         test = partial(_sets_something if first.embedded else _may_set_something, entry.key)
         if not any(map(test, shapes)) and not _used_elsewhere(run, entry, test):
-            targets = [target for network in shapes for target in _targets(network)]
+            targets = [target for network in shapes for target in targets_of(network)]
             raise _unmatched(entry, targets, first)
 
 
@@ -52,29 +52,6 @@ def check_keys(run: Run, parameters: Iterable[Target]) -> None:
             continue
         if not _used_elsewhere(run, entry, partial(_sets_something, entry.key)):
             raise _unmatched(entry, targets, network)
-
-
-def idle_variables(run: Run) -> list[str]:
-    """A warning for each iteration variable that labels the runs, though other lines outrank all its uses."""
-    network = network_of(run, embedded=False)
-    warnings = []
-    for name in run.itervars:
-        uses = [each.fill(run.variables) for each in run.study.sweep.templates if name in each.parts[1::2]]
-        rivals = [_outranked_by(entry, run, network) for entry in uses]
-        if rivals[0] and all(rivals):
-            warnings.append(
-                f"{uses[0].origin}: ${name} sets nothing, because {rivals[0].key} ({rivals[0].origin}) comes "
-                f"first. The runs still carry its values as labels. To choose one, use -r '${name}==VALUE'."
-            )
-    return warnings
-
-
-def _outranked_by(entry: Entry, run: Run, network: Network | None) -> Entry | None:
-    if network and (hits := [target for target in _targets(network) if applies(entry.key, *target)]):
-        winners = [network.settings.first(*target) for target in hits]
-    else:
-        winners = [next(each for each in run.entries if each.key == entry.key)]
-    return None if any(each and each.origin == entry.origin for each in winners) else winners[0]
 
 
 def _is_checked(entry: Entry, embedded: bool) -> bool:
@@ -106,7 +83,7 @@ def _owners(network: Network) -> dict[Target, Module]:
     return {target: module for module in network.modules for target in _module_targets(module)}
 
 
-def _targets(network: Network) -> list[Target]:
+def targets_of(network: Network) -> list[Target]:
     return list(_owners(network))
 
 

@@ -200,6 +200,8 @@ class Network:
         self._evaluating[key] = source.entry
         try:
             value = self._value(source, declaration)
+            if "simTime" in value.code.split():
+                self._check_read_again(module, declaration)
             if self.embedded and "defaultOnly" in declaration.properties:
                 self._check_default(module, declaration, value)
         except Fault as fault:
@@ -226,6 +228,15 @@ class Network:
                 f"{fault.cause} on the embedded engine", f"{fault.mend} Or use --engine inet."
             ) from None
 
+    def _check_read_again(self, module: Module, declaration: Declaration) -> None:
+        cause = f"{declaration.name} is read once, at the start, so simTime() is always 0s"
+        if not declaration.volatile:
+            raise Fault(cause, "Write a value that does not depend on time.")
+        if module.component and (switch := declaration.setting("volatileIf")):
+            value = self._parameter(module, module.component.declarations[switch]).value
+            if not value.code and not value.number:
+                raise Fault(cause, f"Set {switch} = true.")
+
     def _check_default(self, module: Module, declaration: Declaration, value: Value) -> None:
         ned = self.ned_source(module, declaration.name)
         if ned and value != (default := self._value(ned, declaration)):
@@ -245,6 +256,8 @@ class Network:
         try:
             return values.cast(evaluate(text, lambda name: self._lookup(source, name)), kind, unit)
         except Fault as fault:
+            if per_second := re.search(r"[\d\s]([kMGT]?)(?:b|bit)/s\b", text):
+                raise Fault("OMNeT++ has no such unit", f"Write {per_second[1]}bps.") from fault
             if kind != "string" or not text.isascii() or re.search(r"""["'(]|^(this|parent)\.""", text):
                 raise
             raise Fault("a string needs quotes", f"Write {values.quote(text)}.") from fault

@@ -14,6 +14,7 @@ from .entries import Entry, Fault, Origin, blame, suggestion
 from .expressions import evaluate_constant
 from .ini import IniFile, Section, read_ini, read_overrides
 from .iterations import Sweep, Template, expand, holds
+from .units import LACKS_UNIT
 from .values import without_quotes
 
 # Predefined variables that options set, with their defaults. Each may use those before it.
@@ -74,7 +75,10 @@ class Study:
             if not runs:
                 raise Fault(f"it selects none of the {count} runs", "List them with rekeysim runs.")
         except Fault as fault:
-            raise Origin().error(f"run filter {filter}: {fault.cause}", fault.mend) from None
+            mend = fault.mend
+            if fault.cause == LACKS_UNIT:
+                mend = "Write values as rekeysim runs lists them: a unit outside the braces is left out."
+            raise Origin().error(f"run filter {filter}: {fault.cause}", mend) from None
         return runs
 
 

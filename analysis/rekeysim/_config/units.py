@@ -47,6 +47,7 @@ LOGARITHMIC = {
     "dBmA": (20, "mA"),
 }
 UNITS = frozenset(_LINEAR) | frozenset(LOGARITHMIC)
+LACKS_UNIT = "a number lacks its unit"
 
 
 def _family(unit: str) -> int | str:
@@ -60,7 +61,7 @@ def check_convertible(source: str, target: str) -> None:
     if not target:
         raise Fault(f"{source} stands where a plain number is needed", "Remove the unit.")
     choices = [unit for unit in (*_LINEAR, *LOGARITHMIC) if _family(unit) == _family(target)] or [target]
-    cause = f"{source} cannot be converted to {target}" if source else "a number lacks its unit"
+    cause = f"{source} cannot be converted to {target}" if source else LACKS_UNIT
     raise Fault(cause, f"Write one of these units after the number: {', '.join(choices)}.")
 
 

@@ -44,6 +44,8 @@ def _check_study(study: Study, runs: Sequence[Run], embedded: bool) -> None:
     if is_abstract(study.section):
         raise origin.error(f"config {study.config} is abstract", "Run a config that extends it.")
     if not runs:
+        if (repeat := study.options.get("repeat")) and not repeat.entry.section:
+            origin = repeat.entry.origin
         raise origin.error(f"config {study.config} has no runs", "Check its repeat, ranges and constraint.")
     stems: dict[str, Run] = {}
     for run in runs:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
-from rekeysim._config import idle_variables
+from rekeysim._config import shadow_warnings
 from rekeysim._errors import RekeysimError
 from rekeysim._host import usable_cores
 from rekeysim._sweep.campaign import Campaign, run_key
@@ -26,7 +26,7 @@ def run_campaign(campaign: Campaign, jobs: int | None, *, show_progress: bool) -
     store = Store(campaign.directory)
     keys = _keys(campaign, driver.model(), store)
     driver.check(campaign.points())
-    for warning in idle_variables(campaign.runs[0]):
+    for warning in shadow_warnings(campaign.runs[0]):
         notify(f"Warning: {warning}")
 
     title, total = campaign.study.config, len(campaign.runs)

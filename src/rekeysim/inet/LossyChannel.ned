@@ -9,8 +9,8 @@ channel LossyChannel
     parameters:
         @class(rekeysim::LossyChannel);
         double datarate @unit(bps) @min(1) @max(1e12) = default(2Mbps); // bit rate
-        volatile double delay @unit(s) @min(0) @max(3600) @mutable = default(0s); // propagation delay
-        volatile double dropProbability @min(0) @max(1) @mutable = default(0); // chance that a packet is lost
+        volatile double delay @unit(s) @min(0) @max(3600) @mutable @volatileIf(drawPerPacket) = default(0s); // propagation delay
+        volatile double dropProbability @min(0) @max(1) @mutable @volatileIf(drawPerPacket) = default(0); // chance that a packet is lost
         bool drawPerPacket = default(false); // read delay and dropProbability for every packet, not once
         // OMNeT++'s datarate channel, which the C++ class extends, requires these three.
         bool disabled = false;
