@@ -228,7 +228,8 @@ def test_a_label_that_an_override_falsifies_gets_a_warning(config, override, var
     "line", ["**.installedSas = 70", "sim-time-limit = 20s", "**.rekeying.*.vector-recording = true"]
 )
 def test_a_line_that_its_own_section_outranks_gets_a_warning(tmp_path, line):
-    text = f"include {studies_dir() / 'common.ini'}\n[General]\nsim-time-limit = 1s\n**.rekeying.installedSas = 5\n{line}\n"
+    earlier = "[General]\nsim-time-limit = 1s\n**.rekeying.installedSas = 5"
+    text = f"include {studies_dir() / 'common.ini'}\n{earlier}\n{line}\n"
     (warning,) = shadow_warnings(load_study(write(tmp_path, text), "General").runs()[0])
     assert re.search(r"study\.ini:5: .* has no effect", warning)
 

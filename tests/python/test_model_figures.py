@@ -2,6 +2,7 @@
 
 import pytest
 
+from rekeysim import RekeysimError
 from scenarios import assert_ledgers_balance, simulate
 
 CLEAN_LINK = ("--**.link.delay=10ms", "--**.link.dropProbability=0", "--repeat=1", "--sim-time-limit=61s")
@@ -63,3 +64,15 @@ def test_only_a_cut_longer_than_the_keepalive_timeout_resets_the_masters(
     ).iloc[0]
     assert whole.resets == resets
     assert after.packetsDeciphered == after.packetsSent - after.packetsInFlight > 0
+
+
+@pytest.mark.parametrize("setting", ['controlTransport="udp"', "controlPort=6000"])
+def test_peers_that_could_never_talk_are_refused(tmp_path, setting):
+    with pytest.raises(RekeysimError, match="the peer has another value"):
+        simulate(tmp_path, "rrp", "General", f"--*.alice.rekeying.{setting}")
+
+
+def test_data_from_the_port_of_the_control_channel_stays_data(tmp_path):
+    udp = ('--**.controlTransport="udp"', "--**.controlPort=1025")
+    run = simulate(tmp_path, "rrp", "General", *CLEAN_LINK, *udp).iloc[0]
+    assert run.packetsSent == pytest.approx(1.5e6 * 61 / (1400 * 8), abs=1)

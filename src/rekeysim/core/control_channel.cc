@@ -18,6 +18,11 @@ std::vector<Selector> ControlChannel::selectors(const Settings& settings) {
     Selector caller = answerer;
     answerer.local.firstPort = answerer.local.lastPort = port;
     caller.remote.firstPort = caller.remote.lastPort = port;
+    // With both ports named, an application whose ephemeral port is one of them cannot pass for control.
+    if (settings.transport == IpProtocol::udp) {
+        answerer.remote.firstPort = answerer.remote.lastPort = static_cast<Port>(port + 1);
+        caller.local.firstPort = caller.local.lastPort = static_cast<Port>(port + 1);
+    }
     return {answerer, caller};
 }
 

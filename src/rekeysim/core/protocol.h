@@ -21,6 +21,9 @@ struct ProtocolContext {
     Metrics& metrics;
     Address local;
     Address peer;
+
+    /// Rejects a parameter that the peer has set to another value, as the two could never talk.
+    void requireSameAtPeer(const char* parameter, const std::string& value) const;
 };
 
 /// One peer of a rekeying protocol. After `start` it acts on its host's timers and sockets.

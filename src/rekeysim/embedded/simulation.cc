@@ -35,6 +35,7 @@ Fields carryOut(const std::vector<Fields>& planLines) {
     alice.connect(bob);
     bob.connect(alice);
     if (plan.checkOnly) {
+        scheduler.runUntil(Time(0));  // protocols open their sockets as they start
         return {"ok", "0", "0"};
     }
 

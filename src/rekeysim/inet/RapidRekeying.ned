@@ -17,7 +17,7 @@ simple RapidRekeying extends RekeyingProtocolBase like IRekeyingProtocol
         string controlSuite @enum("ah-sha256", "ah-sha384", "ah-sha512") = default("ah-sha256"); // suite of the control channel
         double controlKeyInterval @unit(s) @min(0.0001) @max(86400) = default(3s); // key period of the control channel
         int installedControlSas @min(2) @max(100000) = default(3); // SAs in the slave's window for the control channel
-        double keepaliveTimeout @unit(s) @min(0.001) @max(86400) = default(10s); // the master resets after waiting this long for any answer
+        double keepaliveTimeout @unit(s) @min(0.001) @max(86400) = default(10s); // the master resets after waiting this long for any message from the slave
         double retryInterval @unit(s) @min(0.001) @max(86400) = default(1s); // wait before repeating a handshake message or a failed connection
         double keyFailureProbability @min(0) @max(1) = default(0); // chance that a key change cannot be applied, at the master and again at the slave
         @signal[masterKey](type=double);

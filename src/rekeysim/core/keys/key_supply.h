@@ -50,6 +50,11 @@ class KeySupply {
     std::optional<KeyReader> open(const StreamName& name, Role role, std::string_view algorithm,
                                   std::size_t keyBytes);
 
+    /// Notes one end's value of a setting. False if the other end has noted another under that name.
+    bool agree(const StreamName& name, const std::string& value) {
+        return agreed_.emplace(name, value).first->second == value;
+    }
+
     /// The bits that no stream has claimed, as of the last request.
     std::int64_t unclaimedBits() const { return unclaimedBits_; }
 
@@ -82,6 +87,7 @@ class KeySupply {
     std::uint64_t nextSerial_ = 0;
     std::int64_t unclaimedBits_ = 0;
     std::map<StreamName, Stream> streams_;
+    std::map<StreamName, std::string> agreed_;
     /// Each stream waits for one key at a time, so that scarce key goes round.
     std::deque<Stream*> waiting_;
     std::int64_t waitingBits_ = 0;

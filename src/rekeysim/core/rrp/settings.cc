@@ -13,6 +13,8 @@ ControlChannel::Settings readTransport(const ProtocolContext& context) {
     if (transport != "tcp" && transport != "udp") {
         parameters.reject("controlTransport", R"(unknown transport. Use "tcp" or "udp".)");
     }
+    context.requireSameAtPeer("controlTransport", transport);
+    context.requireSameAtPeer("controlPort", std::to_string(parameters.integer("controlPort")));
     return {transport == "tcp" ? IpProtocol::tcp : IpProtocol::udp,
             {context.peer, static_cast<Port>(parameters.integer("controlPort"))},
             Message::wireBytes,
