@@ -214,9 +214,14 @@ def _require_known_format(path: Path, line: int, value: float) -> None:
 
 
 def _order_variables(run: Run) -> None:
-    """Put the variables in the sweep's order. Before OMNeT++ 5.2 they are plain run attributes."""
-    values = dict(run.variables) or run.attributes
-    names = re.findall(r"(?:^|, )\$(\w+)=", run.attributes.get("iterationvars", ""))
+    """Put the variables in the sweep's order.
+
+    Before OMNeT++ 5.2 they are plain run attributes. Unnamed ones stand only in the run's label.
+    """
+    _, *label = re.split(r"(?:^|, )\$(\w+)=", run.attributes.get("iterationvars", ""))
+    names = label[::2]
+    unnamed = {name: value for name, value in zip(names, label[1::2], strict=True) if name.isdigit()}
+    values = unnamed | (run.variables or run.attributes)
     ordered = {name: values[name] for name in names if name in values} | run.variables
     run.variables.clear()
     run.variables.update(ordered)
