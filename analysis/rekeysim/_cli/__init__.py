@@ -6,11 +6,10 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pkgutil import iter_modules
 
 from rekeysim._errors import RekeysimError
 from rekeysim._version import __version__
-
-_COMMANDS = ("run", "runs", "summary", "plot", "doctor")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -41,7 +40,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=f"rekeysim {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in _COMMANDS:
+    for name in (each.name for each in iter_modules(__path__) if not each.name.startswith("_")):
         module = import_module(f"{__name__}.{name}")
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
