@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from rekeysim._errors import RekeysimError
@@ -93,3 +94,15 @@ class Store:
         raise RekeysimError(
             f"{self._manifest} is damaged, or comes from another version of rekeysim. {_MEND}"
         )
+
+
+def model_of(sca_path: Path) -> str | None:
+    """The digest of the model that filled this file's folder, or None if the folder has no record."""
+    manifest = Store(sca_path.parent)._manifest
+    return _model(manifest, manifest.stat().st_mtime_ns) if manifest.is_file() else None
+
+
+@lru_cache(maxsize=256)
+def _model(manifest: Path, _date: int) -> str | None:
+    model: str | None = json.loads(manifest.read_text(encoding="utf-8")).get("model")
+    return model
