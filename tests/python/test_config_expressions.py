@@ -167,6 +167,8 @@ def test_what_the_engine_lacks_is_named(text, named):
 
 
 def test_nesting_has_a_limit():
-    assert evaluate_constant("-" * 90 + "(" * 5000 + "1" + ")" * 5000).number == 1
-    with pytest.raises(Fault, match="limit of 100"):
-        evaluate_constant("fabs(" * 5000 + "1" + ")" * 5000)
+    assert evaluate_constant("-" * 90 + "(" * 100 + "1" + ")" * 100).number == 1
+    assert evaluate_constant('"' + "(" * 500 + '"').text == "(" * 500
+    for opening, closing in (("fabs(", ")"), ("(", ")"), ("-", "")):
+        with pytest.raises(Fault, match="limit of 100"):
+            evaluate_constant(opening * 101 + "1" + closing * 101)

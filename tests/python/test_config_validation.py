@@ -238,3 +238,10 @@ def test_the_shipped_studies_get_no_warning():
     for file in studies_dir().glob("*.ini"):
         for config in list_configs(file):
             assert shadow_warnings(load_study(file, config).runs("0")[0]) == []
+
+
+def test_the_common_settings_suit_hosts_without_applications(tmp_path):
+    text = f"include {studies_dir() / 'common.ini'}\n[General]\nsim-time-limit = 1s\n"
+    check(load_study(write(tmp_path, text), "General"))
+    with pytest.raises(RekeysimError, match="matches no module"):
+        check(load_study(write(tmp_path, text + "*.alise.app[*].rng-0 = 1\n"), "General"))

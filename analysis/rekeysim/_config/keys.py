@@ -23,7 +23,7 @@ def check_network_keys(runs: Sequence[Run], networks: Sequence[Network]) -> None
     run, first = runs[0], networks[0]
     shapes = list({_shape(network): network for network in networks}.values())
     for entry in first.settings.entries:
-        if not _is_checked(entry, first.embedded):
+        if not _is_checked(entry, first.embedded) or _maps_absent_apps(entry, targets_of(first)):
             continue
         hits = [(n, module, name) for n in shapes for module, name in _hits(n, entry.key)]
         if first.embedded or not _may_reach_inet(first, entry.key):
@@ -48,6 +48,8 @@ def check_keys(run: Run, parameters: Iterable[Target]) -> None:
             if network:
                 _refuse_if_fixed(entry, [(network, _owners(network).get(t), t[1]) for t in sorted(found)])
             continue
+        if _maps_absent_apps(entry, targets):
+            continue
         if _may_be_swapped_out(run.study, entry, modules) or _may_be_resized(run, entry, targets, network):
             continue
         if not _used_elsewhere(run, entry, partial(_sets_something, entry.key)):
@@ -60,6 +62,12 @@ def _is_checked(entry: Entry, embedded: bool) -> bool:
         # Turning off what is never recorded does no harm.
         return embedded and bool(evaluate_constant(entry.value, "bool").number)
     return option in ("", "typename", "rng-0")
+
+
+def _maps_absent_apps(entry: Entry, targets: Sequence[Target]) -> bool:
+    """A random stream for all applications of a host is no mistake when the host has none."""
+    host = entry.key.removesuffix(".app[*].rng-0")
+    return host != entry.key and any(applies(f"{host}.numApps", *target) for target in targets)
 
 
 def _shape(network: Network) -> tuple[tuple[str, int], ...]:

@@ -197,8 +197,10 @@ def is_abstract(section: Section) -> bool:
 
 def _locate(ini: str | Path) -> Path:
     path = Path(ini)
-    if path.is_file():
-        return path.absolute()
+    # A study's name means the copy that `rekeysim init` made here, if there is one.
+    for candidate in (path, Path(f"{ini}.ini")):
+        if candidate.is_file():
+            return candidate.absolute()
     shipped = {each.stem: each for each in sorted(studies_dir().glob("*.ini")) if each.stem != "common"}
     if str(ini) in shipped:
         return shipped[str(ini)]

@@ -64,9 +64,13 @@ class Node:
 
 def _apply(name: str, *operands: Node) -> Node:
     depth = 1 + max((operand.depth for operand in operands), default=0)
+    _check_depth(depth)
+    return Node(str(name), operands, depth=depth)
+
+
+def _check_depth(depth: int) -> None:
     if depth > MAX_NESTING:
         raise Fault(f"the expression nests deeper than the limit of {MAX_NESTING}", "Simplify it.")
-    return Node(str(name), operands, depth=depth)
 
 
 def _quantity(text: str) -> Value:
@@ -125,6 +129,11 @@ def _parser() -> Lark:
 
 @lru_cache(maxsize=8192)
 def parse(text: str) -> Node:
+    # The parser would read all opening brackets before it built the first node.
+    depth = 0
+    for bracket in re.finditer(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|([(\[{])|([)\]}])""", text):
+        depth += bool(bracket[1]) - bool(bracket[2])
+        _check_depth(depth)
     try:
         return cast(Node, _parser().parse(text))
     except UnexpectedInput as error:
