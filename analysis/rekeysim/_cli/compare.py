@@ -1,0 +1,38 @@
+"""Test whether two sweeps differ. Exit 0: no significant change; 1: a change; 2: cannot compare."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from rekeysim._errors import RekeysimError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("old", type=Path, metavar="OLD", help="the result folder from before the change")
+    parser.add_argument("new", type=Path, metavar="NEW", help="the result folder from after it")
+    parser.add_argument("-c", "--config", help="the config to compare, if the results hold several")
+    parser.add_argument(
+        "--metric",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="the metrics to test (default: all). Fewer tests find smaller changes.",
+    )
+    parser.add_argument("--csv", action="store_true", help="print every test as CSV, and the rest on stderr")
+
+
+def execute(args: argparse.Namespace) -> int:
+    from rekeysim._compare import compare
+    from rekeysim._results.tables import to_csv
+
+    metrics = None if args.metric == ["all"] else args.metric
+    try:
+        comparison = compare(args.old, args.new, metrics=metrics, config=args.config)
+    except (RekeysimError, OSError) as error:
+        # Status 1, which other commands give for an error, here means a change.
+        print(f"rekeysim: cannot compare: {error}", file=sys.stderr)
+        return 2
+    if args.csv:
+        print(to_csv(comparison.table), end="")
+    print(comparison, file=sys.stderr if args.csv else sys.stdout)
+    return int(comparison.verdict == "changed")
