@@ -2,15 +2,12 @@
 
 import argparse
 import sys
-from pathlib import Path
+
+from rekeysim._cli._figure import add_figure_arguments, conditions, output_folder
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="DIR", help="result folders or .sca files")
-    parser.add_argument("-c", "--config", help="the config to draw, if the results hold several")
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="DIR", help="where to write (default: beside the results)"
-    )
+    add_figure_arguments(parser)
     parser.add_argument(
         "--metric",
         nargs="+",
@@ -19,23 +16,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="draw one figure for each (default: the headline metrics; for TableIII, Figures 7 to 10)",
     )
-    parser.add_argument("--x", metavar="VAR", help="the iteration variable on the x axis")
-    parser.add_argument("--hue", metavar="VAR", help="draw one series for each value of this variable")
     parser.add_argument(
-        "--where",
-        action="append",
-        default=[],
-        type=_condition,
-        metavar="VAR=VALUE",
-        help="keep only these runs; repeat it for more variables or more values",
+        "--kind",
+        choices=("line", "bar", "heatmap"),
+        help="default: a heat map with --y, lines where x is numeric, and else bars",
     )
-
-
-def _condition(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not (name.strip() and equals):
-        raise argparse.ArgumentTypeError(f"{text!r} is not of the form VAR=VALUE, such as installedSas=5")
-    return name.strip(), value.strip()
+    parser.add_argument("--x", metavar="VAR", help="the iteration variable on the x axis")
+    parser.add_argument("--y", metavar="VAR", help="the iteration variable on a heat map's y axis")
+    parser.add_argument("--hue", metavar="VAR", help="draw one series for each value of this variable")
+    parser.add_argument("--row", metavar="VAR", help="draw one row of panels for each value")
+    parser.add_argument("--col", metavar="VAR", help="draw one column of panels for each value")
 
 
 def execute(args: argparse.Namespace) -> int:
@@ -43,17 +33,15 @@ def execute(args: argparse.Namespace) -> int:
     from rekeysim._plots.sets import chosen_charts, default_charts
     from rekeysim._results.study import load_study
 
-    where: dict[str, list[str]] = {}
-    for name, value in args.where:
-        where.setdefault(name, []).append(value)
+    where = conditions(args)
     study = load_study(args.paths, args.config, where)
-    if args.metric or args.x or args.hue or where:
-        charts = chosen_charts(study, args.metric, args.x, args.hue, list(where))
+    layout = {name: getattr(args, name) for name in ("kind", "x", "y", "hue", "row", "col")}
+    if args.metric or where or any(layout.values()):
+        charts = chosen_charts(study, args.metric, selected=list(where), width=args.width, **layout)
     else:
-        charts = default_charts(study)
+        charts = default_charts(study, args.width)
 
-    first = args.paths[0]
-    folder = args.output or (first if first.is_dir() else first.parent)
+    folder = output_folder(args)
     for name, chart in charts.by_name.items():
         for path in write_chart(chart, folder, name):
             print(path, flush=True)

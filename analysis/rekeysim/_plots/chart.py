@@ -1,17 +1,41 @@
-"""Decides what a figure shows: every variable is the x axis, the series, the panels or a constant."""
+"""Decides what a figure shows: every variable is an axis, the series, the panels or a constant."""
 
+import itertools
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rekeysim._errors import RekeysimError
+from rekeysim._plots.style import COLUMN_WIDTH, PAGE_WIDTH, inches
 from rekeysim._results.study import Metric
 from rekeysim._results.summary import Summary
 from rekeysim._results.variables import Value, Variable
 
+Kind = Literal["line", "bar", "heatmap"]
+#: The values of the facet variables in one panel.
+Panel = tuple[Value, ...]
+
 MAX_SERIES = 8
 MAX_PANELS = 24
+# In inches, with the panel's labels.
+_NARROWEST_PANEL = 1.1
+_USUAL_PANEL = 2.3
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """One panel's numbers, with a row for each value of `hue` and a column for each value of `x`."""
+
+    #: NaN wherever there is nothing to draw.
+    mean: NDArray[np.float64]
+    half_width: NDArray[np.float64]
+    #: Why there is nothing to draw, by row and column.
+    gaps: dict[tuple[int, int], str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,20 +46,35 @@ class Chart:
     table: pd.DataFrame
     #: None for a study without iteration variables.
     x: Variable | None
+    #: The series, or the y axis of a heat map.
     hue: Variable | None
     facets: tuple[Variable, ...]
     constants: tuple[Variable, ...]
+    kind: Kind
+    #: The panels, row by row.
+    grid: tuple[tuple[Panel, ...], ...]
+    #: In inches.
+    width: float
 
-    def panels(self) -> list[tuple[tuple[Value, ...], pd.DataFrame]]:
-        """The values of the facet variables in each panel, and its rows."""
-        rows: dict[tuple[Value, ...], list[int]] = {}
-        columns = [self.table[facet.name].tolist() for facet in self.facets]
-        for index in range(len(self.table)):
-            rows.setdefault(tuple(column[index] for column in columns), []).append(index)
-        order = sorted(
-            rows, key=lambda key: [f.values.index(v) for f, v in zip(self.facets, key, strict=True)]
+    def cells(self, panel: Panel, divisor: float) -> Cells:
+        rows = self.table
+        for facet, value in zip(self.facets, panel, strict=True):
+            rows = rows[rows[facet.name] == value]
+        down, across = (
+            [axis.values.index(value) for value in rows[axis.name]] if axis else [0] * len(rows)
+            for axis in (self.hue, self.x)
         )
-        return [(key, self.table.iloc[rows[key]]) for key in order]
+        height, length = (len(axis.values) if axis else 1 for axis in (self.hue, self.x))
+        mean, half_width = np.full((2, height, length), np.nan)
+        mean[down, across] = rows["mean"] / divisor
+        half_width[down, across] = (rows["ci_high"] - rows["mean"]) / divisor
+        measured = set(zip(down, across, strict=True))
+        gaps = {
+            place: str(mean[place]).replace("nan", "NaN") if place in measured else "no runs"
+            for place in itertools.product(range(height), range(length))
+            if not math.isfinite(mean[place])
+        }
+        return Cells(np.where(np.isfinite(mean), mean, np.nan), half_width, gaps)
 
 
 def plan_chart(
@@ -44,6 +83,12 @@ def plan_chart(
     x: str | None = None,
     hue: str | None = None,
     fixed: Mapping[str, Value] | None = None,
+    *,
+    kind: Kind | None = None,
+    y: str | None = None,
+    row: str | None = None,
+    col: str | None = None,
+    width: float | str | None = None,
 ) -> Chart:
     """Lay out the rows of `summary` that have the `fixed` values. There must be some."""
     study = summary.study
@@ -52,29 +97,93 @@ def plan_chart(
         table = table[table[name] == value]
     free = {variable.name: _narrow(variable, table) for variable in study.variables}
 
-    names = [study.variable(name).name if name else None for name in (x, hue)]
-    if names[0] and names[0] == names[1]:
-        raise RekeysimError(f"{x} cannot be both the x axis and the series")
-    across, series = (free.pop(name) if name else None for name in names)
-    if across is None and free:
-        across = free.pop(max(free.values(), key=_fitness_for_x).name)
-    if series is None and (few := [v for v in free.values() if 1 < len(v.values) <= MAX_SERIES]):
-        series = free.pop(max(few, key=lambda variable: len(variable.values)).name)
-    if series and len(series.values) > MAX_SERIES:
-        raise RekeysimError(
-            f"{series.name} has {len(series.values)} values, and a figure holds {MAX_SERIES} series. "
-            f"Put it on the x axis, or keep some with --where {series.name}=VALUE."
-        )
+    kind = kind or ("heatmap" if y else None)
+    _check_kind(kind, hue, y)
+    roles: dict[str, str] = {}
+    chosen: dict[str, Variable] = {}
+    for role, wanted in {"x": x, "y": y, "hue": hue, "row": row, "col": col}.items():
+        if wanted:
+            name = study.variable(wanted).name
+            if roles.setdefault(name, role) != role:
+                raise RekeysimError(f"{wanted} cannot be both {roles[name]} and {role}. Give it one place.")
+            chosen[role] = free.pop(name)
 
-    facets = tuple(variable for variable in free.values() if len(variable.values) > 1)
-    constants = tuple(variable for variable in free.values() if len(variable.values) == 1)
-    chart = Chart(study.config, metric, table.reset_index(drop=True), across, series, facets, constants)
-    if (panels := len(chart.panels())) > MAX_PANELS:
+    across = chosen.get("x") or _take_axis(free)
+    if kind == "heatmap":
+        series = chosen.get("y") or _take_axis(free)
+        if series is None:
+            raise RekeysimError(
+                "a heat map needs two iteration variables for its axes. Draw lines or bars instead."
+            )
+    else:
+        series = chosen.get("hue") or _take_series(free)
+        if series and len(series.values) > MAX_SERIES:
+            raise RekeysimError(
+                f"{series.name} has {len(series.values)} values, and a figure holds {MAX_SERIES} series. "
+                f"Put it on the x axis, draw a heat map, or keep some with --where {series.name}=VALUE."
+            )
+    kind = kind or ("line" if across and across.is_numeric else "bar")
+
+    size = None if width is None else inches(width)
+    others = [variable for variable in free.values() if len(variable.values) > 1]
+    facets, grid = _arrange(table, chosen.get("row"), chosen.get("col"), others, kind, size or PAGE_WIDTH)
+    size = size or (COLUMN_WIDTH if len(grid[0]) == 1 else PAGE_WIDTH)
+    if size / len(grid[0]) < _NARROWEST_PANEL:
         raise RekeysimError(
-            f"{' and '.join(facet.name for facet in facets)} would need {panels} panels, and a figure holds "
+            f"{len(grid[0])} panels side by side do not fit in {size:.3g} inches. Put {facets[-1].name} in "
+            f"the rows, give a larger --width, or keep some with --where {facets[-1].name}=VALUE."
+        )
+    constants = tuple(variable for variable in free.values() if len(variable.values) == 1)
+    table = table.reset_index(drop=True)
+    return Chart(study.config, metric, table, across, series, facets, constants, kind, grid, size)
+
+
+def _check_kind(kind: Kind | None, hue: str | None, y: str | None) -> None:
+    if kind not in (None, *get_args(Kind)):
+        raise RekeysimError(f"there is no kind of figure {kind!r}. Choose from: {', '.join(get_args(Kind))}.")
+    if kind == "heatmap" and hue:
+        raise RekeysimError(f"a heat map has no series. Give {hue} as y, row or col instead of hue.")
+    if kind != "heatmap" and y:
+        raise RekeysimError(f"only a heat map has a variable on its y axis. Give {y} as hue instead of y.")
+
+
+def _take_axis(free: dict[str, Variable]) -> Variable | None:
+    return free.pop(max(free.values(), key=_fitness_for_axis).name) if free else None
+
+
+def _take_series(free: dict[str, Variable]) -> Variable | None:
+    few = [variable for variable in free.values() if 1 < len(variable.values) <= MAX_SERIES]
+    return free.pop(max(few, key=lambda variable: len(variable.values)).name) if few else None
+
+
+def _arrange(
+    table: pd.DataFrame,
+    row: Variable | None,
+    col: Variable | None,
+    others: list[Variable],
+    kind: Kind,
+    width: float,
+) -> tuple[tuple[Variable, ...], tuple[tuple[Panel, ...], ...]]:
+    """The facets, and their panels. Those that the user left open take the side that is left open."""
+    down = ([row] if row else []) + (others if col else [])
+    across = [col] if col else others
+    lefts, tops = _combinations(table, down), _combinations(table, across)
+    facets = (*down, *across)
+    if (count := len(lefts) * len(tops)) > MAX_PANELS:
+        raise RekeysimError(
+            f"{' and '.join(facet.name for facet in facets)} would need {count} panels, and a figure holds "
             f"{MAX_PANELS}. Keep some with --where {facets[0].name}=VALUE."
         )
-    return chart
+    if row or col:
+        return facets, tuple(tuple(left + top for top in tops) for left in lefts)
+    # The cells of a heat map need room for their numbers.
+    columns = max(1, min(2 if count == 4 or kind == "heatmap" else 3, int(width / _USUAL_PANEL)))
+    return facets, tuple(tuple(tops[first : first + columns]) for first in range(0, count, columns))
+
+
+def _combinations(table: pd.DataFrame, variables: list[Variable]) -> list[Panel]:
+    present = set(zip(*(table[variable.name].tolist() for variable in variables), strict=True)) or {()}
+    return sorted(present, key=lambda key: [v.values.index(x) for v, x in zip(variables, key, strict=True)])
 
 
 def _narrow(variable: Variable, table: pd.DataFrame) -> Variable:
@@ -82,6 +191,6 @@ def _narrow(variable: Variable, table: pd.DataFrame) -> Variable:
     return replace(variable, values=tuple(value for value in variable.values if value in present))
 
 
-def _fitness_for_x(variable: Variable) -> tuple[bool, bool, bool, int, bool]:
+def _fitness_for_axis(variable: Variable) -> tuple[bool, bool, bool, int, bool]:
     count = len(variable.values)
     return count > 1, count > MAX_SERIES, variable.is_numeric, count, bool(variable.unit)

@@ -15,8 +15,6 @@ _PREFIXED_UNITS = {
     "B": {1e9: "GB", 1e6: "MB", 1e3: "kB", 1.0: "B"},
     "s": {1.0: "s", 1e-3: "ms", 1e-6: "µs"},
 }
-# About how many digits fit along the x axis of one panel.
-_DIGITS_ACROSS = 34
 
 
 @dataclass(frozen=True)
@@ -27,23 +25,26 @@ class XScale:
     ticks: dict[float, str]
     logarithmic: bool = False
     categorical: bool = False
-
-    @property
-    def is_crowded(self) -> bool:
-        return len(self.ticks) * (max(map(len, self.ticks.values()), default=0) + 1) > _DIGITS_ACROSS
+    #: Whether the labels are too long to stand side by side.
+    slanted: bool = False
 
 
-def x_scale(variable: Variable) -> XScale:
+def x_scale(variable: Variable, room: int, *, categorical: bool) -> XScale:
+    """`room` is about how many digits fit along the axis."""
     labels = [spell(value) for value in variable.values]
     numbers = [float(value) for value in variable.values] if variable.is_numeric else []
-    if len(numbers) < 2 or not all(map(math.isfinite, numbers)):
+    if categorical or len(numbers) < 2 or not all(map(math.isfinite, numbers)):
         places = tuple(map(float, range(len(labels))))
-        return XScale(places, dict(zip(places, labels, strict=True)), categorical=True)
+        needed = len(labels) * (max(map(len, labels)) + 1)
+        # Numbers can be guessed from their neighbours, and names cannot.
+        step = math.ceil(needed / room) if numbers and len(labels) > room / 3 else 1
+        ticks = dict(zip(places[::step], labels[::step], strict=True))
+        return XScale(places, ticks, categorical=True, slanted=step == 1 and needed > room)
 
     spread = np.array(numbers)
     logarithmic = numbers[0] > 0 and _smallest_gap(np.log(spread)) > 1.5 * _smallest_gap(spread)
     spread = np.log(spread) if logarithmic else spread
-    digits = (spread - spread[0]) / np.ptp(spread) * _DIGITS_ACROSS
+    digits = (spread - spread[0]) / np.ptp(spread) * room
     # The two ends are labelled first, so that the range can always be read.
     kept = [0, len(numbers) - 1]
     for index in range(1, len(numbers) - 1):

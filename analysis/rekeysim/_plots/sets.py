@@ -1,12 +1,12 @@
 """Which figures `rekeysim plot` draws, and what their files are called."""
 
 import itertools
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rekeysim._errors import RekeysimError
-from rekeysim._plots.chart import Chart, plan_chart
+from rekeysim._plots.chart import Chart, Kind, plan_chart
+from rekeysim._plots.files import file_stem
 from rekeysim._results.gaps import examples
 from rekeysim._results.study import Study
 from rekeysim._results.summary import summarize_study
@@ -36,18 +36,18 @@ class ChartSet:
     left_out: tuple[str, ...] = ()
 
 
-def default_charts(study: Study) -> ChartSet:
+def default_charts(study: Study, width: float | str | None = None) -> ChartSet:
     is_paper = (
         study.config == "TableIII"
         and {variable.name for variable in study.variables} >= _TABLE_III.keys()
         and {metric.name for metric in study.metrics} >= {figure[0] for figure in _PAPER_FIGURES.values()}
     )
     if not is_paper:
-        return chosen_charts(study)
-    paper = _paper_charts(study)
+        return chosen_charts(study, width=width)
+    paper = _paper_charts(study, width)
     if paper.by_name:
         return paper
-    others = chosen_charts(study)
+    others = chosen_charts(study, width=width)
     return ChartSet(others.by_name, tuple(dict.fromkeys(others.warnings + paper.warnings)), paper.left_out)
 
 
@@ -57,6 +57,12 @@ def chosen_charts(
     x: str | None = None,
     hue: str | None = None,
     selected: Sequence[str] = (),
+    *,
+    kind: Kind | None = None,
+    y: str | None = None,
+    row: str | None = None,
+    col: str | None = None,
+    width: float | str | None = None,
 ) -> ChartSet:
     """One chart a metric. Names carry the choices, so that one choice does not overwrite another."""
     metrics = study.find_metrics(metric_names) or study.headline_metrics()
@@ -66,20 +72,22 @@ def chosen_charts(
             "'rekeysim summary' lists them."
         )
     summary = summarize_study(study, metrics)
-    choices = [f"{option}={name}" for option, name in (("x", x), ("hue", hue)) if name]
+    roles = {"x": x, "y": y, "hue": hue, "row": row, "col": col}
+    choices: list[str] = [kind] if kind else []
+    choices += [f"{role}={name}" for role, name in roles.items() if name]
     choices += [f"{name}={'+'.join(map(spell, study.variable(name).values))}" for name in selected]
     charts: dict[str, Chart] = {}
     for metric in metrics:
-        stem = name = re.sub(r"[^\w.=+-]+", "_", "-".join([study.config, metric.name, *choices]))[:120]
+        stem = name = file_stem([study.config, metric.name, *choices])
         for copy in itertools.count(2):
             if name not in charts:
                 break
             name = f"{stem}-{copy}"
-        charts[name] = plan_chart(summary, metric, x, hue)
+        charts[name] = plan_chart(summary, metric, x, hue, kind=kind, y=y, row=row, col=col, width=width)
     return ChartSet(charts, summary.warnings)
 
 
-def _paper_charts(study: Study) -> ChartSet:
+def _paper_charts(study: Study, width: float | str | None) -> ChartSet:
     summary = summarize_study(study, study.find_metrics(figure[0] for figure in _PAPER_FIGURES.values()))
     charts = {}
     notes = list(summary.warnings)
@@ -87,7 +95,8 @@ def _paper_charts(study: Study) -> ChartSet:
         if value not in study.variable(constant).values:
             notes.append(f"{name} is not drawn: its runs, with {constant}={value}, are missing")
             continue
-        chart = plan_chart(summary, study.find_metrics([metric])[0], "keyInterval", hue, {constant: value})
+        (found, *_) = study.find_metrics([metric])
+        chart = plan_chart(summary, found, "keyInterval", hue, {constant: value}, width=width)
         charts[name] = chart
         drawn = set(zip(chart.table[hue], chart.table["keyInterval"], strict=True))
         wanted = list(itertools.product(_TABLE_III[hue], _TABLE_III["keyInterval"]))

@@ -1,0 +1,42 @@
+"""The arguments that the commands which draw have in common."""
+
+import argparse
+from pathlib import Path
+
+
+def add_figure_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="DIR", help="result folders or .sca files")
+    parser.add_argument("-c", "--config", help="the config to draw, if the results hold several")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", help="where to write (default: beside the results)"
+    )
+    parser.add_argument(
+        "--where",
+        action="append",
+        default=[],
+        type=_condition,
+        metavar="VAR=VALUE",
+        help="keep only these runs; repeat it for more variables or more values",
+    )
+    parser.add_argument(
+        "--width", help="column (3.5 in), page (7.16 in), or a length such as 3.3in, 8.5cm, 85mm or 241pt"
+    )
+
+
+def conditions(args: argparse.Namespace) -> dict[str, list[str]]:
+    where: dict[str, list[str]] = {}
+    for name, value in args.where:
+        where.setdefault(name, []).append(value)
+    return where
+
+
+def output_folder(args: argparse.Namespace) -> Path:
+    first: Path = args.paths[0]
+    return args.output or (first if first.is_dir() else first.parent)
+
+
+def _condition(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name.strip() and equals):
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form VAR=VALUE, such as installedSas=5")
+    return name.strip(), value.strip()

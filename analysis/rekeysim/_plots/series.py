@@ -1,0 +1,85 @@
+"""Lines and bars. Markers, dashes and hatches tell the series apart in grey print too."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from rekeysim._plots.chart import Cells, Chart
+from rekeysim._plots.scales import XScale
+from rekeysim._plots.style import COLOURS, SMALL_FONT_SIZE
+from rekeysim._results.variables import spell
+
+_MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+_DASHES = ("-", "--", "-.", ":")
+_HATCHES = ("", "/////", "\\\\\\\\\\", "xxxxx", "", "-----", ".....", "+++++")
+
+
+def legend_handle(chart: Chart, index: int, scale: XScale) -> Artist:
+    return Patch(**_bar_style(index)) if chart.kind == "bar" else Line2D([], [], **_line_style(index, scale))
+
+
+def draw_series(axes: Axes, chart: Chart, cells: Cells, scale: XScale) -> None:
+    count = len(cells.mean)
+    step = 0.8 / count if chart.kind == "bar" else 0.5 / count if scale.categorical else 0
+    places = np.array(scale.positions) + (np.arange(count)[:, None] - (count - 1) / 2) * step
+    for index, (x, mean, half_width) in enumerate(zip(places, cells.mean, cells.half_width, strict=True)):
+        label = spell(chart.hue.values[index]) if chart.hue else None
+        if chart.kind == "bar":
+            whiskers = {"elinewidth": 0.8, "capthick": 0.8, "capsize": 2 if places.size <= 24 else 0}
+            axes.bar(x, mean, step, yerr=half_width, error_kw=whiskers, label=label, **_bar_style(index))
+        else:
+            # A point without a value stays NaN, which breaks the line there.
+            style = _line_style(index, scale)
+            axes.errorbar(x, mean, yerr=half_width, elinewidth=0.8, capsize=2, label=label, **style)
+    _name_gaps(axes, [(places[place], place[0], reason) for place, reason in cells.gaps.items()])
+    axes.ticklabel_format(axis="y", useOffset=False)
+    axes.grid(axis="y" if chart.kind == "bar" else "both", color="0.9", linewidth=0.5)
+
+
+def _name_gaps(axes: Axes, gaps: list[tuple[float, int, str]]) -> None:
+    """In words, since a mark on the axis or an empty place would be read as zero."""
+    at: dict[float, list[tuple[int, str]]] = {}
+    for x, index, reason in gaps:
+        at.setdefault(x, []).append((index, reason))
+    for x, found in at.items():
+        axes.text(
+            x,
+            0.03,
+            ", ".join(dict.fromkeys(reason for _, reason in found)),
+            transform=axes.get_xaxis_transform(),
+            rotation=90,
+            ha="center",
+            va="bottom",
+            fontsize=SMALL_FONT_SIZE,
+            color=COLOURS[found[0][0]] if len(found) == 1 else "0.3",
+            in_layout=False,
+        )
+
+
+def _line_style(index: int, scale: XScale) -> dict[str, Any]:
+    return {
+        "color": COLOURS[index],
+        "marker": _MARKERS[index],
+        "markersize": 4,
+        "markerfacecolor": "none",
+        "markeredgewidth": 0.8,
+        "linewidth": 1,
+        # A line between categories would suggest values in between.
+        "linestyle": "none" if scale.categorical else _DASHES[index % len(_DASHES)],
+    }
+
+
+def _bar_style(index: int) -> dict[str, Any]:
+    # A pale face keeps the lower half of the interval visible.
+    colour = COLOURS[index]
+    return {
+        "facecolor": to_rgba(colour, 0.45),
+        "edgecolor": colour,
+        "linewidth": 0.6,
+        "hatch": _HATCHES[index],
+    }
