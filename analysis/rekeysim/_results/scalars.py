@@ -1,35 +1,19 @@
 """Scalar files as one tidy DataFrame."""
 
-import os
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rekeysim._errors import RekeysimError
-from rekeysim._results.sca import Run, read_runs
-from rekeysim._results.variables import tabulate_variables
+from rekeysim._results.files import Paths, find_files
+from rekeysim._results.frames import Attributes, Layout, Origin, columns_around, sweep_order
+from rekeysim._results.sca import Section, read_sections
 
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+__all__ = ["COLUMNS", "Origin", "Paths", "origin_of", "read_rows", "read_scalars"]
 
-COLUMNS = ("run", "config", "module", "name", "value", "repetition")
-
-
-class Origin(str):
-    """What the files say beyond the frame's columns. It travels in ``DataFrame.attrs``.
-
-    pandas copies attrs deeply at every operation and writes them to Parquet as JSON. As a short
-    string that copies to itself, this costs nothing in the first case and does not fail in the second.
-    """
-
-    runs: dict[str, Run]
-    #: The title, unit and other attributes of each scalar, by module and name.
-    attributes: dict[tuple[str, str], dict[str, str]]
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
+COLUMNS = columns_around(["value"])
 
 
 def read_scalars(paths: Paths) -> pd.DataFrame:
@@ -41,39 +25,35 @@ def read_scalars(paths: Paths) -> pd.DataFrame:
     ``value``, ``repetition`` and one for each iteration variable. ``attrs["units"]`` maps variables
     to their units. A truncated or malformed file raises `RekeysimError`, with its name and line.
     """
-    runs: dict[str, Run] = {}
-    attributes: dict[tuple[str, str], dict[str, str]] = {}
+    return read_rows(paths, {"value": float}, lambda section: section.scalars)
+
+
+def read_rows(
+    paths: Paths,
+    fields: Mapping[str, type],
+    rows_of: Callable[[Section], Sequence[tuple[Any, ...]]],
+    *,
+    result_units: bool = False,
+) -> pd.DataFrame:
+    """A row is a module, a name, a value for each of `fields`, and the result's attributes."""
+    types = {"module": str, "name": str, **fields}
+    attributes: Attributes = {}
     parts = []
-    for run, scalars in read_runs(_find_files(paths)):
-        if run.id in runs:
-            raise RekeysimError(
-                f"run {run.id} is in both {runs[run.id].path} and {run.path}. Remove one, or read them apart."
-            )
-        runs[run.id] = run
-        for module, name, _, scalar_attributes in scalars:
-            attributes.setdefault((module, name), scalar_attributes)
-        modules, names, values, _ = zip(*scalars, strict=True) if scalars else ((), (), (), ())
-        parts.append((run, modules, names, values))
-    parts.sort(key=lambda part: (part[0].config, part[0].number))
+    for section in read_sections(find_files(paths, ".sca")):
+        rows = rows_of(section)
+        for row in rows:
+            attributes.setdefault(row[:2], row[-1])
+        parts.append((section.run, list(zip(*rows, strict=True))[:-1] or [()] * len(types)))
+    parts.sort(key=lambda part: sweep_order(part[0]))
 
-    ordered = [part[0] for part in parts]
-    per_run, variables = tabulate_variables(ordered, COLUMNS)
-    per_run["run"] = [run.id for run in ordered]
-    per_run["config"] = [run.config for run in ordered]
-    per_run["repetition"] = [run.repetition for run in ordered]
-    frame = per_run.iloc[np.repeat(np.arange(len(parts)), [len(part[1]) for part in parts])]
-    frame = frame.reset_index(drop=True).assign(
-        module=[module for part in parts for module in part[1]],
-        name=[name for part in parts for name in part[2]],
-        value=np.array([value for part in parts for value in part[3]], dtype=float),
-    )
-    frame = frame[[*COLUMNS, *(variable.name for variable in variables)]]
-
-    origin = Origin(f"{len(runs)} runs")
-    origin.runs = {run.id: run for run in ordered}
-    origin.attributes = attributes
-    frame.attrs = {"units": {v.name: v.unit for v in variables if v.unit}, "origin": origin}
-    return frame
+    layout = Layout([run for run, _ in parts], list(fields), attributes)
+    if result_units:
+        layout.add_result_units()
+    results = {
+        name: pd.Series([cell for _, columns in parts for cell in columns[index]], dtype=kind)
+        for index, (name, kind) in enumerate(types.items())
+    }
+    return layout.frame(np.repeat(np.arange(len(parts)), [len(columns[0]) for _, columns in parts]), results)
 
 
 def origin_of(scalars: pd.DataFrame) -> Origin:
@@ -87,31 +67,3 @@ def origin_of(scalars: pd.DataFrame) -> Origin:
             "result; concat, merge and saving lose that record."
         )
     return origin
-
-
-def _find_files(paths: Paths) -> list[Path]:
-    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
-    if not given:
-        raise RekeysimError("no result files were given")
-    files: dict[str, Path] = {}
-    for path in given:
-        if not path.exists():
-            raise RekeysimError(f"{path}: there is no such file or folder")
-        found = sorted(_walk(path), key=str) if path.is_dir() else [path]
-        if not found:
-            raise RekeysimError(
-                f"{path}: there are no .sca files in this folder. 'rekeysim run' writes them."
-            )
-        for file in found:
-            files.setdefault(os.path.normpath(file.absolute()), file)
-    return list(files.values())
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise RekeysimError(f"{error.filename}: cannot read it: {error.strerror}") from error
-
-    # Hidden entries are unfinished work, or the ._ files that macOS leaves beside copies.
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        yield from (Path(parent, name) for name in names if name.endswith(".sca") and name[0] != ".")

@@ -1,9 +1,11 @@
 """Iteration variables as typed columns, with their units."""
 
+import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 import pandas as pd
 
@@ -54,6 +56,13 @@ def spell(value: object) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+@lru_cache(maxsize=4096)
+def split_quantity(text: str) -> tuple[float, str]:
+    """The number and the unit of ``25ms``, or NaN and no unit for other text."""
+    match = _QUANTITY.fullmatch(text)
+    return (float(match[1]), match[2]) if match else (math.nan, "")
 
 
 def spell_unit(unit: str) -> str:

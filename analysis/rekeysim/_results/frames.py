@@ -1,0 +1,88 @@
+"""What all tidy frames share: the columns that describe a run, and the record in their attrs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from rekeysim._errors import RekeysimError
+from rekeysim._results.sca import Run
+from rekeysim._results.variables import tabulate_variables
+
+#: The title, unit and other attributes of each result, by module and name.
+Attributes = dict[tuple[str, str], dict[str, str]]
+
+
+class Origin(str):
+    """What the files say beyond the frame's columns. It travels in ``DataFrame.attrs``.
+
+    pandas copies attrs deeply at every operation and writes them to Parquet as JSON. As a short
+    string that copies to itself, this costs nothing in the first case and does not fail in the second.
+    """
+
+    runs: dict[str, Run]
+    attributes: Attributes
+    #: The columns between ``name`` and ``repetition``, which tell the kinds of frame apart.
+    fields: tuple[str, ...]
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def columns_around(fields: Iterable[str]) -> tuple[str, ...]:
+    return ("run", "config", "module", "name", *fields, "repetition")
+
+
+def sweep_order(run: Run) -> tuple[str, int]:
+    return run.config, run.number
+
+
+class Layout:
+    """Makes frames over these runs, which all have the same columns, types and attrs."""
+
+    def __init__(self, runs: Sequence[Run], fields: Sequence[str], attributes: Attributes) -> None:
+        self._origin = Origin(f"{len(runs)} runs")
+        self._origin.runs = _by_id(runs)
+        self._origin.attributes = attributes
+        self._origin.fields = tuple(fields)
+        self._per_run, variables = tabulate_variables(runs, columns_around(fields))
+        self._per_run["run"] = [run.id for run in runs]
+        self._per_run["config"] = [run.config for run in runs]
+        self._per_run["repetition"] = [run.repetition for run in runs]
+        self._columns = [*columns_around(fields), *(variable.name for variable in variables)]
+        self._units = {variable.name: variable.unit for variable in variables if variable.unit}
+
+    def add_result_units(self) -> None:
+        """Add the unit of each name on which all modules agree."""
+        found: dict[str, set[str]] = {}
+        for (_, name), attributes in self._origin.attributes.items():
+            found.setdefault(name, set()).add(attributes.get("unit", ""))
+        for name, (unit, *others) in found.items():
+            if unit and not others and name not in self._columns:
+                self._units[name] = unit
+
+    def store_text_once(self) -> None:
+        for column in self._per_run.select_dtypes(exclude=["number", "bool"]):
+            self._per_run[column] = self._per_run[column].astype("category")
+
+    def frame(self, run_of_row: npt.NDArray[np.integer[Any]], results: Mapping[str, Any]) -> pd.DataFrame:
+        """`results` holds the columns ``module`` and ``name``, and the fields."""
+        columns = {
+            name: results[name] if name in results else self._per_run[name].array.take(run_of_row)
+            for name in self._columns
+        }
+        frame = pd.DataFrame(columns, copy=False)
+        frame.attrs = {"units": dict(self._units), "origin": self._origin}
+        return frame
+
+
+def _by_id(runs: Iterable[Run]) -> dict[str, Run]:
+    found: dict[str, Run] = {}
+    for run in runs:
+        if (other := found.setdefault(run.id, run)) is not run:
+            raise RekeysimError(
+                f"run {run.id} is in both {other.path} and {run.path}. Remove one, or read them apart."
+            )
+    return found
