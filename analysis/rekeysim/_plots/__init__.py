@@ -1,4 +1,4 @@
-"""Figures of metrics against iteration variables."""
+"""Figures of metrics against iteration variables, and of the course of one run."""
 
 import warnings
 
@@ -7,10 +7,13 @@ from matplotlib.figure import Figure
 from rekeysim._errors import RekeysimError
 from rekeysim._plots.chart import Kind, plan_chart
 from rekeysim._plots.drawing import draw
+from rekeysim._plots.history import draw_timeline
+from rekeysim._plots.style import inches
+from rekeysim._plots.trace import load_trace
 from rekeysim._results.study import Results, Where, load_study
 from rekeysim._results.summary import summarize_study
 
-__all__ = ["plot"]
+__all__ = ["plot", "timeline"]
 
 
 def plot(
@@ -51,3 +54,31 @@ def plot(
     for warning in summary.warnings:
         warnings.warn(warning, stacklevel=2)
     return draw(chart)
+
+
+def timeline(
+    results: Results,
+    *,
+    where: Where | None = None,
+    repetition: int | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    sender: str | None = None,
+    receiver: str | None = None,
+    width: float | str = "page",
+    config: str | None = None,
+) -> Figure:
+    """Draw the master's key, the slave's window and the lost packets of one run.
+
+    The run needs ``'--**.vector-recording=true'``. `results`, `width` and `config` are those of `plot`.
+    `where` must leave one parameter point, and `repetition` defaults to its first.
+
+    `start` and `end` are in seconds. Without either, the figure shows the first losses; ``start=0``
+    shows the whole run. `sender` is a host such as ``"alice"``, by default the one that lost most packets.
+    A network of more than two hosts needs the `receiver` too.
+    """
+    size = inches(width)
+    trace = load_trace(
+        results, config=config, where=where, repetition=repetition, sender=sender, receiver=receiver
+    )
+    return draw_timeline(trace, *trace.span(start, end), size)
