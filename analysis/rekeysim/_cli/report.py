@@ -1,0 +1,32 @@
+"""Write one self-contained HTML page with figures, tables, warnings and provenance."""
+
+import argparse
+import sys
+from pathlib import Path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="DIR", help="result folders or .sca files")
+    parser.add_argument("-c", "--config", help="report only this config (default: a section for each)")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="the page (default: report.html beside the results)"
+    )
+    parser.add_argument("--title", help="the page's heading")
+    parser.add_argument(
+        "--metric",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="the metrics to draw and to tabulate first (default: those of 'rekeysim plot')",
+    )
+
+
+def execute(args: argparse.Namespace) -> int:
+    from rekeysim._report.page import write_report
+
+    path, warnings = write_report(args.paths, args.output, args.metric, args.config, args.title)
+    print(path, flush=True)
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    return 0

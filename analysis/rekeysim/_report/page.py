@@ -1,0 +1,93 @@
+"""Splits results into sections, fills the template and writes the page."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+
+from rekeysim._errors import RekeysimError
+from rekeysim._report.section import Section, build_section
+from rekeysim._results.scalars import origin_of, read_scalars
+from rekeysim._results.study import Results, Study, load_study
+from rekeysim._results.summary import CONFIDENCE
+from rekeysim._version import __version__
+
+_DEFAULT_NAME = "report.html"
+
+
+def write_report(
+    results: Results,
+    output: str | os.PathLike[str] | None,
+    metric_names: Sequence[str],
+    config: str | None,
+    title: str | None,
+) -> tuple[Path, list[str]]:
+    """The page's path, and its warnings."""
+    if isinstance(results, pd.DataFrame):
+        scalars, first = results, next(iter(origin_of(results).runs.values())).path
+    else:
+        paths = [results] if isinstance(results, str | os.PathLike) else list(results)
+        scalars, first = read_scalars(paths), Path(paths[0])
+    path = _destination(Path(output or (first if first.is_dir() else first.parent)))
+    sections = [build_section(study, metric_names) for study in _studies(scalars, config)]
+    _write(path, _render(sections, title))
+    several = len(sections) > 1
+    return path, [f"{s.name}: {note}" if several else note for s in sections for note in s.warnings]
+
+
+def _studies(scalars: pd.DataFrame, config: str | None) -> Iterator[Study]:
+    """One for each config and engine, since the two engines' folders lie side by side in ``results``."""
+    runs = origin_of(scalars).runs
+    groups: dict[tuple[str, str], list[str]] = {}
+    for run in (runs[name] for name in scalars["run"].unique()):
+        if config in (None, run.config):
+            groups.setdefault((run.config, run.provenance.get("engine", "")), []).append(run.id)
+    if len(groups) < 2:
+        yield load_study(scalars, config)
+        return
+    for key in sorted(groups):
+        yield load_study(scalars[scalars["run"].isin(groups[key])])
+
+
+def _destination(path: Path) -> Path:
+    if path.is_dir():
+        return path / _DEFAULT_NAME
+    # A slip such as `-o results/*.sca` must not replace a result.
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise RekeysimError(f"{path} is not a folder, and does not end in .html. Name the page as NAME.html.")
+    return path
+
+
+def _render(sections: Sequence[Section], title: str | None) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["words"] = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[.:])").split
+    return templates.get_template("page.html").render(
+        title=title or (f"{sections[0].config}: results" if len(sections) == 1 else "Simulation results"),
+        sections=sections,
+        confidence=f"{CONFIDENCE:.0%}",
+        version=__version__,
+    )
+
+
+def _write(path: Path, page: str) -> None:
+    """An earlier page stays whole if the disk fills up."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".report-", dir=path.parent) as folder:
+            draft = Path(folder, _DEFAULT_NAME)
+            draft.write_text(page, encoding="utf-8", errors="replace")
+            draft.replace(path)
+    except OSError as error:
+        raise RekeysimError(
+            f"{path}: cannot write it: {error.strerror}. Choose another place with --output."
+        ) from error

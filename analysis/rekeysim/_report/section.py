@@ -1,0 +1,154 @@
+"""What the page shows of one study: figures, tables and warnings."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import matplotlib.style
+
+from rekeysim._errors import RekeysimError
+from rekeysim._plots.chart import Chart
+from rekeysim._plots.drawing import draw
+from rekeysim._plots.sets import ChartSet, chosen_charts, default_charts
+from rekeysim._report.provenance import Recipe, facts, recipe
+from rekeysim._results.study import Metric, Study
+from rekeysim._results.summary import Summary, summarize_study
+from rekeysim._results.tables import estimate, to_csv
+from rekeysim._results.variables import spell, with_unit
+
+_MAX_FIGURES = 12
+_METRICS_A_TABLE = 4
+# A browser takes seconds to lay out more. The page's CSV always has them all.
+_MAX_FURTHER_CELLS = 20_000
+
+
+@dataclass(frozen=True)
+class Picture:
+    label: str
+    caption: str
+    address: str
+    width_inches: float
+    height_inches: float
+
+
+@dataclass(frozen=True)
+class Table:
+    #: The headings of the columns that say what a row is about, and of those with numbers.
+    keys: Sequence[str]
+    columns: Sequence[str]
+    rows: Sequence[tuple[Sequence[str], Sequence[str]]]
+
+
+@dataclass(frozen=True)
+class Section:
+    config: str
+    name: str
+    description: str
+    runs: int
+    points: int
+    warnings: Sequence[str]
+    pictures: Sequence[Picture]
+    tables: Sequence[Table]
+    further_metrics: int
+    further_tables: Sequence[Table]
+    #: Names and titles of the metrics in `tables`.
+    glossary: Sequence[tuple[str, str]]
+    csv_address: str
+    facts: Sequence[tuple[str, str]]
+    recipe: Recipe
+
+
+def build_section(study: Study, metric_names: Sequence[str]) -> Section:
+    runs = [run for point in study.points.values() for run in point]
+    usable, notes = _usable_metrics(study)
+    leading = study.find_metrics(metric_names) or [m for m in study.headline_metrics() if m in usable]
+    leading = leading if metric_names else leading[:_MAX_FIGURES]
+    further = [metric for metric in usable if metric not in leading]
+    # The leading metrics come first, so that they are the ones that warnings name.
+    summary = summarize_study(study, [*leading, *further])
+    charts = _charts(study, leading, is_choice=bool(metric_names))
+    fits = len(further) * len(study.points) <= _MAX_FURTHER_CELLS
+    return Section(
+        config=study.config,
+        name=f"{study.config}, {study.engine} engine" if study.engine else study.config,
+        description=runs[0].settings.get("description", ""),
+        runs=len(runs),
+        points=len(study.points),
+        warnings=list(dict.fromkeys([*summary.warnings, *notes, *charts.warnings])),
+        pictures=[_picture(name, chart) for name, chart in charts.by_name.items()],
+        tables=_tables(summary, leading),
+        further_metrics=len(further),
+        further_tables=_tables(summary, further) if fits else [],
+        glossary=[(m.name, m.title) for m in leading if m.title not in ("", m.name)],
+        csv_address=_data_address("text/csv;charset=utf-8", to_csv(summary.table).encode()),
+        facts=facts(study, runs),
+        recipe=recipe(runs),
+    )
+
+
+def _usable_metrics(study: Study) -> tuple[list[Metric], list[str]]:
+    repeated = sorted(set(study.samples.loc[study.samples.duplicated(["run", "metric"]), "metric"]))
+    notes = [
+        f"{study.metrics[index].name} is left out: one run records it several times, and those values are "
+        "not repetitions"
+        for index in repeated
+    ]
+    return [metric for index, metric in enumerate(study.metrics) if index not in repeated], notes
+
+
+def _charts(study: Study, leading: Sequence[Metric], is_choice: bool) -> ChartSet:
+    if len(study.points) == 1 or not leading:
+        return ChartSet({}, ())
+    try:
+        if not is_choice and list(leading) == study.headline_metrics():
+            return default_charts(study)
+        return chosen_charts(study, [metric.name for metric in leading])
+    except RekeysimError as error:
+        return ChartSet({}, (f"the figures are left out. Draw them with 'rekeysim plot': {error}",))
+
+
+def _picture(name: str, chart: Chart) -> Picture:
+    """An SVG in an ``img`` prints sharply, and can neither run a script nor clash with another's IDs."""
+    svg = io.BytesIO()
+    with matplotlib.style.context(["default", {"svg.hashsalt": "rekeysim"}]):
+        figure = draw(chart)
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    caption = chart.metric.name
+    caption += f" against {chart.x.name}" if chart.x else ""
+    caption += f", for each {chart.hue.name}" if chart.hue else ""
+    caption += "".join(f", at {each.describe(each.values[0])}" for each in chart.constants)
+    number = name.removeprefix("figure")
+    label = f"As the paper's Figure {number}" if number.isdecimal() else ""
+    address = _data_address("image/svg+xml", svg.getvalue())
+    return Picture(label, caption, address, figure.get_figwidth(), figure.get_figheight())
+
+
+def _data_address(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def _tables(summary: Summary, metrics: Sequence[Metric]) -> list[Table]:
+    """A row for each point, in tables narrow enough to print. A single point has a row for each metric."""
+    study = summary.study
+    cells = {}
+    for metric in metrics:
+        rows = summary.table.iloc[summary.metrics.index(metric) :: len(summary.metrics)]
+        numbers = zip(rows["n"], rows["mean"], rows["ci_high"], strict=True)
+        label = with_unit(metric.name, metric.unit)
+        cells[label] = [(n, estimate(mean, high - mean)) for n, mean, high in numbers]
+    if cells and len(study.points) == 1:
+        listed = [([label], [str(n), text]) for label, [(n, text)] in cells.items()]
+        return [Table(["metric"], ["n", "mean"], listed)]
+
+    keys = [with_unit(variable.name, variable.unit) for variable in study.variables]
+    tables = []
+    for start in range(0, len(cells), _METRICS_A_TABLE):
+        labels = list(cells)[start : start + _METRICS_A_TABLE]
+        listed = []
+        for index, (point, runs) in enumerate(study.points.items()):
+            row = (cells[label][index] for label in labels)
+            texts = [text if n == len(runs) else f"{text} (n={n})" for n, text in row]
+            listed.append(([spell(value) for value in point], [str(len(runs)), *texts]))
+        tables.append(Table(keys, ["n", *labels], listed))
+    return tables
