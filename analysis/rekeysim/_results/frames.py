@@ -1,6 +1,8 @@
 """What all tidy frames share: the columns that describe a run, and the record in their attrs."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -43,8 +45,9 @@ class Layout:
     """Makes frames over these runs, which all have the same columns, types and attrs."""
 
     def __init__(self, runs: Sequence[Run], fields: Sequence[str], attributes: Attributes) -> None:
+        runs = _told_apart(runs)
         self._origin = Origin(f"{len(runs)} runs")
-        self._origin.runs = _by_id(runs)
+        self._origin.runs = {run.id: run for run in runs}
         self._origin.attributes = attributes
         self._origin.fields = tuple(fields)
         self._per_run, variables = tabulate_variables(runs, columns_around(fields))
@@ -78,11 +81,17 @@ class Layout:
         return frame
 
 
-def _by_id(runs: Iterable[Run]) -> dict[str, Run]:
+def _told_apart(runs: Sequence[Run]) -> list[Run]:
+    """An id holds a run's number, second and process. A sweep that grows can give all three out twice."""
+    uses = Counter(run.id for run in runs)
     found: dict[str, Run] = {}
     for run in runs:
-        if (other := found.setdefault(run.id, run)) is not run:
+        own = run
+        if uses[run.id] > 1:
+            point = [f"{name}={value}" for name, value in run.variables.items()]
+            own = replace(run, id=f"{run.id}-{','.join([*point, f'#{run.repetition}'])}")
+        if (other := found.setdefault(own.id, own)) is not own:
             raise RekeysimError(
                 f"run {run.id} is in both {other.path} and {run.path}. Remove one, or read them apart."
             )
-    return found
+    return list(found.values())

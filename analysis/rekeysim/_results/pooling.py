@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from pathlib import Path
 
 from rekeysim._errors import RekeysimError
 from rekeysim._results.sca import Run
+from rekeysim._sweep.store import model_of
 
 _SELECT = "Keep each sweep in a folder of its own (--result-dir), or name the files to read."
 
@@ -16,6 +18,8 @@ _HARMLESS = re.compile(
     r"|ned-path|image-path|load-libs|user-interface|fingerprint.*|(cpu|real)-time-limit"
     r"|(experiment|measurement|replication)-label|iteration-nesting-order"
     r"|.*\.((scalar|vector|statistic|param|bin)-recording|cmdenv-log-level)"
+    r"|output-vector-precision|output-vectors-memory-limit"
+    r"|.*\.vector-(buffer|record-empty|record-eventnumbers|recording-intervals)"
 )
 _PER_RUN_ATTRIBUTES = ("repetition", "runnumber", "seedset", "processid")
 _PER_RUN_TEXTS = ("datetime", "datetimef")
@@ -31,7 +35,7 @@ def require_one_config(runs: Sequence[Run]) -> None:
 
 
 def require_one_model(runs: Sequence[Run]) -> None:
-    """The same engine, versions, network and iteration variables throughout."""
+    """The same engine, versions, network, iteration variables and build of the model throughout."""
     aspects: dict[str, Callable[[Run], str | None]] = {
         "engine": lambda run: run.provenance.get("engine"),
         "rekeysim version": lambda run: run.provenance.get("rekeysimVersion"),
@@ -45,6 +49,20 @@ def require_one_model(runs: Sequence[Run]) -> None:
         for run in runs:
             if aspect(run) != expected:
                 raise _differ(name, runs[0], expected, run, aspect(run))
+    _require_one_build(runs)
+
+
+def _require_one_build(runs: Sequence[Run]) -> None:
+    """A sweep records its build once a folder. Files from elsewhere have no record to contradict."""
+    folders: dict[Path, tuple[Path, Run]] = {}
+    for run in runs:
+        file = run.path.resolve() if run.path.is_symlink() else run.path
+        folders.setdefault(file.parent, (file, run))
+    if len(folders) > 1:
+        builds = {build: run for file, run in folders.values() if (build := model_of(file))}
+        if len(builds) > 1:
+            (one, one_run), (other, other_run), *_ = builds.items()
+            raise _differ("the build of the model", one_run, one[:12], other_run, other[:12])
 
 
 def require_repetitions(points: Sequence[Sequence[Run]]) -> None:

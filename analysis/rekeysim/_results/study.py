@@ -66,6 +66,8 @@ class Study:
 def load_study(results: Results, config: str | None = None, where: Where | None = None) -> Study:
     scalars = results if isinstance(results, pd.DataFrame) else read_scalars(results)
     origin = origin_of(scalars)
+    if origin.fields != ("value",):
+        raise RekeysimError("only scalars can be summarized. Give paths, or a frame from read_scalars.")
     present = set(scalars["run"].unique())
     runs = [run for run in origin.runs.values() if run.id in present]
     if not runs:

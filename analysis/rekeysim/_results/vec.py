@@ -73,7 +73,7 @@ class _Block:
     def _leading_numbers(self) -> Integers:
         at = self.bounds[:-1].copy()
         byte = self.bytes[at]
-        for row in np.flatnonzero((byte == _SPACE) | (byte == _TAB)):
+        for row in np.flatnonzero((byte == _SPACE) | (byte == _TAB)).tolist():
             line = self.line(row)
             at[row] += len(line) - len(line.lstrip(b" \t"))
             byte[row] = self.bytes[at[row]]
