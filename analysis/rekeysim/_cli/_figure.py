@@ -1,15 +1,12 @@
-"""The arguments that the commands which draw have in common."""
+"""The arguments that the commands which summarize or draw results have in common."""
 
 import argparse
 from pathlib import Path
 
 
-def add_figure_arguments(parser: argparse.ArgumentParser) -> None:
+def add_result_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="DIR", help="result folders or .sca files")
-    parser.add_argument("-c", "--config", help="the config to draw, if the results hold several")
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="DIR", help="where to write (default: beside the results)"
-    )
+    parser.add_argument("-c", "--config", help="the config to use, if the results hold several")
     parser.add_argument(
         "--where",
         action="append",
@@ -17,6 +14,13 @@ def add_figure_arguments(parser: argparse.ArgumentParser) -> None:
         type=_condition,
         metavar="VAR=VALUE",
         help="keep only these runs; repeat it for more variables or more values",
+    )
+
+
+def add_figure_arguments(parser: argparse.ArgumentParser) -> None:
+    add_result_arguments(parser)
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", help="where to write (default: beside the results)"
     )
     parser.add_argument(
         "--width", help="column (3.5 in), page (7.16 in), or a length such as 3.3in, 8.5cm, 85mm or 241pt"

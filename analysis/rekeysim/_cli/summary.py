@@ -2,12 +2,12 @@
 
 import argparse
 import sys
-from pathlib import Path
+
+from rekeysim._cli._figure import add_result_arguments, conditions
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="DIR", help="result folders or .sca files")
-    parser.add_argument("-c", "--config", help="the config to summarize, if the results hold several")
+    add_result_arguments(parser)
     parser.add_argument(
         "--metric",
         nargs="+",
@@ -16,21 +16,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="the metrics to show, or 'all' (default: the four headline metrics, and all with --csv)",
     )
-    parser.add_argument("--csv", action="store_true", help="print CSV at full precision")
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--csv", action="store_true", help="print CSV at full precision")
+    formats.add_argument("--latex", action="store_true", help="print a LaTeX table that needs booktabs")
 
 
 def execute(args: argparse.Namespace) -> int:
     from rekeysim._results.study import load_study
     from rekeysim._results.summary import summarize_study
-    from rekeysim._results.tables import to_csv, to_text
+    from rekeysim._results.tables import to_csv, to_latex, to_text
 
-    study = load_study(args.paths, args.config)
+    study = load_study(args.paths, args.config, conditions(args))
     if args.metric == ["all"] or (args.csv and not args.metric):
         metrics = list(study.metrics)
     else:
         metrics = study.find_metrics(args.metric) or study.headline_metrics()
     summary = summarize_study(study, metrics)
-    print(to_csv(summary.table) if args.csv else to_text(summary), end="", flush=True)
+    text = to_csv(summary.table) if args.csv else to_latex(summary.table) if args.latex else to_text(summary)
+    print(text, end="", flush=True)
     for warning in summary.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     return 0

@@ -25,6 +25,7 @@ MAX_PANELS = 24
 # In inches, with the panel's labels.
 _NARROWEST_PANEL = 1.1
 _USUAL_PANEL = 2.3
+_CELLS_IN_A_COLUMN = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +128,8 @@ def plan_chart(
     size = None if width is None else inches(width)
     others = [variable for variable in free.values() if len(variable.values) > 1]
     facets, grid = _arrange(table, chosen.get("row"), chosen.get("col"), others, kind, size or PAGE_WIDTH)
-    size = size or (COLUMN_WIDTH if len(grid[0]) == 1 else PAGE_WIDTH)
+    cells = len(across.values) if across and kind == "heatmap" else 1
+    size = size or (COLUMN_WIDTH if len(grid[0]) == 1 and cells <= _CELLS_IN_A_COLUMN else PAGE_WIDTH)
     if size / len(grid[0]) < _NARROWEST_PANEL:
         raise RekeysimError(
             f"{len(grid[0])} panels side by side do not fit in {size:.3g} inches. Put {facets[-1].name} in "

@@ -52,7 +52,7 @@ def draw(chart: Chart) -> Figure:
             if not y:
                 draw_series(axes, chart, panels[axes], scale)
             _set_x_axis(axes, scale)
-            axes.set_xlabel(plain(with_unit(x.name, x.unit), panel_letters), fontsize=FONT_SIZE)
+            axes.set_xlabel(plain(with_unit(x.name, x.unit), max(panel_letters, 20)), fontsize=FONT_SIZE)
             if across == 0:
                 axes.set_ylabel(plain(with_unit(y.name, y.unit) if y else metric, 28), fontsize=FONT_SIZE)
             else:

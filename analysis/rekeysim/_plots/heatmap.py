@@ -1,5 +1,6 @@
 """Heat maps. All panels share one colour scale, and a cell without a value has no colour."""
 
+import itertools
 import math
 from collections.abc import Mapping
 
@@ -17,6 +18,8 @@ from rekeysim._results.variables import Variable, spell
 
 _MOST_Y_LABELS = 16
 _POINTS_PER_INCH = 72
+# The part of a cell's width and height that its text may take.
+_FILL = 0.96
 
 
 def draw_heatmaps(figure: Figure, panels: Mapping[Axes, Cells], y: Variable, label: str) -> None:
@@ -48,7 +51,8 @@ def write_in_cells(figure: Figure, panels: Mapping[Axes, Cells]) -> bool:
     numbers: list[Text] = []
     reasons: list[Text] = []
     for axes, cells in panels.items():
-        for (row, column), mean in np.ndenumerate(cells.mean):
+        dark = np.less(axes.collections[0].norm(cells.mean), 0.5)
+        for row, column in itertools.product(range(rows), range(columns)):
             text = axes.text(
                 column, row, "", ha="center", va="center", fontsize=SMALL_FONT_SIZE, in_layout=False
             )
@@ -56,15 +60,23 @@ def write_in_cells(figure: Figure, panels: Mapping[Axes, Cells]) -> bool:
                 text.set(text=reason, bbox={"facecolor": "white", "linewidth": 0, "pad": 1})
                 reasons.append(text)
             else:
-                words = estimate(mean, cells.half_width[row, column]).replace(" ± ", "\n± ")
-                text.set(text=words, color="white" if axes.collections[0].norm(mean) < 0.5 else "black")
+                words = estimate(cells.mean[row, column], cells.half_width[row, column])
+                text.set(text=words.replace(" ± ", "\n± "), color="white" if dark[row, column] else "black")
                 numbers.append(text)
+    _keep_if_fitting(reasons, width, height)
+    return _keep_if_fitting(numbers, width, height)
 
-    def keep_if_fitting(texts: list[Text]) -> bool:
-        fit = all(box.width <= width and box.height <= height for box in map(Text.get_window_extent, texts))
-        for text in [] if fit else texts:
+
+def _keep_if_fitting(texts: list[Text], width: float, height: float) -> bool:
+    """Upright, or else on their side."""
+    boxes = [text.get_window_extent() for text in texts]
+    upright, sideways = (
+        all(box.width <= along * _FILL and box.height <= over * _FILL for box in boxes)
+        for along, over in ((width, height), (height, width))
+    )
+    for text in [] if upright else texts:
+        if sideways:
+            text.set_rotation(90)
+        else:
             text.remove()
-        return fit
-
-    keep_if_fitting(reasons)
-    return keep_if_fitting(numbers)
+    return upright or sideways

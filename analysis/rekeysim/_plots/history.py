@@ -53,8 +53,9 @@ def draw_timeline(trace: Trace, start: float, end: float, width: float) -> Figur
         style_axes(axes)
         axes.set_xlabel(plain(across, letters - 10), fontsize=FONT_SIZE)
         axes.set_ylabel(up, fontsize=FONT_SIZE)
-        axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+        axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         axes.ticklabel_format(useOffset=False, style="plain")
+    whole.yaxis.set_major_locator(MaxNLocator(2, integer=True))
     figure.align_ylabels()
     add_legend(figure, handles, [str(handle.get_label()) for handle in handles], letters)
     return figure

@@ -36,7 +36,11 @@ def draw_series(axes: Axes, chart: Chart, cells: Cells, scale: XScale) -> None:
             # A point without a value stays NaN, which breaks the line there.
             style = _line_style(index, scale)
             axes.errorbar(x, mean, yerr=half_width, elinewidth=0.8, capsize=2, label=label, **style)
-    _name_gaps(axes, [(places[place], place[0], reason) for place, reason in cells.gaps.items()])
+    notes = dict(cells.gaps)
+    if chart.kind == "bar":
+        # The axis hides a bar of no height.
+        notes |= {(index, column): "0" for index, column in np.argwhere(cells.mean == 0)}
+    _name_gaps(axes, [(places[place], place[0], note) for place, note in notes.items()])
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.grid(axis="y" if chart.kind == "bar" else "both", color="0.9", linewidth=0.5)
 
@@ -52,7 +56,7 @@ def _name_gaps(axes: Axes, gaps: list[tuple[float, int, str]]) -> None:
             0.03,
             ", ".join(dict.fromkeys(reason for _, reason in found)),
             transform=axes.get_xaxis_transform(),
-            rotation=90,
+            rotation=0 if found[0][1] == "0" else 90,
             ha="center",
             va="bottom",
             fontsize=SMALL_FONT_SIZE,
