@@ -118,7 +118,7 @@ def test_a_run_may_record_no_vector(tmp_path):
 
 def test_a_file_as_people_save_it_reads_the_same(tmp_path, any_block_size):
     text = "\ufeff" + (HEADER + "# a note\n" + BODY + "\n").replace("\n1\t", "\n  1 ").replace("\n", " \r\n")
-    assert rows(read_vectors(write(tmp_path / "mes résultats", text, "a b.vec").parent)) == ROWS
+    assert rows(read_vectors(write(tmp_path / "mes résultats", text, "a b.VEC").parent)) == ROWS
 
 
 def test_an_index_of_another_file_changes_nothing(tmp_path):
@@ -170,6 +170,11 @@ def test_a_fault_is_named_with_its_line(tmp_path, any_block_size, old, new, mess
 def test_a_file_without_line_ends_is_not_loaded(tmp_path):
     with pytest.raises(RekeysimError, match="longer than 1 MiB"):
         read_vectors(write(tmp_path, "x" * 3 * vec.BLOCK_BYTES))
+
+
+def test_line_ends_of_cr_alone_are_named(tmp_path):
+    with pytest.raises(RekeysimError, match="end in CR alone"):
+        read_vectors(write(tmp_path, (HEADER + BODY + "\n").replace("\n", "\r")))
 
 
 def test_a_file_replaced_while_it_streams_is_refused(tmp_path):

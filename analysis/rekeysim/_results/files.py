@@ -38,4 +38,4 @@ def _walk(folder: Path, suffix: str) -> Iterator[Path]:
     # Hidden entries are unfinished work, or the ._ files that macOS leaves beside copies.
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        yield from (Path(parent, name) for name in names if name.endswith(suffix) and name[0] != ".")
+        yield from (Path(parent, name) for name in names if name.lower().endswith(suffix) and name[0] != ".")

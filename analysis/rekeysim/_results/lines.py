@@ -113,4 +113,5 @@ def require_closed(path: Path, last_line: int, keywords_backwards: Iterable[str]
             break
         elif keyword == "attr" and not blanks:
             break
-    raise truncated(path, last_line, "the blank line that ends a run is missing")
+    sign = "the blank line that ends a run is missing (if an editor removed it, add it back)"
+    raise truncated(path, last_line, sign)

@@ -75,7 +75,7 @@ def _read_lines(path: Path) -> list[str]:
     try:
         with path.open(encoding="utf-8-sig") as file:
             refuse_other_formats(path, file.buffer.peek(16))  # type: ignore[attr-defined]
-            if path.suffix == ".vec":
+            if path.suffix.lower() == ".vec":
                 raise fault(path, 1, _VECTORS)
             text = file.read()
     except OSError as error:

@@ -216,6 +216,8 @@ def scan(path: Path, wanted: Wanted) -> list[Recording]:
             scanner.take(block, offset, line)
             offset += end
             line += len(block.ids)
+            if b"\r" in data[end:].strip():
+                raise fault(path, line, "its lines end in CR alone. Save the file with LF or CRLF line ends.")
             if end < len(data) and len(rest) == LONGEST_LINE:
                 raise fault(path, line, "this line is longer than 1 MiB, so this is no vector file")
             if data[end:].strip():
