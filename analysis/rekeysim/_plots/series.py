@@ -39,7 +39,7 @@ def draw_series(axes: Axes, chart: Chart, cells: Cells, scale: XScale) -> None:
     notes = dict(cells.gaps)
     if chart.kind == "bar":
         # The axis hides a bar of no height.
-        notes |= {(index, column): "0" for index, column in np.argwhere(cells.mean == 0)}
+        notes |= dict.fromkeys(map(tuple, np.argwhere(cells.mean == 0)), "0")
     _name_gaps(axes, [(places[place], place[0], note) for place, note in notes.items()])
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.grid(axis="y" if chart.kind == "bar" else "both", color="0.9", linewidth=0.5)
