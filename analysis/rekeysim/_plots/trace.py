@@ -21,7 +21,7 @@ Floats = NDArray[np.float64]
 _AT_SENDER = ("masterKey", "reset", "heldBack")
 _AT_RECEIVER = ("windowFirst", "windowLast", "outOfSync")
 _COUNTED_BY = {"outOfSync": "packetsOutOfSync", "heldBack": "packetsHeldBack", "reset": "resets"}
-_RECORD = "Run it again with '--**.vector-recording=true'."
+_RECORD = "Run it again with '--**.vector-recording=true' and another --result-dir."
 
 # The default span, in key changes: the calm before and after the losses, and the most that stays legible.
 _CALM = 10
