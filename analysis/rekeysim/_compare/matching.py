@@ -1,6 +1,7 @@
 """Lines up the points and metrics of two studies, and says what else sets them apart."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -54,7 +55,12 @@ def match_points(old: Study, new: Study) -> tuple[dict[Point, Point], list[str]]
 
 def match_metrics(old: Study, new: Study, wanted: Sequence[str]) -> tuple[dict[Metric, Metric], list[str]]:
     """The new metric for each old one that has any, and notes on the others."""
-    olds, news = ({_identity(m): m for m in s.find_metrics(wanted) or s.metrics} for s in (old, new))
+    # A name needs to be known to one side only.
+    chosen = {_identity(m) for m in replace(old, metrics=old.metrics + new.metrics).find_metrics(wanted)}
+    olds, news = (
+        {_identity(m): m for m in study.metrics if not chosen or _identity(m) in chosen}
+        for study in (old, new)
+    )
     notes = []
     for side, own, other in (("old", olds, news), ("new", news, olds)):
         if alone := [metric.name for key, metric in own.items() if key not in other]:

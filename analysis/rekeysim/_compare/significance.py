@@ -172,7 +172,7 @@ def _p_values(t: Floats, freedom: Floats) -> Floats:
 def _variance_floor(point: Samples, steps: Floats) -> Floats:
     """A count that is 0 in a few runs and 1 in a few others may be a coin, although neither side varies."""
     size = np.fmax.reduce(np.abs(np.vstack([point.old, point.new])))
-    return np.fmax(steps / 2, TOLERANCE * size) ** 2
+    return np.asarray(np.fmax(steps / 2, TOLERANCE * size) ** 2)
 
 
 def _smallest_step(runs: Floats) -> Floats:

@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from rekeysim._compare.significance import MIN_RUNS, Floats, Samples, estimate_effects
+from rekeysim._compare.significance import MIN_RUNS, Flags, Floats, Samples, estimate_effects
 from rekeysim._errors import RekeysimError
 
 Verdict = Literal["identical", "same statistics", "changed"]
 
 # A mean cannot show these values, so the share of runs that have them is tested as a metric of its own.
-_SPECIAL = {"NaN": np.isnan, "inf": np.isposinf, "-inf": np.isneginf}
+_SPECIAL = {"NaN": np.nan, "inf": np.inf, "-inf": -np.inf}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +40,13 @@ class Judgement:
 def judge(points: Mapping[str, tuple[Runs, Runs]], metrics: Sequence[str]) -> Judgement:
     """Raises RekeysimError if no change was found but a point that differs has too few runs."""
     every = np.vstack([side.values for sides in points.values() for side in sides])
-    special = [(kind, i) for kind, has in _SPECIAL.items() for i in np.flatnonzero(has(every).any(axis=0))]
+    special = [(kind, i) for kind in _SPECIAL for i in range(len(metrics)) if _is(kind, every[:, i]).any()]
     names = [*metrics, *(f"{metrics[index]} is {kind}" for kind, index in special)]
 
     def columns(runs: Runs, seeds: Sequence[str]) -> Floats:
         row = {seed: index for index, seed in enumerate(runs.seeds)}
         values = runs.values[[row[seed] for seed in seeds]]
-        shares = [_SPECIAL[kind](values[:, index]) for kind, index in special]
+        shares = [_is(kind, values[:, index]) for kind, index in special]
         return np.column_stack([np.where(np.isfinite(values), values, np.nan), *shares])
 
     samples, moved = [], []
@@ -104,6 +104,10 @@ def judge(points: Mapping[str, tuple[Runs, Runs]], metrics: Sequence[str]) -> Ju
     )
     verdict: Verdict = "changed" if effects.changed.any() else "same statistics" if moved else "identical"
     return Judgement(verdict, table, method, tuple(notes))
+
+
+def _is(kind: str, values: Floats) -> Flags:
+    return np.isclose(values, _SPECIAL[kind], equal_nan=True)
 
 
 def _choose_seeds(old: Runs, new: Runs) -> tuple[list[str], list[str]]:

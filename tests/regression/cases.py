@@ -1,0 +1,66 @@
+"""The regression cases. Add a line, and run `make baselines`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from rekeysim._config import Run, load_study
+from rekeysim._paths import project_root
+
+RRP = "ini/rrp.ini"
+FEATURES = "tests/scenarios/features.ini"
+EDGES = "tests/regression/edges.ini"
+
+
+@dataclass(frozen=True)
+class Case:
+    #: Relative to the checkout.
+    ini: str
+    config: str
+    #: In place of the config's sim-time-limit.
+    seconds: int | None = None
+    #: The points to run, as `rekeysim run -r` takes them.
+    where: str | None = None
+    repeat: int = 10
+
+    @property
+    def name(self) -> str:
+        return f"{Path(self.ini).stem}-{self.config}"
+
+    @property
+    def overrides(self) -> list[str]:
+        limit = [f"--sim-time-limit={self.seconds}s"] if self.seconds else []
+        return [f"--repeat={self.repeat}", *limit]
+
+    def runs(self) -> list[Run]:
+        return load_study(project_root() / self.ini, self.config, self.overrides).runs(self.where)
+
+
+CASES = [
+    Case(RRP, "TableIII", 20, "$installedSas <= 15 && $keyInterval == 50 && $dataRate != 1.7"),
+    Case(RRP, "Quick", 20, "$keyInterval == 200"),
+    Case(RRP, "Drop", 20, "$dropProbability == 0 || $dropProbability == 0.2"),
+    Case(RRP, "Delay", 20, "$delay == 300"),
+    Case(RRP, "Transport", 20, "$installedSas == 5 && $keyInterval == 25"),
+    Case(RRP, "Keepalive", 20, "$installedSas == 5 && $keyInterval == 100 && $keepaliveTimeout <= 2"),
+    Case(RRP, "Overload", 20, "$keyInterval == 25 && $keepaliveTimeout == 2"),
+    Case(RRP, "Agreement", 20, "$installedSas == 70 && $keyInterval == 25"),
+    Case(FEATURES, "Transports"),
+    Case(FEATURES, "TcpOptions", 20, "$minRto == 0.2"),
+    Case(FEATURES, "TcpWindows", 10, "$mss == 80"),
+    Case(FEATURES, "Reordering"),
+    Case(FEATURES, "Distributions", 5),
+    Case(FEATURES, "Overload", 10),
+    Case(FEATURES, "LinkCut", 80, "$cutEnd <= 45"),
+    Case(FEATURES, "DeadConnection"),
+    Case(FEATURES, "Traffic"),
+    Case(FEATURES, "BothWays", 20),
+    Case(FEATURES, "Processing", 20),
+    Case(FEATURES, "ScarceKeys"),
+    Case(FEATURES, "KeyFailures"),
+    Case(FEATURES, "ChangingPeriod"),
+    Case(FEATURES, "Policies", 10),
+    Case(EDGES, "WindowFront", repeat=20),
+    Case(EDGES, "WindowBack", repeat=20),
+    Case(EDGES, "CatchUp", repeat=20),
+    Case(EDGES, "FailedKeyChange", repeat=20),
+]
