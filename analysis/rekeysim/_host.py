@@ -2,6 +2,9 @@
 
 import os
 import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 
 def usable_cores() -> int:
@@ -16,3 +19,19 @@ def describe_exit(status: int) -> str:
         if -signal.NSIG < status < 0
         else f"exit status {status}"
     )
+
+
+@contextmanager
+def process_group() -> Iterator[int]:
+    """A group for child processes, which are killed when the block ends or this process dies in any way.
+
+    Its leader waits for the end of a pipe that only this process holds. The group does not see Ctrl-C,
+    on which OMNeT++ would end its run early and write results that look complete.
+    """
+    leader = ["sh", "-c", "read _; kill -s KILL 0"]
+    with subprocess.Popen(leader, stdin=subprocess.PIPE, process_group=0) as process:
+        try:
+            yield process.pid
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)

@@ -2,8 +2,10 @@
 
 import hashlib
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
+from rekeysim._errors import RekeysimError
 from rekeysim._paths import engine_program, ned_dirs, project_root
 
 
@@ -20,6 +22,17 @@ def cpp_sources(*parts: str) -> list[Path]:
 
 def ned_files() -> list[Path]:
     return sorted(file for folder in ned_dirs() for file in folder.rglob("*.ned"))
+
+
+def require_ned_as_read() -> None:
+    """A process reads the NED files once. After an edit, it would file old numbers under the new model."""
+    if _first_ned_digest() != digest_of(ned_files()):
+        raise RekeysimError("A NED file changed after this Python process read it. Restart the process.")
+
+
+@cache
+def _first_ned_digest() -> str:
+    return digest_of(ned_files())
 
 
 def engine_is_stale() -> bool:

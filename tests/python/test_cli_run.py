@@ -8,28 +8,9 @@ import sys
 import pytest
 
 import rekeysim
-from rekeysim._paths import studies_dir
+from sweeps import both_engines, scalars, study_with
 
 SHORT = ("rrp", "-c", "Quick", "--sim-time-limit=3s")
-ENGINES = ["embedded", pytest.param("inet", marks=pytest.mark.inet)]
-both_engines = pytest.mark.parametrize("engine", ENGINES)
-
-
-def scalars(folder):
-    """The scalar lines of each result file."""
-    return {
-        file.name: [line for line in file.read_text().splitlines() if line.startswith("scalar ")]
-        for file in folder.glob("*.sca")
-    }
-
-
-def study_with(folder, *lines):
-    """An ini file whose line 4 is the first of the given lines."""
-    file = folder / "mine.ini"
-    file.write_text(
-        "\n".join([f"include {studies_dir() / 'rrp.ini'}", "[Config Mine]", "repeat = 1", *lines, ""])
-    )
-    return file
 
 
 def assert_refused(result, *phrases):
@@ -130,7 +111,7 @@ def test_a_file_name_that_is_too_long_stops_before_the_sweep(cli, tmp_path):
 )
 def test_a_bad_line_stops_before_the_sweep(cli, tmp_path, engine, line, mend):
     result = cli("run", study_with(tmp_path, line), "-c", "Mine", "--engine", engine)
-    assert_refused(result, "mine.ini:4", mend)
+    assert_refused(result, "mine.ini:3", mend)
     assert not (tmp_path / "results").exists()
 
 
@@ -143,6 +124,7 @@ def test_a_bad_line_stops_before_the_sweep(cli, tmp_path, engine, line, mend):
         ((*SHORT, "--repaet=5"), "repaet"),
         ((*SHORT, "--repeat", "5"), "--name=value"),
         ((*SHORT, "-j0"), "at least 1"),
+        ((*SHORT, "--timeout=0"), "positive"),
         ((*SHORT, "-r", "$installedSas==6"), "none of the 24 runs"),
         ((*SHORT, "--output-scalar-file=x.sca"), "output-scalar-file"),
     ],

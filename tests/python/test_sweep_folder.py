@@ -1,6 +1,7 @@
 """A result folder holds complete runs of one sweep, whatever happens to the sweep."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -11,57 +12,10 @@ from pathlib import Path
 import pytest
 
 import rekeysim
+from rekeysim._config import load_study
 from rekeysim._paths import studies_dir
-
-both_engines = pytest.mark.parametrize("engine", ["embedded", pytest.param("inet", marks=pytest.mark.inet)])
-needs_proc = pytest.mark.skipif(not Path("/proc/self/cwd").exists(), reason="finds processes through /proc")
-
-
-def sweep(folder, *overrides, **options):
-    overrides = ["--sim-time-limit=1s", *overrides]
-    return rekeysim.run("rrp", "Quick", result_dir=folder, overrides=overrides, progress=False, **options)
-
-
-def contents(folder):
-    return {file.name: file.read_bytes() for file in folder.glob("*.sca")}
-
-
-def test_a_sweep_can_be_repeated_split_and_grown(tmp_path):
-    assert len(contents(sweep(tmp_path, filter="0..3"))) == 4
-    assert len(contents(sweep(tmp_path, filter="2..5"))) == 6
-    assert len(contents(sweep(tmp_path))) == 24
-    assert len(contents(sweep(tmp_path, "--repeat=4"))) == 32
-
-
-@pytest.mark.parametrize(
-    ("overrides", "options"),
-    [
-        (["--**.link.delay=1ms"], {}),
-        (["--**.link.delay=1ms"], {"filter": "23"}),
-        (["--seed-set=7"], {}),
-        (["--warmup-period=0.5s"], {}),
-        (["--repeat=2"], {}),
-        pytest.param([], {"engine": "inet"}, marks=pytest.mark.inet),
-    ],
-)
-def test_a_different_sweep_is_refused(tmp_path, overrides, options):
-    before = contents(sweep(tmp_path, filter="0..2"))
-    with pytest.raises(rekeysim.RekeysimError, match=r"different sweep.*--result-dir"):
-        sweep(tmp_path, *overrides, **options)
-    assert contents(tmp_path) == before
-
-
-def test_results_from_elsewhere_are_left_alone(tmp_path):
-    (tmp_path / "theirs.sca").write_text("version 3\n")
-    with pytest.raises(rekeysim.RekeysimError, match="theirs was not written by"):
-        sweep(tmp_path)
-    assert [file.name for file in tmp_path.iterdir()] == ["theirs.sca"]
-
-
-def test_an_emptied_folder_takes_a_new_sweep(tmp_path):
-    for file in sweep(tmp_path, filter="0").glob("*.sca"):
-        file.unlink()
-    assert len(contents(sweep(tmp_path, "--**.link.delay=1ms", filter="0"))) == 1
+from rekeysim._sweep.driver import finished, staged_file
+from sweeps import both_engines, contents, mine, needs_proc, study_with, sweep, wait_until
 
 
 def test_a_file_is_no_result_folder(tmp_path):
@@ -125,9 +79,60 @@ def test_an_interrupt_keeps_finished_runs_only(tmp_path, engine, stop):
     assert "Traceback" not in errors
     assert list(contents(tmp_path / "out")) == ["Long-t=1-#0.sca"]
     assert not list(tmp_path.rglob("*.part"))
-    for _ in range(500):
-        time.sleep(0.02 * is_running(simulator))
-    assert not is_running(simulator)
+    wait_until(lambda: not is_running(simulator))
+
+
+@both_engines
+@needs_proc
+def test_engines_die_with_a_killed_sweep_which_then_resumes(tmp_path, engine):
+    with endless_sweep(tmp_path, engine) as process:
+        (simulator,) = simulators_under(process.pid)
+        process.kill()
+        process.wait()
+    wait_until(lambda: not is_running(simulator))
+    before = contents(tmp_path / "out")
+    assert list(before) == ["Long-t=1-#0.sca"]
+    after = contents(
+        rekeysim.run(tmp_path / "long.ini", "Long", engine=engine, filter="0,2", result_dir=tmp_path / "out")
+    )
+    assert len(after) == 2
+    assert before.items() < after.items()
+    assert not list(tmp_path.rglob("partial-*"))
+
+
+@both_engines
+def test_a_run_over_its_time_is_killed_and_the_rest_go_on(tmp_path, engine):
+    line = "sim-time-limit = ${t=0.1, 8000000, 0.2}s"
+    with pytest.raises(rekeysim.RekeysimError, match=r"(?s)1 of 3 runs.*Run 1 .*of 2 s.*-r 1 .*--timeout 2"):
+        mine(tmp_path, line, engine=engine, jobs=1, timeout=2, overrides=[])
+    assert sorted(contents(tmp_path / "out")) == ["Mine-t=0.1-#0.sca", "Mine-t=0.2-#0.sca"]
+
+
+@both_engines
+def test_a_file_that_does_not_fit_is_not_kept_and_comes_later(tmp_path, engine):
+    ini = study_with(tmp_path, "sim-time-limit = ${t=1, 200, 2}s", "**.vector-recording = true")
+    result = subprocess.run(
+        [sys.executable, "-m", "rekeysim", "run", ini, "-c", "Mine", "--engine", engine, "--result-dir=out"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000)),
+    )
+    assert "1 of 3 runs failed" in result.stderr
+    assert "File size limit" in result.stderr
+    assert not list(tmp_path.rglob("*t=200*"))
+    before = contents(tmp_path / "out")
+    assert len(before) == 2
+    after = contents(rekeysim.run(ini, "Mine", engine=engine, result_dir=tmp_path / "out"))
+    assert before.items() < after.items()
+
+
+def test_a_file_that_an_engine_cut_short_without_a_word_is_no_result(tmp_path):
+    (whole,) = contents(sweep(tmp_path / "out", filter="0")).values()
+    run = load_study("rrp", "Quick").runs()[0]
+    for size in (0, 4096, whole.index(b"\n\n") + 2, len(whole) - 1, len(whole)):
+        staged_file(tmp_path, 0, ".sca").write_bytes(whole[:size])
+        assert (finished(run, tmp_path).error is None) == (size == len(whole))
 
 
 @both_engines

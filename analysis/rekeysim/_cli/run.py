@@ -1,4 +1,4 @@
-"""Run a sweep."""
+"""Run a sweep, or what it still lacks."""
 
 import argparse
 
@@ -17,6 +17,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             "--result-dir", metavar="DIR", help="default: results/CONFIG, or results/CONFIG-inet"
         ),
+        parser.add_argument(
+            "--move-aside",
+            action="store_true",
+            help="if the folder holds results of a different sweep, move them to DIR.old-N",
+        ),
+        parser.add_argument("--timeout", type=float, metavar="SECONDS", help="kill a run that takes longer"),
+        parser.add_argument(
+            "--precision",
+            action="append",
+            default=[],
+            metavar="METRIC=HALF_WIDTH",
+            help="add repetitions until the 95%% interval is this narrow: decipheredRatio=0.01, goodput=2%%",
+        ),
+        parser.add_argument(
+            "--max-repeat", type=int, metavar="N", help="the cap of --precision (default: 1000)"
+        ),
+        parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers"),
     )
 
 
@@ -31,6 +48,11 @@ def execute(args: argparse.Namespace) -> int:
         filter=args.filter,
         result_dir=args.result_dir,
         overrides=args.overrides,
+        timeout=args.timeout,
+        move_aside=args.move_aside,
+        precision=args.precision,
+        max_repeat=args.max_repeat,
+        client=args.scheduler,
     )
     print(f"Results are in {directory}")
     return 0

@@ -2,10 +2,14 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 from rekeysim._results.sca import Run
+from rekeysim._results.tokens import unquote
 from rekeysim._results.variables import Value, Variable, spell
+from rekeysim._sweep.record import Record, read_record, slot
 
 Point = tuple[Value, ...]
 
@@ -25,6 +29,54 @@ def missing_runs(
     variables: Sequence[Variable], points: Mapping[Point, Sequence[Run]], sweep: Sequence[Run]
 ) -> list[str]:
     """Warnings about `points`, which are the user's selection from all the runs in `sweep`."""
+    folders = dict.fromkeys(run.path.parent for run in sweep)
+    records = {
+        folder: record
+        for folder in folders
+        if (record := read_record(folder)) and record.experiment.config == sweep[0].config
+    }
+    if len(records) == len(folders):
+        return _planned_but_missing(records, [run for runs in points.values() for run in runs], sweep)
+    return _apparently_missing(variables, points, sweep)
+
+
+def _planned_but_missing(
+    records: Mapping[Path, Record], selected: Sequence[Run], sweep: Sequence[Run]
+) -> list[str]:
+    """The files' own run numbers and `repeat` go stale as a sweep grows, but its record does not."""
+    left_out = _values(sweep) - _values(selected)
+    present = {slot(run.variables, run.repetition) for run in sweep}
+    plan = {}
+    for folder, record in records.items():
+        for stem, run in record.runs.items():
+            if left_out.isdisjoint(run.variables.items()):
+                plan[run.slot] = run
+                if run.slot not in present and (folder / f"{stem}.sca").exists():
+                    present.add(run.slot)
+    wanted = Counter(point for point, _ in plan)
+    lacking = Counter(point for point, _ in plan.keys() - present)
+    if not lacking:
+        return []
+    names = {
+        point: ", ".join(f"{name}={unquote(text)}" for name, text in run.variables.items()) or "the one point"
+        for (point, _), run in plan.items()
+        if point in lacking
+    }
+    listed = examples((f"{names[p]} has {wanted[p] - lacking[p]} of {wanted[p]}" for p in names), len(names))
+    return [
+        f"runs are missing at {len(lacking)} of {len(wanted)} points, {lacking.total()} of the {len(plan)} "
+        f"planned: {listed}. The same `rekeysim run` command adds them"
+    ]
+
+
+def _values(runs: Iterable[Run]) -> set[tuple[str, str]]:
+    return {pair for run in runs for pair in run.variables.items()}
+
+
+def _apparently_missing(
+    variables: Sequence[Variable], points: Mapping[Point, Sequence[Run]], sweep: Sequence[Run]
+) -> list[str]:
+    """Without a record, as after plain opp_runall, holes in the grid and the run numbers have to tell."""
     notes = []
     repeat = max(_repeat(run) for run in sweep)
     if short := {point: len(runs) for point, runs in points.items() if len(runs) < repeat}:

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 from rekeysim._config import load_study
 from rekeysim._sweep.campaign import Engine, load_campaign
-from rekeysim._sweep.runner import run_campaign
+from rekeysim._sweep.precision import read_precision
+from rekeysim._sweep.runner import Options, run_campaign
 
 if TYPE_CHECKING:
     import pandas as pd
+    from distributed import Client
 
 
 def run(
@@ -22,15 +24,24 @@ def run(
     result_dir: str | Path | None = None,
     overrides: Sequence[str] = (),
     progress: bool = True,
+    timeout: float | None = None,
+    move_aside: bool = False,
+    precision: str | Sequence[str] = (),
+    max_repeat: int | None = None,
+    client: "Client | str | None" = None,
 ) -> Path:
-    """Run a sweep, as ``rekeysim run`` does, and return its result folder.
+    """Run what a sweep lacks, as ``rekeysim run`` does, and return its result folder.
 
     ``ini`` is a path or the name of a shipped study. ``filter`` chooses runs as ``opp_run -r`` does.
     ``overrides`` are written as on the command line: ``["--repeat=5", "--**.installedSas=40"]``.
+    ``timeout`` is in seconds a run. ``move_aside`` moves away the results of a different sweep.
+    ``precision``, such as ``"goodput=2%"``, adds repetitions up to ``max_repeat``.
+    ``client`` is a Dask client, or the address of a scheduler.
     Raises ``RekeysimError`` for bad input, before any run, and for failed runs, after the others.
     """
     campaign = load_campaign(ini, config, engine, filter, result_dir, _listed(overrides))
-    run_campaign(campaign, jobs, show_progress=progress)
+    wish = read_precision(_listed(precision or ()), max_repeat, campaign)
+    run_campaign(campaign, Options(jobs, timeout, move_aside, wish, client, progress))
     return campaign.directory
 
 
@@ -47,8 +58,8 @@ def runs(
     return pd.DataFrame({"runnumber": numbers, **columns, "repetition": repetitions})
 
 
-def _listed(overrides: Sequence[str]) -> Sequence[str]:
-    return [overrides] if isinstance(overrides, str) else overrides
+def _listed(texts: Sequence[str]) -> Sequence[str]:
+    return [texts] if isinstance(texts, str) else texts
 
 
 def _typed(values: list[str]) -> Sequence[float | str]:

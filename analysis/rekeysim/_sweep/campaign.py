@@ -1,7 +1,5 @@
-"""What a sweep consists of, and what tells one run from another."""
+"""What a sweep consists of."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +7,11 @@ from typing import Literal, get_args
 
 from rekeysim._config import Run, Study, load_study, validate
 from rekeysim._errors import RekeysimError
+from rekeysim._sources import require_ned_as_read
 
 Engine = Literal["embedded", "inet"]
 ENGINES: tuple[Engine, ...] = get_args(Engine)
 
-# These say which runs there are and where they go, and change nothing within a run.
-_BOOKKEEPING = frozenset({"repeat", "constraint", "description", "result-dir", "iteration-nesting-order"})
 _LONGEST_FILE_NAME = 255
 
 
@@ -26,13 +23,6 @@ class Campaign:
     engine: Engine
     runs: tuple[Run, ...]
     directory: Path
-
-    def points(self) -> list[Run]:
-        """One run for each combination of the iteration variables."""
-        firsts: dict[tuple[tuple[str, str], ...], Run] = {}
-        for run in self.runs:
-            firsts.setdefault(tuple(run.itervars.items()), run)
-        return list(firsts.values())
 
 
 def load_campaign(
@@ -47,17 +37,17 @@ def load_campaign(
     if engine not in ENGINES:
         raise RekeysimError(f"There is no engine {engine!r}. Use {' or '.join(map(repr, ENGINES))}.")
     study = load_study(ini, config, overrides)
-    runs = study.runs(run_filter)
+    if engine == "embedded":
+        require_ned_as_read()
+    runs = checked(study, study.runs(run_filter), engine)
+    directory = Path(result_dir) if result_dir is not None else _default_directory(study, runs, engine)
+    return Campaign(study, engine, runs, directory)
+
+
+def checked(study: Study, runs: Sequence[Run], engine: Engine) -> tuple[Run, ...]:
     validate(study, runs, engine)
     _check_file_names(study, runs)
-    directory = Path(result_dir) if result_dir is not None else _default_directory(study, runs, engine)
-    return Campaign(study, engine, tuple(runs), directory)
-
-
-def run_key(run: Run, model: str) -> str:
-    """Equal for two runs only if model, effective configuration and seeds are equal."""
-    entries = [(entry.key, entry.value) for entry in run.entries if entry.key not in _BOOKKEEPING]
-    return hashlib.sha256(json.dumps([model, run.seed_set, entries]).encode()).hexdigest()[:24]
+    return tuple(runs)
 
 
 def _check_file_names(study: Study, runs: Sequence[Run]) -> None:

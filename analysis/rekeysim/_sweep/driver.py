@@ -1,11 +1,19 @@
 """What the runner needs from an engine."""
 
-from collections.abc import Generator, Sequence
+import os
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from rekeysim._config import Run
+from rekeysim._errors import RekeysimError
+
+SUFFIXES = (".vec", ".sca")
+#: How often a driver looks for runs that are over their time.
+POLL_SECONDS = 0.1
+#: However short the timeout, loading the simulator and checking a network may take this long.
+START_UP_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -18,14 +26,30 @@ class Outcome:
 
 
 class Driver(Protocol):
-    def model(self) -> str:
-        """A digest that changes whenever the engine could give other numbers for the same run."""
+    def model(self) -> dict[str, str]:
+        """Named versions and digests. One changes whenever the same run could give other numbers."""
 
     def check(self, runs: Sequence[Run]) -> None:
         """Set up each run's network without simulating, and raise the first fault."""
 
     def execute(self, runs: Sequence[Run], staging: Path) -> Generator[Outcome, None, None]:
         """Yield one outcome a run, in any order. Closing the generator ends the engine's processes."""
+
+
+class Watch:
+    """Files that engines read anew at each start, so that an edit would mix two models in one sweep."""
+
+    def __init__(self, files: Iterable[Path] = ()) -> None:
+        self._dates: dict[Path, int] = {}
+        self.add(files)
+
+    def add(self, files: Iterable[Path]) -> None:
+        self._dates = {file: file.stat().st_mtime_ns for file in files} | self._dates
+
+    def require_unchanged(self) -> None:
+        for file, date in self._dates.items():
+            if not file.exists() or file.stat().st_mtime_ns != date:
+                raise RekeysimError(f"{file} changed during the sweep. Later runs were not kept.")
 
 
 def staged_file(staging: Path, run_number: int | str, suffix: str) -> Path:
@@ -35,8 +59,26 @@ def staged_file(staging: Path, run_number: int | str, suffix: str) -> Path:
 
 def finished(run: Run, staging: Path) -> Outcome:
     """The outcome of a run that the engine reported as complete."""
-    files = ((suffix, staged_file(staging, run.number, suffix)) for suffix in (".vec", ".sca"))
+    files = ((suffix, staged_file(staging, run.number, suffix)) for suffix in SUFFIXES)
     present = tuple((suffix, file) for suffix, file in files if file.exists())
     if ".sca" not in dict(present):
         return Outcome(run, "The run recorded no scalars. Check record-scalar-results and scalar-recording.")
+    # OMNeT++ reports success even if the last block of a file could not be written.
+    for suffix, file in present:
+        if not _is_closed(file, suffix):
+            return Outcome(run, f"Its {suffix} file was cut short. Is the disk full?")
     return Outcome(run, files=present)
+
+
+def timed_out(seconds: float) -> str:
+    return f"It was killed after the --timeout of {seconds:g} s."
+
+
+def _is_closed(file: Path, suffix: str) -> bool:
+    """A run ends in a blank line. So does its header, and there a scalar file may have been cut."""
+    with file.open("rb") as stream:
+        if suffix == ".vec":
+            stream.seek(max(0, os.fstat(stream.fileno()).st_size - 2))
+            return stream.read() == b"\n\n"
+        data = stream.read()
+    return data.endswith(b"\n\n") and b"\n\n" in data[:-1]

@@ -1,10 +1,12 @@
 """Runs on the embedded engine: one long-lived process a job, fed with plans (docs/engine-protocol.md)."""
 
+import math
 import os
 import re
 import selectors
 import subprocess
 import tempfile
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, suppress
@@ -12,11 +14,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rekeysim._config import Run, explain, make_plan
+from rekeysim._config.library import INET_STAND_INS
 from rekeysim._errors import RekeysimError
-from rekeysim._host import describe_exit
+from rekeysim._host import describe_exit, process_group
 from rekeysim._paths import engine_program
-from rekeysim._sources import digest_of, engine_is_stale, ned_files
-from rekeysim._sweep.driver import Outcome, finished, staged_file
+from rekeysim._sources import digest_of, ned_files
+from rekeysim._sweep.driver import (
+    POLL_SECONDS,
+    START_UP_SECONDS,
+    Outcome,
+    Watch,
+    finished,
+    staged_file,
+    timed_out,
+)
+from rekeysim._version import __version__
 
 # With plans waiting in its pipe, an engine starts the next run without waiting for Python.
 _QUEUE_DEPTH = 3
@@ -25,17 +37,24 @@ _QUEUE_DEPTH = 3
 @dataclass(frozen=True)
 class EmbeddedDriver:
     jobs: int
+    timeout: float
     result_dir: Path
+    watch: Watch
 
-    def model(self) -> str:
-        return digest_of([engine_program(), *ned_files()])
+    def model(self) -> dict[str, str]:
+        return {
+            "engine": "embedded",
+            "rekeysim version": __version__,
+            "compiled engine": digest_of([engine_program()]),
+            "NED files": digest_of([INET_STAND_INS, *ned_files()]),
+        }
 
     def check(self, runs: Sequence[Run]) -> None:
         def plan(run: Run) -> str:
             return make_plan(run, Path(), Path(), result_dir=str(self.result_dir), check_only=True)
 
         # One process answers in order, so the fault that is reported does not depend on timing.
-        with closing(_answers(runs, plan, jobs=1)) as answers:
+        with closing(_answers(runs, plan, 1, max(self.timeout, START_UP_SECONDS), self.watch)) as answers:
             for _, error in answers:
                 if error is not None:
                     raise RekeysimError(error)
@@ -45,36 +64,35 @@ class EmbeddedDriver:
             sca, vec = (staged_file(staging, run.number, suffix) for suffix in (".sca", ".vec"))
             return make_plan(run, sca, vec, result_dir=str(self.result_dir))
 
-        with closing(_answers(runs, plan, self.jobs)) as answers:
+        with closing(_answers(runs, plan, self.jobs, self.timeout, self.watch)) as answers:
             for run, error in answers:
                 yield finished(run, staging) if error is None else Outcome(run, error)
 
 
-def embedded_driver(jobs: int, result_dir: Path, notify: Callable[[str], None]) -> EmbeddedDriver:
+def embedded_driver(jobs: int, timeout: float, result_dir: Path) -> EmbeddedDriver:
     if not engine_program().is_file():
         raise RekeysimError(f"{engine_program()} is missing. Run `make`, or install rekeysim again.")
-    if engine_is_stale():
-        notify("Warning: the C++ sources are newer than the embedded engine. Run `make` to use them.")
-    return EmbeddedDriver(jobs, result_dir)
+    return EmbeddedDriver(jobs, timeout, result_dir, Watch([engine_program()]))
 
 
 class _Engine:
     """One process, and the runs that it has not yet answered."""
 
-    def __init__(self) -> None:
+    def __init__(self, group: int) -> None:
         self.pending: deque[Run] = deque()
+        self.last_sent = 0.0
         self._unread = b""
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by stop)
         pipe = subprocess.PIPE
-        # In its own session it does not see Ctrl-C, which would look like a crash.
         self._process = subprocess.Popen(
-            [engine_program()], stdin=pipe, stdout=pipe, stderr=self._log, start_new_session=True
+            [engine_program()], stdin=pipe, stdout=pipe, stderr=self._log, process_group=group
         )
         assert self._process.stdin and self._process.stdout
         self._input, self.output = self._process.stdin, self._process.stdout
 
     def send(self, run: Run, plan: str) -> None:
         self.pending.append(run)
+        self.last_sent = time.monotonic()
         # A dead engine shows as the end of its output, after the answers that it did give.
         with suppress(BrokenPipeError):
             self._input.write(plan.encode(errors="surrogateescape"))
@@ -102,41 +120,46 @@ class _Engine:
 
 
 def _answers(
-    runs: Sequence[Run], plan: Callable[[Run], str], jobs: int
+    runs: Sequence[Run], plan: Callable[[Run], str], jobs: int, timeout: float, watch: Watch
 ) -> Generator[tuple[Run, str | None], None, None]:
     """Each run with its error, if any."""
     todo = deque(runs)
     engines: list[_Engine] = []
-    with selectors.DefaultSelector() as selector:
+    # Without a queue, a run starts when it is sent, and no write waits for an engine that hangs.
+    depth = _QUEUE_DEPTH if timeout == math.inf else 1
+    with process_group() as group, selectors.DefaultSelector() as selector:
         try:
             while todo or any(engine.pending for engine in engines):
                 while len(engines) < min(jobs, len(runs)):
-                    engines.append(_Engine())
+                    engines.append(_Engine(group))
+                    watch.require_unchanged()
                     selector.register(engines[-1].output, selectors.EVENT_READ, engines[-1])
-                _feed(engines, todo, plan)
-                for key, _ in selector.select():
-                    engine: _Engine = key.data
-                    if (lines := engine.receive()) is not None:
+                _feed(engines, todo, plan, depth)
+                now = time.monotonic()
+                ready = [key.data for key, _ in selector.select(POLL_SECONDS)]
+                for engine in list(engines):
+                    if engine in ready and (lines := engine.receive()) is not None:
                         for line in lines:
                             run = engine.pending.popleft()
                             yield run, _error_in(line, run)
-                        continue
-                    if engine.pending:
-                        yield engine.pending.popleft(), engine.cause_of_death()
-                    todo.extendleft(reversed(engine.pending))
-                    selector.unregister(engine.output)
-                    engines.remove(engine)
-                    engine.stop()
+                    elif engine in ready or (engine.pending and now - engine.last_sent > timeout):
+                        cause = engine.cause_of_death() if engine in ready else timed_out(timeout)
+                        selector.unregister(engine.output)
+                        engines.remove(engine)
+                        engine.stop()
+                        if engine.pending:
+                            yield engine.pending.popleft(), cause
+                        todo.extendleft(reversed(engine.pending))
         finally:
             for engine in engines:
                 engine.stop()
 
 
-def _feed(engines: list[_Engine], todo: deque[Run], plan: Callable[[Run], str]) -> None:
+def _feed(engines: list[_Engine], todo: deque[Run], plan: Callable[[Run], str], depth: int) -> None:
     while todo:
         engine = min(engines, key=lambda engine: len(engine.pending))
         # The last runs go to whichever engine is free, so that none idles while another has a queue.
-        if len(engine.pending) >= (_QUEUE_DEPTH if len(todo) > len(engines) else 1):
+        if len(engine.pending) >= (depth if len(todo) > len(engines) else 1):
             return
         run = todo.popleft()
         engine.send(run, plan(run))

@@ -1,22 +1,23 @@
 """Runs on INET, through ``opp_runall``."""
 
-import hashlib
 import math
 import re
 import tempfile
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rekeysim._config import Run, Study, check_keys
 from rekeysim._errors import RekeysimError
-from rekeysim._inet.installation import find, inet_version, omnetpp_version
+from rekeysim._inet.installation import dotted, find, inet_version, omnetpp_version
 from rekeysim._inet.library import Library, ensure_built, library_for
 from rekeysim._paths import ned_dirs
-from rekeysim._sources import digest_of, ned_files
-from rekeysim._sweep.driver import Outcome, finished, staged_file
+from rekeysim._sources import cpp_sources, digest_of, ned_files
+from rekeysim._sweep.driver import START_UP_SECONDS, Outcome, Watch, finished, staged_file
+from rekeysim._sweep.inputs import data_files, model_files
 from rekeysim._sweep.runall import run_all
+from rekeysim._version import __version__
 
 _BATCH_SIZE = 5
 _PROBE_OPTIONS = (
@@ -32,22 +33,31 @@ _PARAMETER = re.compile(r'^par "?([^\s"]+)"? (\S+)', re.M)
 
 @dataclass(frozen=True)
 class InetDriver:
-    study: Study
     jobs: int
+    timeout: float
     result_dir: Path
     library: Library
+    watch: Watch
+    #: A worker's copy of the study's ini file.
+    ini_copy: Path | None = None
 
-    def model(self) -> str:
+    def model(self) -> dict[str, str]:
+        """The library is always built from the current sources, and its own bytes differ between machines."""
         installation = self.library.installation
-        versions = (omnetpp_version(installation.omnetpp_bin), inet_version(installation.inet_root))
-        return hashlib.sha256(
-            f"{versions}{digest_of([self.library.file, *ned_files()])}".encode()
-        ).hexdigest()
+        return {
+            "engine": "inet",
+            "rekeysim version": __version__,
+            "OMNeT++ version": dotted(omnetpp_version(installation.omnetpp_bin)),
+            "INET version": dotted(inet_version(installation.inet_root)),
+            "C++ sources": digest_of(cpp_sources("core", "inet")),
+            "NED files": digest_of(ned_files()),
+        }
 
     def check(self, runs: Sequence[Run]) -> None:
         with tempfile.TemporaryDirectory(prefix="rekeysim-") as folder:
             options = [*_PROBE_OPTIONS, f"--result-dir={_quoted(Path(folder))}"]
-            probes = self._run(runs, Path(folder), options, math.ceil(len(runs) / self.jobs))
+            patient = replace(self, timeout=max(self.timeout, START_UP_SECONDS))
+            probes = patient._run(runs, Path(folder), options, math.ceil(len(runs) / self.jobs))
             with closing(probes):
                 for outcome in probes:
                     if outcome.error is not None:
@@ -65,20 +75,18 @@ class InetDriver:
         self, runs: Sequence[Run], staging: Path, options: list[str], batch_size: int
     ) -> Generator[Outcome, None, None]:
         by_number = {run.number: run for run in runs}
-        command = [*self._command(staging), *options]
-        inputs = self._input_dates(runs[0])
+        command = [*self._command(runs[0].study, staging), *options]
+        if self.ini_copy is None:
+            self.watch.add(_study_files(runs))
         environment = self.library.installation.environment()
-        with closing(run_all(command, list(by_number), self.jobs, batch_size, environment)) as results:
+        results = run_all(command, list(by_number), self.jobs, batch_size, self.timeout, environment)
+        with closing(results):
             for number, error in results:
                 run = by_number[number]
-                # Every batch reads its files anew, so an edit would mix two models in one sweep.
-                for file, date in inputs.items():
-                    if not file.exists() or file.stat().st_mtime_ns != date:
-                        raise RekeysimError(f"{file} changed during the sweep. Later runs were not kept.")
-                _drop_if_empty(staged_file(staging, number, ".vec"))
-                yield finished(run, staging) if error is None else Outcome(run, error)
+                self.watch.require_unchanged()
+                yield _without_empty_vectors(finished(run, staging)) if error is None else Outcome(run, error)
 
-    def _command(self, staging: Path) -> list[str]:
+    def _command(self, study: Study, staging: Path) -> list[str]:
         installation = self.library.installation
         inet_src = installation.inet_root / "src"
         command = [str(installation.opp_run), "-l", str(inet_src / "INET")]
@@ -86,37 +94,40 @@ class InetDriver:
         command += ["-n", ";".join(map(str, [*ned_dirs(), inet_src]))]
         if exclusions := installation.ned_exclusions():
             command += ["-x", ";".join(exclusions)]
-        command += ["-f", str(self.study.ini_path), "-c", self.study.config, *self.study.overrides]
+        command += ["-f", str(self.ini_copy or study.ini_path), "-c", study.config, *study.overrides]
         for kind, suffix in (("scalar", ".sca"), ("vector", ".vec")):
             name = staged_file(Path(), "${runnumber}", suffix).name
             command.append(f"--output-{kind}-file={_quoted(staging, name)}")
         # These two would change the names by which the files are found.
         plain = {"fname-append-host": "false", "runnumber-width": "0"}
-        return command + [f"--{name}={value}" for name, value in plain.items() if name in self.study.options]
-
-    def _input_dates(self, run: Run) -> dict[Path, int]:
-        included = {entry.origin.file for entry in run.entries if entry.origin.file}
-        files = {self.study.ini_path, self.library.file, *ned_files(), *included}
-        return {file: file.stat().st_mtime_ns for file in files}
+        return command + [f"--{name}={value}" for name, value in plain.items() if name in study.options]
 
 
-def inet_driver(study: Study, jobs: int, result_dir: Path, notify: Callable[[str], None]) -> InetDriver:
+def _study_files(runs: Sequence[Run]) -> set[Path]:
+    named = [*model_files(runs[0]), *(each for run in runs for each in data_files(run))]
+    included = [entry.origin.file for entry in runs[0].entries if entry.origin.file]
+    return {runs[0].study.ini_path, *included, *(each.path for each in named)}
+
+
+def inet_driver(jobs: int, timeout: float, result_dir: Path, notify: Callable[[str], None]) -> InetDriver:
     if "\\" in str(result_dir.resolve()):
         raise RekeysimError(
             f"OMNeT++ reads the backslash in {result_dir.resolve()} as a slash. Use --result-dir."
         )
     library = library_for(find())
     ensure_built(library, notify)
-    return InetDriver(study, jobs, result_dir.resolve(), library)
+    return InetDriver(jobs, timeout, result_dir.resolve(), library, Watch([library.file, *ned_files()]))
 
 
-def _drop_if_empty(vector_file: Path) -> None:
+def _without_empty_vectors(outcome: Outcome) -> Outcome:
     """OMNeT++ declares the vectors even when their recording is off."""
-    with suppress(FileNotFoundError):
-        with vector_file.open("rb") as lines:
+    files = dict(outcome.files)
+    if ".vec" in files:
+        with files[".vec"].open("rb") as lines:
             has_data = any(line[:1].isdigit() for line in lines)
         if not has_data:
-            vector_file.unlink()
+            files.pop(".vec").unlink()
+    return replace(outcome, files=tuple(files.items()))
 
 
 def _quoted(folder: Path, name: str = "") -> str:

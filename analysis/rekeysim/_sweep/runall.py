@@ -4,20 +4,25 @@
 given a small script that holds the quoted command and marks each line of output with its batch.
 """
 
+import math
 import os
 import re
+import selectors
 import shlex
 import signal
 import subprocess
 import tempfile
+import time
 from collections import deque
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
 from rekeysim._errors import RekeysimError
-from rekeysim._host import describe_exit
+from rekeysim._host import describe_exit, process_group
+from rekeysim._sweep.driver import POLL_SECONDS, START_UP_SECONDS, timed_out
 
 # The run numbers are one argument, and Linux allows an argument 128 KiB.
 _RUNS_PER_CALL = 10_000
@@ -25,10 +30,12 @@ _KEPT_LINES = 20
 
 _SCRIPT = """\
 cd {directory} || exit
-simulate() {{ {command} "$@"; }}
 for batch; do :; done
-if [ "$batch" = runnumbers ]; then simulate "$@"; exit; fi
-{{ simulate "$@" 2>&1; printf '\\nrekeysim-exit %s\\n' $?; }} |
+if [ "$batch" = runnumbers ]; then exec {command} "$@"; fi
+{{
+    sh -c 'echo rekeysim-pid $$; exec "$@"' sh {command} "$@" 2>&1
+    printf '\\nrekeysim-exit %s\\n' $?
+}} |
     while IFS= read -r line; do printf 'batch %s %.400s\\n' "${{batch%%,*}}" "$line"; done
 """
 # The script's output is how runs are followed, so it stays on standard output, and an error ends its batch.
@@ -40,6 +47,7 @@ _CMDENV_OPTIONS = (
 )
 _MARKED = re.compile(r"batch (\d+) (.*)")
 _STARTED = re.compile(r"\S+ run #(\d+): .*\$repetition=")
+_LAUNCHED = re.compile(r"rekeysim-pid (\d+)$")
 _EXITED = re.compile(r"rekeysim-exit (\d+)$")
 
 
@@ -47,11 +55,20 @@ _EXITED = re.compile(r"rekeysim-exit (\d+)$")
 class _Batch:
     current: int
     """The run in progress; the first one until the simulator names another."""
+    pid: int = 0
+    deadline: float = math.inf
+    killed_in: int | None = None
+    """The run that was over its time."""
     output: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_LINES))
 
 
 def run_all(
-    command: Sequence[str], numbers: Sequence[int], jobs: int, batch_size: int, environment: Mapping[str, str]
+    command: Sequence[str],
+    numbers: Sequence[int],
+    jobs: int,
+    batch_size: int,
+    timeout: float,
+    environment: Mapping[str, str],
 ) -> Generator[tuple[int, str | None], None, None]:
     """Yield each run number with its error, if any. Runs that a failure cut off start again."""
     todo = dict.fromkeys(numbers)
@@ -63,54 +80,78 @@ def run_all(
             # Small batches when there are few runs, so that every job has work until the end.
             size = max(1, min(batch_size, len(todo) // jobs))
             call = ["opp_runall", f"-j{jobs}", f"-b{size}", "sh", "simulate", *_CMDENV_OPTIONS, "-r", chosen]
-            with closing(_follow(call, folder, environment)) as results:
+            with closing(_follow(call, folder, timeout, environment)) as results:
                 for number, error in results:
                     del todo[number]
                     yield number, error
 
 
 def _follow(
-    call: list[str], folder: str, environment: Mapping[str, str]
+    call: list[str], folder: str, timeout: float, environment: Mapping[str, str]
 ) -> Generator[tuple[int, str | None], None, None]:
     batches: dict[int, _Batch] = {}
     unmarked: deque[str] = deque(maxlen=_KEPT_LINES)
-    # On Ctrl-C the simulator would end its run early and write results that look complete.
-    # In its own session it never sees the signal, and is killed instead.
-    with subprocess.Popen(
-        call,
-        cwd=folder,
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-        start_new_session=True,
-    ) as process:
+    with (
+        process_group() as group,
+        subprocess.Popen(
+            call,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            process_group=group,
+        ) as process,
+    ):
         assert process.stdout
         try:
-            for line in process.stdout:
-                if marked := _MARKED.match(line):
-                    first = int(marked[1])
-                    yield from _advance(batches.setdefault(first, _Batch(first)), marked[2])
-                elif line.strip():
-                    unmarked.append(line.rstrip())
+            for now, lines in _arrivals(process.stdout):
+                for line in lines:
+                    if marked := _MARKED.match(line):
+                        first = int(marked[1])
+                        yield from _advance(batches.setdefault(first, _Batch(first)), marked[2], timeout)
+                    elif line.strip():
+                        unmarked.append(line.rstrip())
+                for batch in batches.values():
+                    if now > batch.deadline:
+                        batch.killed_in, batch.deadline = batch.current, math.inf
+                        with suppress(ProcessLookupError):
+                            os.kill(batch.pid, signal.SIGKILL)
         except BaseException:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            process.kill()
             raise
     if process.returncode != 0 or not batches:
         raise RekeysimError(_real_error(unmarked) or "opp_runall failed:\n" + "\n".join(unmarked))
 
 
-def _advance(batch: _Batch, line: str) -> Generator[tuple[int, str | None], None, None]:
-    if started := _STARTED.match(line):
+def _arrivals(stream: IO[bytes]) -> Iterator[tuple[float, list[str]]]:
+    """Again and again until the stream ends: a time, and the new lines up to that time at least."""
+    unread = b""
+    with selectors.DefaultSelector() as selector:
+        selector.register(stream, selectors.EVENT_READ)
+        while True:
+            now, data = time.monotonic(), b""
+            if selector.select(POLL_SECONDS) and not (data := os.read(stream.fileno(), 1 << 16)):
+                return
+            *lines, unread = (unread + data).split(b"\n")
+            yield now, [line.decode(errors="replace") for line in lines]
+
+
+def _advance(batch: _Batch, line: str, timeout: float) -> Generator[tuple[int, str | None], None, None]:
+    if launched := _LAUNCHED.match(line):
+        batch.pid, batch.deadline = int(launched[1]), time.monotonic() + max(timeout, START_UP_SECONDS)
+    elif started := _STARTED.match(line):
         if int(started[1]) != batch.current:
             yield batch.current, _real_error(batch.output)
-        batch.current = int(started[1])
+        batch.current, batch.deadline = int(started[1]), time.monotonic() + timeout
         batch.output.clear()
     elif exited := _EXITED.match(line):
-        yield batch.current, _failure(int(exited[1]), batch.output)
+        batch.deadline = math.inf
+        if batch.killed_in is None or exited[1] == "0":
+            yield batch.current, _failure(int(exited[1]), batch.output)
+        # Otherwise the late run ended just in time, and the one that was hit starts again.
+        elif batch.killed_in == batch.current:
+            yield batch.current, timed_out(timeout)
     elif line.strip() and not line.startswith("Run statistics:"):
         batch.output.append(line)
 

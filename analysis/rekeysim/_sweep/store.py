@@ -1,64 +1,96 @@
-"""A result folder: it holds complete runs of one sweep and nothing else."""
+"""A result folder: it holds complete runs of one experiment and nothing else."""
 
 import fcntl
+import hashlib
+import itertools
 import json
+import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from rekeysim._config import Run, Study
 from rekeysim._errors import RekeysimError
-from rekeysim._sweep.driver import Outcome
+from rekeysim._sweep.driver import SUFFIXES, Outcome
+from rekeysim._sweep.identity import changes, differences, planned, slot_of
+from rekeysim._sweep.record import Experiment, Record, Slot, read_record, record_file
 
-_FORMAT = 1
 _STAGING_PREFIX = "partial-"
-_MEND = "Remove the folder, or choose another with --result-dir."
+_STABLE_SEEDS = "with seed-set = ${repetition}, a sweep can grow and no run's seeds change"
 
 
-@dataclass(frozen=True)
 class Store:
-    """Keys are those of ``campaign.run_key``, by file stem."""
+    """Next to the record, ``done.jsonl`` has a line for each finished run, with its files' checksums."""
 
-    directory: Path
+    def __init__(self, directory: Path, experiment: Experiment) -> None:
+        if directory.exists() and not directory.is_dir():
+            raise RekeysimError(f"{directory} is a file. Choose a folder with --result-dir.")
+        self.directory = directory
+        self._experiment = experiment
+        self._private = record_file(directory).parent
+        self._journal = self._private / "done.jsonl"
+        self._load()
 
-    @property
-    def _private(self) -> Path:
-        return self.directory / ".rekeysim"
+    def _load(self) -> None:
+        self._record = read_record(self.directory)
+        runs = self._record.runs if self._record else {}
+        journal = {}
+        for line in self._journal.read_bytes().splitlines() if self._journal.is_file() else ():
+            # A full disk or a power cut may have torn a line. Its run is not done.
+            with suppress(ValueError, TypeError):
+                stem, checksums = json.loads(line)
+                journal[stem] = checksums
+        #: The scalar file of each run whose files are as the run left them.
+        self.done: dict[Slot, Path] = {
+            run.slot: self.directory / f"{stem}.sca"
+            for stem, run in runs.items()
+            if stem in journal and journal[stem] == _checksums(self._files(stem))
+        }
 
-    @property
-    def _manifest(self) -> Path:
-        return self._private / "runs.json"
+    def _files(self, stem: str) -> list[tuple[str, Path]]:
+        files = ((suffix, self.directory / f"{stem}{suffix}") for suffix in SUFFIXES)
+        return [(suffix, file) for suffix, file in files if file.is_file()]
 
-    def stems(self) -> set[str]:
-        """The runs whose results are here."""
-        if self.directory.exists() and not self.directory.is_dir():
-            raise RekeysimError(f"{self.directory} is a file. Choose a folder with --result-dir.")
-        return {file.stem for pattern in ("*.sca", "*.vec") for file in self.directory.glob(pattern)}
+    def _stems(self) -> set[str]:
+        return {file.stem for suffix in SUFFIXES for file in self.directory.glob(f"*{suffix}")}
 
-    def refuse_other_sweeps(self, keys: Mapping[str, str]) -> None:
-        """Raise unless every result here is one that the given runs would reproduce."""
-        recorded = self._recorded()
-        for stem in sorted(self.stems()):
-            if stem not in recorded:
-                cause = "was not written by `rekeysim run`"
-            elif stem not in keys:
-                cause = "is no run of this sweep"
-            elif recorded[stem] != keys[stem]:
-                cause = "was run with other settings, another engine or another build of the model"
-            else:
-                continue
+    def conflicts(self, study: Study) -> list[str]:
+        """Why the results here must not be mixed with this study's. Empty if they may."""
+        if not (stems := self._stems()):
+            return []
+        if self._record is None and record_file(self.directory).exists():
+            return [f"its record, {record_file(self.directory)}, is damaged"]
+        if self._record is None or stems - self._record.runs.keys():
+            foreign = min(stems - set(self._record.runs if self._record else ()))
+            return [f"{foreign} was not written by `rekeysim run` in this folder"]
+        if found := changes(self._record.experiment, self._experiment):
+            return found
+        here = {self._record.runs[stem].slot: self._record.runs[stem] for stem in stems}
+        for run in study.runs():
+            if old := here.get(slot_of(run)):
+                new = planned(run, self._experiment)
+                found = [f"for {run.label}, {each}" for each in differences(old.inputs, new.inputs)]
+                if found:
+                    return found + [_STABLE_SEEDS] * (old.inputs["seed set"] != new.inputs["seed set"])
+            elif run.file_stem in stems:
+                return [f"{run.file_stem} has other values than {run.label}"]
+        return []
+
+    def refuse_conflicts(self, study: Study) -> None:
+        if found := self.conflicts(study):
+            listed = "".join(f"\n  {each}" for each in found)
             raise RekeysimError(
-                f"{self.directory} holds results of a different sweep: {stem} {cause}. {_MEND}"
+                f"{self.directory} holds results of a different sweep:{listed}\n"
+                "Choose another folder with --result-dir, or add --move-aside to move those results away."
             )
 
     @contextmanager
-    def open(self, keys: Mapping[str, str]) -> Iterator[Path]:
+    def open(self) -> Iterator[Path]:
         """Claim the folder, and yield a staging folder on the same file system."""
-        # Checked before anything is written, and again under the lock.
-        self.refuse_other_sweeps(keys)
         self._private.mkdir(parents=True, exist_ok=True)
         with (self._private / "lock").open("w") as lock:
             # Some cluster file systems have no locks, which is no reason to refuse the sweep.
@@ -69,40 +101,98 @@ class Store:
                     raise RekeysimError(
                         f"Another sweep is writing to {self.directory}. Wait for it, or use --result-dir."
                     ) from None
-            self.refuse_other_sweeps(keys)
+            self._load()
             for leftover in self._private.glob(f"{_STAGING_PREFIX}*"):
                 shutil.rmtree(leftover, ignore_errors=True)
             with tempfile.TemporaryDirectory("", _STAGING_PREFIX, self._private, True) as name:
-                staging = Path(name).resolve()
-                draft = staging / self._manifest.name
-                draft.write_text(json.dumps({"format": _FORMAT, "runs": keys}, indent=0), encoding="utf-8")
-                draft.replace(self._manifest)
-                yield staging
+                yield Path(name).resolve()
+
+    def move_aside(self) -> Path:
+        """Move the results and their record to a new folder beside this one, and return that."""
+        here = self.directory.resolve()
+        target = _new_folder(here.parent, f"{here.name}.old")
+        (target / self._private.name).mkdir()
+        # Until the last result has moved, both folders need the record.
+        for file in filter(Path.exists, (record_file(self.directory), self._journal)):
+            shutil.copy(file, target / self._private.name)
+        for file in [file for suffix in (*SUFFIXES, ".vci") for file in here.glob(f"*{suffix}")]:
+            shutil.move(file, target)
+        self._load()
+        return target
+
+    def set_aside_damaged(self, runs: Sequence[Run]) -> Path | None:
+        """Move away what is left of those of the runs that are not done, and return the place if any was."""
+        slots = set(map(slot_of, runs)) - self.done.keys()
+        recorded = self._record.runs.items() if self._record else ()
+        files = [file for stem, run in recorded if run.slot in slots for _, file in self._files(stem)]
+        if not files:
+            return None
+        target = _new_folder(self._private, "damaged")
+        for file in files:
+            # Under another suffix, no tool takes it for a result.
+            file.replace(target / f"{file.stem}{file.suffix.replace('.', '_')}")
+        return target
+
+    def plan(self, runs: Sequence[Run], staging: Path) -> None:
+        """Record that these runs are asked for. An earlier wish lapses once the study lacks its run."""
+        stems = self._stems()
+        same = self._record and not changes(self._record.experiment, self._experiment)
+        old = self._record.runs if self._record and same else {}
+        entries = {stem: run for stem, run in old.items() if stem in stems}
+        present = {run.slot for run in entries.values()}
+        wanted = ({run.slot for run in old.values()} | set(map(slot_of, runs))) - present
+        for run in runs[0].study.runs() if wanted else ():
+            if slot_of(run) in wanted:
+                entries[run.file_stem] = planned(run, self._experiment)
+        if not stems:
+            self._journal.unlink(missing_ok=True)
+        if (record := Record(self._experiment, entries)) != self._record:
+            draft = staging / "record"
+            with draft.open("wb") as file:
+                file.write(record.encode())
+                file.flush()
+                # An empty record after a power cut would disown every result here.
+                os.fsync(file.fileno())
+            draft.replace(record_file(self.directory))
+            self._record = record
 
     def commit(self, outcome: Outcome) -> None:
-        """Give a run's files their final names. The scalar file comes last and marks the run as done."""
+        """Give a run's files their final names. It is done once all of them match the journal."""
+        stem = outcome.run.file_stem
+        with self._journal.open("a", encoding="utf-8") as journal:
+            # The line break comes first, in case the line before is torn.
+            journal.write("\n" + json.dumps([stem, _checksums(outcome.files)]))
         for suffix, file in sorted(outcome.files, key=lambda pair: pair[0] == ".sca"):
-            file.replace(self.directory / f"{outcome.run.file_stem}{suffix}")
+            file.replace(self.directory / f"{stem}{suffix}")
+        self.done[slot_of(outcome.run)] = self.directory / f"{stem}.sca"
 
-    def _recorded(self) -> dict[str, str]:
-        if not self._manifest.is_file():
-            return {}
-        with suppress(ValueError, KeyError, TypeError):
-            content = json.loads(self._manifest.read_text(encoding="utf-8"))
-            if content["format"] == _FORMAT:
-                return dict(content["runs"])
-        raise RekeysimError(
-            f"{self._manifest} is damaged, or comes from another version of rekeysim. {_MEND}"
-        )
+
+def _checksums(files: Sequence[tuple[str, Path]]) -> dict[str, list[int]]:
+    """Vector files can be too large to read at every resumption, so their size has to do."""
+    return {
+        suffix: [file.stat().st_size, zlib.crc32(file.read_bytes()) if suffix == ".sca" else 0]
+        for suffix, file in files
+    }
+
+
+def _new_folder(parent: Path, name: str) -> Path:
+    folder = next(each for n in itertools.count(1) if not (each := parent / f"{name}-{n}").exists())
+    folder.mkdir()
+    return folder
 
 
 def model_of(sca_path: Path) -> str | None:
     """The digest of the model that filled this file's folder, or None if the folder has no record."""
-    manifest = Store(sca_path.parent)._manifest
-    return _model(manifest, manifest.stat().st_mtime_ns) if manifest.is_file() else None
+    file = record_file(sca_path.parent)
+    if not file.is_file():
+        return None
+    status = file.stat()
+    return _model(sca_path.parent, (status.st_ino, status.st_mtime_ns))
 
 
 @lru_cache(maxsize=256)
-def _model(manifest: Path, _date: int) -> str | None:
-    model: str | None = json.loads(manifest.read_text(encoding="utf-8")).get("model")
-    return model
+def _model(directory: Path, _version: tuple[int, int]) -> str | None:
+    record = read_record(directory)
+    if record is None:
+        return None
+    return hashlib.sha256(json.dumps(record.experiment.model, sort_keys=True).encode()).hexdigest()

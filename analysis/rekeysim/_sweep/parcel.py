@@ -1,0 +1,114 @@
+"""A study as it travels to a worker, and the worker's part. The two share no file system."""
+
+import itertools
+import os
+import pickle
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from rekeysim._config import Run, Study
+from rekeysim._errors import RekeysimError
+from rekeysim._sources import require_ned_as_read
+from rekeysim._sweep.campaign import Engine
+from rekeysim._sweep.engines import local_driver
+from rekeysim._sweep.identity import differences
+from rekeysim._sweep.inet import InetDriver
+from rekeysim._sweep.inputs import Input, data_files, model_files
+
+#: A run's error, or the contents of its files by suffix.
+Answer = tuple[str | None, dict[str, bytes]]
+
+
+@dataclass(frozen=True)
+class Parcel:
+    study: Study
+    engine: Engine
+    model: dict[str, str]
+    timeout: float
+    result_dir: Path
+    files: dict[Input, bytes]
+
+
+def pack(runs: Sequence[Run], engine: Engine, model: dict[str, str], timeout: float, folder: Path) -> bytes:
+    """As bytes, which Dask passes on without a look inside, and by which a worker knows it again."""
+    inputs = {*model_files(runs[0]), *(each for run in runs for each in data_files(run))}
+    files = {each: each.path.read_bytes() for each in inputs} if engine == "inet" else {}
+    # The copy leaves the table of all runs behind.
+    return pickle.dumps(Parcel(replace(runs[0].study), engine, model, timeout, folder, files))
+
+
+def objection(packed: bytes) -> str | None:
+    """Why this worker must not take part, if so."""
+    parcel = _unpack(packed)
+    try:
+        if parcel.engine == "embedded":
+            require_ned_as_read()
+        model = local_driver(parcel.engine, 1, parcel.timeout, parcel.result_dir).model()
+    except RekeysimError as error:
+        return str(error)
+    if found := list(differences(parcel.model, model)):
+        return f"Its model differs from the client's: {'; '.join(found)}. Install the same build on both."
+    for each, content in parcel.files.items():
+        if each.base is None and not (each.path.is_file() and each.path.read_bytes() == content):
+            return f"It has no equal copy of {each.name}. Name it in the ini file, by a relative path."
+    return None
+
+
+def simulate(packed: bytes, number: int) -> Answer:
+    """Checks the model each time, because workers join during a sweep and are rebuilt."""
+    from distributed import get_worker
+
+    if cause := objection(packed):
+        raise refusal(get_worker().address, cause)
+    parcel = _unpack(packed)
+    driver = local_driver(parcel.engine, 1, parcel.timeout, parcel.result_dir)
+    with tempfile.TemporaryDirectory(prefix="rekeysim-", dir=get_worker().local_directory) as name:
+        staging = Path(name)
+        if isinstance(driver, InetDriver):
+            driver = replace(driver, ini_copy=_lay_out(parcel, staging / "files"))
+        with closing(driver.execute([Run(parcel.study, number)], staging)) as outcomes:
+            (outcome,) = outcomes
+        return outcome.error, {suffix: file.read_bytes() for suffix, file in outcome.files}
+
+
+def refusal(worker: str, cause: str) -> RekeysimError:
+    return RekeysimError(f"The worker {worker} is refused. {cause}")
+
+
+@lru_cache(maxsize=4)
+def _unpack(packed: bytes) -> Parcel:
+    parcel: Parcel = pickle.loads(packed)
+    return parcel
+
+
+def _lay_out(parcel: Parcel, root: Path) -> Path:
+    """Copy the client's files to their paths below ``root``, and return the ini file."""
+
+    def write(path: Path, content: bytes) -> Path:
+        copy = root / Path(os.path.normpath(path)).relative_to(path.anchor)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(content)
+        return copy
+
+    for each, content in parcel.files.items():
+        if each.base:
+            write(each.path, content)
+    lines = []
+    for index, (heading, file, text) in enumerate(_pieces(parcel.study)):
+        # A relative path starts from the file that holds its line, so each piece lies where that file did.
+        piece = write(file.with_name(f"{file.name}.{index}"), text.encode())
+        lines.append(f"{heading}include {piece}\n")
+    return write(parcel.study.ini_path, "".join(lines).encode())
+
+
+def _pieces(study: Study) -> Iterator[tuple[str, Path, str]]:
+    """The config and those it extends: a heading if one starts here, a file, and lines from that file."""
+    for name in study.ini.chains[study.config]:
+        yield "[General]\n" if name == "General" else f"[Config {name}]\n", study.ini_path, ""
+        for file, entries in itertools.groupby(study.ini.sections[name].entries, lambda e: e.origin.file):
+            lines = (f"{entry.key} = {entry.value}".replace("\n", "\n ") + "\n" for entry in entries)
+            yield "", file or study.ini_path, "".join(lines)
