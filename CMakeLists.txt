@@ -29,8 +29,8 @@ if(SKBUILD)
   set_target_properties(rekeysim-core rekeysim-embedded rekeysim-engine
                         PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
   install(TARGETS rekeysim-engine DESTINATION rekeysim_data)
-  install(DIRECTORY ini simulations DESTINATION rekeysim_data USE_SOURCE_PERMISSIONS
-          PATTERN results EXCLUDE)
+  install(DIRECTORY ini notebooks simulations DESTINATION rekeysim_data USE_SOURCE_PERMISSIONS
+          PATTERN results EXCLUDE PATTERN .ipynb_checkpoints EXCLUDE)
   install(DIRECTORY src/rekeysim DESTINATION rekeysim_data/src)
 endif()
 

@@ -1,6 +1,6 @@
 # make            .venv with rekeysim, the embedded engine, and the INET library where INET is found
 # make paper      the Table III sweep and Figures 7 to 10
-# make test, lint, bench, makefiles, clean
+# make test, lint, regress, baselines, bench, makefiles, clean
 #
 # MODE=debug builds the INET library for debugging. ENGINE=inet runs on INET, and fails without it.
 # JOBS=N limits the parallel jobs. ARGS='--repeat=5' is passed to `rekeysim run`.
@@ -10,6 +10,7 @@ MODE ?= release
 ENGINE ?= embedded
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 RESULTS ?= results/TableIII$(if $(filter inet,$(ENGINE)),-inet)
+BENCH ?= speed resume reading
 export MODE ENGINE
 
 ifeq ($(filter embedded inet,$(ENGINE)),)
@@ -23,7 +24,7 @@ CPP = $(shell find src/rekeysim tests/cpp -name '*.cc' -o -name '*.h')
 # The folders are listed too: their dates change when a file is removed.
 ENGINE_SOURCES := $(shell find src/rekeysim/core src/rekeysim/embedded)
 
-.PHONY: all paper test lint bench makefiles clean test-build
+.PHONY: all paper test lint regress baselines bench makefiles clean test-build
 .NOTPARALLEL:
 
 all: .venv/engine.stamp
@@ -36,7 +37,7 @@ paper: all
 test: all test-build
 	PATH="$$PATH:$(CURDIR)/$(BIN)" cmake --build build/tests --parallel $(JOBS) -- --no-print-directory
 	build/tests/rekeysim-tests --gtest_brief=1
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses $(JOBS)
 
 lint: .venv/lint.stamp test-build
 	$(BIN)/ruff check
@@ -49,8 +50,14 @@ lint: .venv/lint.stamp test-build
 	    xargs -P $(JOBS) -I {} $(BIN)/clang-tidy --quiet {} -- \
 	    -std=c++17 -fno-caret-diagnostics -DINET_IMPORT -Isrc $$flags; fi
 
+regress: all
+	$(BIN)/python tests/regression/regress.py check
+
+baselines: all
+	$(BIN)/python tests/regression/regress.py update
+
 bench: all
-	$(BIN)/python benchmarks/speed.py $(value ARGS)
+	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done
 
 # For `make -C src` and the IDE: it needs OMNeT++'s and INET's setenv, and none of our Python.
 makefiles:

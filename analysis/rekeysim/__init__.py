@@ -5,21 +5,58 @@ from typing import TYPE_CHECKING
 
 from rekeysim._errors import RekeysimError
 
-__all__ = ["RekeysimError", "__version__", "plot", "read_scalars", "run", "runs", "summarize"]
+__all__ = [
+    "RekeysimError",
+    "__version__",
+    "compare",
+    "plot",
+    "read_histograms",
+    "read_parameters",
+    "read_scalars",
+    "read_statistics",
+    "read_vectors",
+    "report",
+    "run",
+    "runs",
+    "stream_vectors",
+    "summarize",
+    "timeline",
+    "to_latex",
+]
 
 # Names load on first use, so that a sweep does not wait for pandas and matplotlib.
 _HOMES = {
     "__version__": "_version",
+    "compare": "_compare",
     "plot": "_plots",
+    "read_histograms": "_results",
+    "read_parameters": "_results",
     "read_scalars": "_results",
+    "read_statistics": "_results",
+    "read_vectors": "_results",
+    "report": "_report",
     "run": "_sweep.api",
     "runs": "_sweep.api",
+    "stream_vectors": "_results",
     "summarize": "_results",
+    "timeline": "_plots",
+    "to_latex": "_results.tables",
 }
 
 if TYPE_CHECKING:
-    from rekeysim._plots import plot
-    from rekeysim._results import read_scalars, summarize
+    from rekeysim._compare import compare
+    from rekeysim._plots import plot, timeline
+    from rekeysim._report import report
+    from rekeysim._results import (
+        read_histograms,
+        read_parameters,
+        read_scalars,
+        read_statistics,
+        read_vectors,
+        stream_vectors,
+        summarize,
+    )
+    from rekeysim._results.tables import to_latex
     from rekeysim._sweep.api import run, runs
     from rekeysim._version import __version__
 else:

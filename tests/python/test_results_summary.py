@@ -194,3 +194,8 @@ def test_the_table_shows_the_headline_metrics_unless_asked_for_more(tmp_path, ca
 def test_a_mistyped_metric_gets_the_nearest_name(tmp_path, capsys):
     assert main(["summary", str(write_run(tmp_path, {"goodput": 1})), "--metric", "godput"]) != 0
     assert "Did you mean goodput?" in capsys.readouterr().err
+
+
+def test_where_keeps_the_runs_with_those_values(tmp_path):
+    table = summarize(write_sweep(tmp_path, GRID, sums, repeat=2), where={"installedSas": 15})
+    assert table["mean"].tolist() == [15 + 25 + 0.5, 15 + 100 + 0.5]

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from rekeysim._errors import RekeysimError
 from rekeysim._results.gaps import examples, name_point
-from rekeysim._results.study import Metric, Results, Study, load_study
+from rekeysim._results.study import Metric, Results, Study, Where, load_study
 
 CONFIDENCE = 0.95
 
@@ -28,12 +28,16 @@ class Summary:
 
 
 def summarize(
-    results: Results, *, metrics: str | Iterable[str] | None = None, config: str | None = None
+    results: Results,
+    *,
+    metrics: str | Iterable[str] | None = None,
+    where: Where | None = None,
+    config: str | None = None,
 ) -> pd.DataFrame:
     """The mean and its 95% confidence interval, for each parameter point and metric.
 
     `results` is what `read_scalars` takes, or rows of what it returns. `metrics` defaults to all.
-    `config` chooses among several configs.
+    `where` keeps the runs with the given values, as in `plot`. `config` chooses among several configs.
 
     The result has a column for each iteration variable, then ``metric``, ``n``, ``mean``, ``ci_low``
     and ``ci_high``. ``n`` counts the runs that have a value; below 2, the interval is NaN.
@@ -42,7 +46,7 @@ def summarize(
     Missing runs and NaN values give a `UserWarning`. Runs that are not repetitions of one
     experiment raise `RekeysimError`.
     """
-    study = load_study(results, config)
+    study = load_study(results, config, where)
     names = [metrics] if isinstance(metrics, str) else list(metrics or ())
     summary = summarize_study(study, study.find_metrics(names) or study.metrics)
     for warning in summary.warnings:
