@@ -39,16 +39,20 @@ test: all test-build
 	build/tests/rekeysim-tests --gtest_brief=1
 	$(BIN)/pytest --numprocesses $(JOBS)
 
-lint: .venv/lint.stamp test-build
+# clang-tidy spends most of its time in library headers, so it reads each folder as one unit.
+lint: .venv/lint.stamp
+	@mkdir -p build/tidy
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	@echo clang-format; $(BIN)/clang-format --dry-run --Werror $(CPP)
-	find tests/cpp src/rekeysim/core src/rekeysim/embedded -name '*.cc' | \
-	    xargs -P $(JOBS) -n 1 $(BIN)/clang-tidy --quiet --extra-arg=-fno-caret-diagnostics -p build/tests
-	flags=$$($(INET) cflags) && if [ -n "$$flags" ]; then find src/rekeysim/inet -name '*.cc' | \
-	    xargs -P $(JOBS) -I {} $(BIN)/clang-tidy --quiet {} -- \
-	    -std=c++17 -fno-caret-diagnostics -DINET_IMPORT -Isrc $$flags; fi
+	flags=$$($(INET) cflags) && \
+	for part in $${flags:+src/rekeysim/inet} tests/cpp src/rekeysim/core src/rekeysim/embedded; do \
+	    unit=build/tidy/$${part##*/}.cc; \
+	    find $$part -name '*.cc' | sort | sed 's/.*/#include "&"  \/\/ NOLINT(bugprone-suspicious-include)/' >$$unit; \
+	    echo $$unit; \
+	done | xargs -P $(JOBS) -I {} $(BIN)/clang-tidy --quiet {} -- \
+	    -std=c++17 -fno-caret-diagnostics -DINET_IMPORT -I. -Isrc $(CPPFLAGS) $$flags
 
 regress: all
 	$(BIN)/python tests/regression/regress.py check

@@ -8,7 +8,7 @@
 namespace rekeysim {
 
 template <typename Socket>
-Socket& SocketTable::add(std::shared_ptr<Socket> socket, core::SocketListener& listener) {
+Socket& SocketTable::add(const std::shared_ptr<Socket>& socket, core::SocketListener& listener) {
     socket->setOutputGate(out_);
     socket->setCallback(this);
     entries_[socket->getSocketId()] = {socket, &listener};

@@ -32,7 +32,7 @@ class SocketTable : private inet::TcpSocket::ICallback, private inet::UdpSocket:
     };
 
     template <typename Socket>
-    Socket& add(std::shared_ptr<Socket> socket, core::SocketListener& listener);
+    Socket& add(const std::shared_ptr<Socket>& socket, core::SocketListener& listener);
     void deliver(const inet::ISocket& socket, inet::Packet* packet);
     void close(const inet::ISocket& socket);
 
