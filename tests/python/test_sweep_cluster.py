@@ -116,6 +116,12 @@ def test_a_worker_with_another_model_is_refused(cluster, tmp_path, monkeypatch):
     assert not contents(tmp_path / "out")
 
 
+@pytest.mark.parametrize("address", ["", "foo://127.0.0.1:1", "127.0.0.1:port"])
+def test_a_malformed_address_is_refused(tmp_path, address):
+    with pytest.raises(rekeysim.RekeysimError, match="tcp://HOST:8786"):
+        sweep(tmp_path, client=address)
+
+
 def test_without_dask_the_message_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(rekeysim.RekeysimError, match="extra `dask`"):

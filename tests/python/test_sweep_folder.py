@@ -108,23 +108,37 @@ def test_a_run_over_its_time_is_killed_and_the_rest_go_on(tmp_path, engine):
     assert sorted(contents(tmp_path / "out")) == ["Mine-t=0.1-#0.sca", "Mine-t=0.2-#0.sca"]
 
 
+def run_with_file_limit(command, folder, size):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    # Python would write its bytecode cache cut short.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    return subprocess.run(
+        command, cwd=folder, env=env, capture_output=True, text=True, preexec_fn=limit
+    ).stderr
+
+
 @both_engines
 def test_a_file_that_does_not_fit_is_not_kept_and_comes_later(tmp_path, engine):
     ini = study_with(tmp_path, "sim-time-limit = ${t=1, 200, 2}s", "**.vector-recording = true")
-    result = subprocess.run(
-        [sys.executable, "-m", "rekeysim", "run", ini, "-c", "Mine", "--engine", engine, "--result-dir=out"],
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000)),
-    )
-    assert "1 of 3 runs failed" in result.stderr
-    assert "File size limit" in result.stderr
+    command = [sys.executable, "-m", "rekeysim", "run", ini, "-c", "Mine", "--engine", engine]
+    errors = run_with_file_limit([*command, "--result-dir=out"], tmp_path, 150_000)
+    assert "1 of 3 runs failed" in errors
+    assert "File size limit" in errors
     assert not list(tmp_path.rglob("*t=200*"))
     before = contents(tmp_path / "out")
     assert len(before) == 2
     after = contents(rekeysim.run(ini, "Mine", engine=engine, result_dir=tmp_path / "out"))
     assert before.items() < after.items()
+
+
+def test_a_record_that_does_not_fit_loses_nothing(tmp_path):
+    before = contents(sweep(tmp_path, filter="0,1"))
+    command = [sys.executable, "-m", "rekeysim", "run", "rrp", "-c", "Quick", "--sim-time-limit=1s"]
+    errors = run_with_file_limit([*command, "--result-dir=."], tmp_path, 1000)
+    assert "Make room" in errors
+    assert before.items() < contents(sweep(tmp_path)).items()
 
 
 def test_a_file_that_an_engine_cut_short_without_a_word_is_no_result(tmp_path):

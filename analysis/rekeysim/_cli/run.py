@@ -1,6 +1,7 @@
 """Run a sweep, or what it still lacks."""
 
 import argparse
+import logging
 
 from rekeysim._cli._study import add_study_arguments
 
@@ -40,6 +41,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from rekeysim._sweep.api import run
 
+    if args.scheduler:
+        # Dask would bury the message about a lost scheduler under its own tracebacks.
+        logging.disable(logging.ERROR)
     directory = run(
         args.ini,
         args.config,

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Enough to keep a large cluster busy, and few enough for the scheduler's memory.
 _TASKS_IN_FLIGHT = 5000
+_LOST = "The scheduler is gone, or cancelled the runs. Finished runs are kept, and the same command goes on."
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class ClusterDriver:
         self.local.check(runs)
 
     def refuse_other_models(self) -> None:
-        answers = self.client.run(objection, self._pack(self.campaign.runs), on_error="return")
+        answers = self._live_client().run(objection, self._pack(self.campaign.runs), on_error="return")
         if not answers:
             notify("The scheduler has no workers yet. The runs wait for them.")
         for worker, answer in answers.items():
@@ -57,7 +58,7 @@ class ClusterDriver:
 
         def submit(count: int) -> None:
             for run in itertools.islice(waiting, count):
-                future = self.client.submit(simulate, packed, run.number, pure=False)
+                future = self._live_client().submit(simulate, packed, run.number, pure=False)
                 running[future] = run
                 completed.add(future)
 
@@ -71,6 +72,11 @@ class ClusterDriver:
             for future in running:
                 future.release()
 
+    def _live_client(self) -> Any:
+        if self.client.status != "running":
+            raise RekeysimError(_LOST)
+        return self.client
+
     def _pack(self, runs: Sequence[Run]) -> bytes:
         return pack(runs, self.campaign.engine, self.client_model, self.timeout, self.campaign.directory)
 
@@ -83,10 +89,7 @@ def _outcome(future: Any, run: Run, staging: Path) -> Outcome:
     except KilledWorker:
         return Outcome(run, "Each worker that tried it died. Does it need more memory than they have?")
     except CancelledError:
-        raise RekeysimError(
-            "The scheduler was lost, or cancelled the runs. The finished runs are kept, "
-            "and the same command goes on."
-        ) from None
+        raise RekeysimError(_LOST) from None
     except RekeysimError:
         raise
     except Exception as fault:
@@ -104,6 +107,7 @@ def cluster_driver(
     """An address is connected to for the time of the block. A client stays open."""
     try:
         import distributed
+        from distributed.comm.addressing import resolve_address
     except ImportError:
         raise RekeysimError(
             "A scheduler needs Dask distributed, which is not installed. Install rekeysim with its extra "
@@ -114,6 +118,8 @@ def cluster_driver(
             if not client.strip():
                 raise RekeysimError("The scheduler's address is empty. Give one such as tcp://HOST:8786.")
             try:
+                # A client that fails on a malformed address hangs when it is collected.
+                resolve_address(client)
                 connected = distributed.Client(client, set_as_default=False)  # type: ignore[no-untyped-call]
             except (OSError, ValueError) as error:
                 raise RekeysimError(
