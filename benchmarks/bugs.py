@@ -48,11 +48,12 @@ BUGS = {
     ),
     "master ignores a failed key change": ("master.cc", "if (message.epoch == reset_.epoch())", "if (false)"),
     "resets not counted": ("master.cc", "    if (inStep_) {", "    if (false) {"),
-    "harmless: key period 1 ns long": (
+    "key period 1 ns long": (
         "master.cc",
         "    }\n    keyTimer_.startAfter(fromSeconds(settings_.keyIntervalSeconds()));\n}",
         "    }\n    keyTimer_.startAfter(fromSeconds(settings_.keyIntervalSeconds() + 1e-9));\n}",
     ),
+    "no bug: other random draws": ("settings.cc", "context.host.random() <", "1 - context.host.random() <"),
 }
 
 

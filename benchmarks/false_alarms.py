@@ -20,7 +20,7 @@ POINTS = {
 }
 # The same seeds, with other losses in one direction: paired runs whose trajectories differ.
 OTHER_STREAM = "--*.alice.pppg$o[0].link.rng-0=6"
-SIZES = [(3, 3), (5, 5), (10, 10), (30, 30), (5, 30)]
+SIZES = [(3, 3), (4, 4), (5, 5), (10, 10), (30, 30), (5, 30)]
 
 
 def simulate(folder: Path, overrides: Sequence[str]) -> tuple[list[Runs], list[str]]:

@@ -43,7 +43,7 @@ def test_one_test_gives_the_interval_of_scipy_or_a_slightly_wider_one(tmp_path, 
     [row] = result.changes.to_dict("records")
     assert (result.verdict, row["paired"], row["n_old"], row["n_new"]) == ("changed", paired, 30, 30)
     assert row["effect"] == pytest.approx((low + high) / 2)
-    assert 1 - 1e-9 <= (row["ci_high"] - row["ci_low"]) / (high - low) < 1.1
+    assert high <= row["ci_high"] < test.confidence_interval(0.99).high
 
 
 def test_many_tests_widen_the_interval_as_bonferroni_says(tmp_path):
@@ -138,6 +138,13 @@ def test_nan_in_the_same_runs_is_identical_and_hides_no_change(tmp_path):
     assert compare(tmp_path / "same", {"x": old}, {"x": old}).verdict == "identical"
     moved = compare(tmp_path / "moved", {"x": old}, {"x": old + 5}).changes
     assert moved[["metric", "n_old", "effect"]].to_numpy().tolist() == [["x", 12, pytest.approx(5)]]
+
+
+@pytest.mark.parametrize("first_seed", [0, 100])
+def test_a_change_in_a_metric_that_is_mostly_nan_hides_no_other(tmp_path, first_seed):
+    old = {"rare": [0.1] * 3 + [np.nan] * 9, "x": noise(1)}
+    new = {"rare": [0.7] * 3 + [np.nan] * 9, "x": noise(2) + 4}
+    assert compare(tmp_path, old, new, first_seed).changes["metric"].tolist() == ["rare", "x"]
 
 
 def test_more_repetitions_are_identical_and_a_few_shared_seeds_are_used_once(tmp_path):

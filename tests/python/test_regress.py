@@ -57,7 +57,7 @@ def test_a_moved_fingerprint_and_a_real_change_are_told_apart(call):
     status, output = call("check", faster)
     assert status == 1
     assert "CHANGED small-Small" in output
-    assert re.search(r"keyAge .* -\d\d\.\d%", output)
+    assert re.search(r"keyAge .* -[45]\d(\.\d+)?%", output)
     assert "keyAge" in call("update", faster)[1]
     assert call("check", faster)[0] == 0
 

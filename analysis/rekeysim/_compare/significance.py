@@ -2,16 +2,15 @@
 
 Bonferroni's correction reads the t distribution far out in its tail, where skewed and discrete metrics
 do not follow it. So the tests are repeated with the labels "old" and "new" shuffled, and a change must also
-beat 95% of the best results that shuffling gives (Westfall and Young's minP method).
+beat 97.5% of the best results that shuffling gives (Westfall and Young's minP method).
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
+from scipy.special import binom, stdtr, stdtrit
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -22,7 +21,13 @@ MIN_RUNS = 3
 #: Relative differences below this are rounding: the engines print and sum in different ways.
 TOLERANCE = 1e-9
 
-_SHUFFLES = 2000
+_SHUFFLES = 1000
+# Half of ALPHA leaves room for the error of a finite number of shuffles, and for the truth's own share.
+_SHUFFLE_LEVEL = ALPHA / 2
+# A metric with two modes, as after a lost SYN, puts three runs a side in opposite modes up to one time in 32.
+# No shuffle shows that, so the level is this much stricter there. benchmarks/false_alarms.py checks it.
+_THREE_RUN_PENALTY = 20
+_TIE = 1e-6
 # No smaller t is significant at 5%, whatever the degrees of freedom.
 _SMALLEST_T = 1.95
 
@@ -44,12 +49,16 @@ class Samples:
     def runs(self) -> int:
         return min(len(self.old), len(self.new))
 
-    @property
-    def can_shuffle(self) -> bool:
-        """Whether the true labelling is at most 5% of all, counting mirror images as one."""
-        old, new = len(self.old), len(self.new)
-        labellings: int = 2**old if self.paired else math.comb(old + new, old)
-        return labellings // (2 if old == new else 1) >= 1 / ALPHA
+    def counts(self) -> tuple[Floats, Floats]:
+        """How many values of each metric the test can use, on each side."""
+        old, new = (self.new - self.old,) * 2 if self.paired else (self.old, self.new)
+        return (~np.isnan(old)).sum(axis=0), (~np.isnan(new)).sum(axis=0)
+
+    def scarce(self) -> Flags:
+        """Whether the true labelling is over 5% of all that there are, mirror images aside."""
+        old, new = self.counts()
+        labellings = 2.0 ** np.minimum(old, 64) if self.paired else binom(old + new, old)
+        return np.asarray(labellings / np.where(old == new, 2, 1) < 1 / ALPHA)
 
     def differs(self) -> Flags:
         if self.paired:
@@ -69,7 +78,6 @@ class Effects:
     #: The true effect that would be found four times in five.
     detectable: Floats
     changed: Flags
-    tests: int
 
 
 def estimate_effects(points: Sequence[Samples]) -> Effects:
@@ -80,21 +88,20 @@ def estimate_effects(points: Sequence[Samples]) -> Effects:
     for point in points:
         with np.errstate(divide="ignore", invalid="ignore"):
             means, effect, error, freedom = (_paired if point.paired else _welch)(
-                point, _variance_floor(point, steps), labels := shuffler.labels(point)
+                point, _variance_floor(point, steps), shuffler.labels(point)
             )
             p = _p_values(effect / error, freedom)
         observed.append((*means, error[0], freedom[0], p[0]))
-        shuffled = p[1:].min(axis=1)
-        if not point.can_shuffle:
-            # The truth would always be among the best 5%, so it has to beat all the others instead.
-            same = labels[1:] == labels[0]
-            shuffled[same.all(axis=1) | ~same.any(axis=1)] = 1
-        best = np.minimum(best, shuffled)
+        # With few runs, many shuffles repeat the truth, which could not beat itself.
+        repeats_truth = np.abs(p[1:] - p[0]) <= _TIE * p[0]
+        best = np.minimum(best, np.where(repeats_truth, 1, p[1:]).min(axis=1))
 
     old, new, error, freedom, p = (np.array(column) for column in zip(*observed, strict=True))
     differs = np.array([point.differs() for point in points])
     tests = int((differs & ~np.isnan(error)).sum())
-    level = min(ALPHA / max(tests, 1), np.quantile(best, ALPHA, method="lower") * (1 - 1e-6))
+    level = min(
+        ALPHA / max(tests, 1), np.quantile(best, _SHUFFLE_LEVEL, method="lower") * (1 - _TIE)
+    ) / np.where([np.maximum(*point.counts()) == MIN_RUNS for point in points], _THREE_RUN_PENALTY, 1)
     critical = -stdtrit(freedom, level / 2)
     return Effects(
         old=old,
@@ -102,7 +109,6 @@ def estimate_effects(points: Sequence[Samples]) -> Effects:
         margin=np.where(differs | np.isnan(error), critical * error, 0),
         detectable=np.where(differs | np.isnan(error), (critical + stdtrit(freedom, POWER)) * error, 0),
         changed=differs & (p < level),
-        tests=tests,
     )
 
 

@@ -31,7 +31,7 @@ def list_changes(table: pd.DataFrame, units: Mapping[str, str]) -> list[str]:
                 f"{row['old']:.6g}",
                 f"{row['new']:.6g}",
                 f"{row['effect']:+.4g}",
-                f"{row['effect'] / abs(row['old']):+.1%}" if row["old"] else "",
+                f"{100 * row['effect'] / abs(row['old']):+.4g}%" if row["old"] else "",
                 f"[{row['ci_low']:+.4g}, {row['ci_high']:+.4g}]",
             ]
         )

@@ -88,7 +88,7 @@ def judge(points: Mapping[str, tuple[Runs, Runs]], metrics: Sequence[str]) -> Ju
     testable = np.array([sample.differs() & (sample.runs >= MIN_RUNS) for sample in samples])
     if thin := [names[i] for i in np.flatnonzero((testable & np.isnan(effects.margin)).any(axis=0))]:
         notes.append(f"too few finite values at some points to test the mean of {', '.join(thin)}")
-    if any(not sample.can_shuffle for _, sample in moved):
+    if (testable & ~np.isnan(effects.margin) & [sample.scarce() for sample in samples]).any():
         notes.append(
             "with fewer than 6 pairs, or 4 unpaired runs a side, the 5% bound on false alarms is approximate"
         )
