@@ -8,10 +8,10 @@ import numpy as np
 from rekeysim._compare.verdict import Runs
 from rekeysim._errors import RekeysimError
 from rekeysim._results.gaps import Point, examples, name_point
-from rekeysim._results.pooling import _HARMLESS
+from rekeysim._results.pooling import HARMLESS
 from rekeysim._results.sca import Run
 from rekeysim._results.study import Metric, Study
-from rekeysim._results.summary import _require_one_value_a_run
+from rekeysim._results.summary import require_one_value_a_run
 from rekeysim._results.variables import Value, Variable, spell
 
 _UNSET = "(not set)"
@@ -78,7 +78,7 @@ def tabulate_runs(study: Study, metrics: Sequence[Metric]) -> dict[Point, Runs]:
     position = {metric: index for index, metric in enumerate(study.metrics)}
     columns = [position[metric] for metric in metrics]
     samples = study.samples[study.samples["metric"].isin(columns)]
-    _require_one_value_a_run(study, samples)
+    require_one_value_a_run(study, samples)
     table = samples.pivot(index="run", columns="metric", values="value").reindex(columns=columns)
     return {
         point: Runs(
@@ -106,7 +106,7 @@ def differing_settings(old: Study, new: Study, matches: Mapping[Point, Point]) -
 
 def _settings(run: Run) -> dict[str, str]:
     versions = {name: run.provenance[key] for key, name in _PROVENANCE.items() if key in run.provenance}
-    return versions | {key: value for key, value in run.settings.items() if not _HARMLESS.fullmatch(key)}
+    return versions | {key: value for key, value in run.settings.items() if not HARMLESS.fullmatch(key)}
 
 
 def _seed(run: Run) -> str:

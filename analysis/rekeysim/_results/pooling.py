@@ -12,7 +12,7 @@ from rekeysim._sweep.store import model_of
 _SELECT = "Keep each sweep in a folder of its own (--result-dir), or name the files to read."
 
 # Options that choose seeds, or say what is printed and stored. They change no metric's distribution.
-_HARMLESS = re.compile(
+HARMLESS = re.compile(
     r"repeat|description|constraint|seed-set|seed-\d+-\w+|(cmdenv|qtenv|debug|debugger|eventlog)-.*"
     r"|result-dir|resultdir-subdivision|output-(scalar|vector)-file|snapshot-file|record-eventlog"
     r"|ned-path|image-path|load-libs|user-interface|fingerprint.*|(cpu|real)-time-limit"
@@ -71,7 +71,7 @@ def require_repetitions(points: Sequence[Sequence[Run]]) -> None:
     first = runs[0].settings.items()
     varying = {key for run in runs for key, _ in run.settings.items() ^ first}
     for key in sorted(varying):
-        if not _HARMLESS.fullmatch(key):
+        if not HARMLESS.fullmatch(key):
             _require_explained(key, runs)
     for point in points:
         _require_distinct_seeds(point)

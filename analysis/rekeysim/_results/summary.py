@@ -58,7 +58,7 @@ def summarize_study(study: Study, metrics: Sequence[Metric]) -> Summary:
     position = {metric: index for index, metric in enumerate(study.metrics)}
     chosen = [position[metric] for metric in metrics]
     samples = study.samples[study.samples["metric"].isin(chosen)]
-    _require_one_value_a_run(study, samples)
+    require_one_value_a_run(study, samples)
 
     grid = pd.MultiIndex.from_product([range(len(study.points)), chosen], names=["point", "metric"])
     groups = samples.groupby(["point", "metric"])["value"]
@@ -94,7 +94,7 @@ def summarize_study(study: Study, metrics: Sequence[Metric]) -> Summary:
     return Summary(study, tuple(metrics), table, tuple(notes))
 
 
-def _require_one_value_a_run(study: Study, samples: pd.DataFrame) -> None:
+def require_one_value_a_run(study: Study, samples: pd.DataFrame) -> None:
     repeated = samples[samples.duplicated(["run", "metric"])]
     if not repeated.empty:
         metric = study.metrics[repeated["metric"].iloc[0]]
