@@ -20,6 +20,13 @@ def assert_refused(result, *phrases):
         assert phrase in result.stderr
 
 
+def test_help_lists_the_commands(cli):
+    result = cli("--help")
+    assert result.returncode == 0, result.stderr
+    assert "95%" in result.stdout
+    assert "%%" not in result.stdout
+
+
 def test_quick_leaves_one_result_a_run(cli, tmp_path):
     result = cli("run", "rrp", "-c", "Quick")
     assert result.returncode == 0, result.stderr

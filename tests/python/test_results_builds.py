@@ -7,6 +7,7 @@ import pytest
 from rekeysim import RekeysimError, read_scalars, summarize
 from rekeysim._results import pooling
 from sca_files import write_run
+from sweeps import mine, sweep
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -50,3 +51,27 @@ def test_a_grown_sweep_reads_with_stale_numbers_and_repeated_ids(tmp_path):
         [10, 2, 10.5],
         [20, 2, 20.5],
     ]
+
+
+def test_a_folder_with_a_damaged_record_is_read_only_alone(tmp_path):
+    one, other = (sweep(tmp_path / run, filter=run) for run in "01")
+    record = other / ".rekeysim" / "runs.json"
+    record.write_bytes(record.read_bytes()[:300])
+    with pytest.raises(RekeysimError, match=r"1/\.rekeysim/runs\.json is damaged"):
+        summarize([one, other])
+    with pytest.warns(UserWarning):
+        assert summarize(other)["n"].max() == 1
+
+
+@pytest.mark.inet
+def test_an_edited_data_file_mixes_neither_within_a_folder_nor_between_two(tmp_path):
+    def run(drop, sas, folder):
+        (tmp_path / "drop.json").write_text(drop)
+        lines = ['**.link.dropProbability = readJSON("drop.json")', f"**.installedSas = ${{sas={sas}}}"]
+        return mine(tmp_path, *lines, engine="inet", result_dir=tmp_path / folder)
+
+    before = run("0.0", 5, "before")
+    with pytest.raises(RekeysimError, match=r"drop\.json changed"):
+        run("0.01", 15, "before")
+    with pytest.raises(RekeysimError, match=r"contents of drop\.json"):
+        summarize([before, run("0.01", 15, "after")])

@@ -42,9 +42,9 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in (each.name for each in iter_modules(__path__) if not each.name.startswith("_")):
         module = import_module(f"{__name__}.{name}")
-        command = commands.add_parser(
-            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
-        )
+        # argparse takes a help text for a format string.
+        brief = (module.__doc__ or "").replace("%", "%%")
+        command = commands.add_parser(name, help=brief, description=module.__doc__, allow_abbrev=False)
         command.set_defaults(execute=module.execute)
         module.configure(command)
 

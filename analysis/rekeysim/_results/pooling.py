@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rekeysim._errors import RekeysimError
 from rekeysim._results.sca import Run
+from rekeysim._sweep.record import read_record
 from rekeysim._sweep.store import model_of
 
 _SELECT = "Keep each sweep in a folder of its own (--result-dir), or name the files to read."
@@ -54,15 +55,29 @@ def require_one_model(runs: Sequence[Run]) -> None:
 
 def _require_one_build(runs: Sequence[Run]) -> None:
     """A sweep records its build once a folder. Files from elsewhere have no record to contradict."""
-    folders: dict[Path, tuple[Path, Run]] = {}
+    folders: dict[Path, dict[Path, Run]] = {}
     for run in runs:
         file = run.path.resolve() if run.path.is_symlink() else run.path
-        folders.setdefault(file.parent, (file, run))
+        folders.setdefault(file.parent, {}).setdefault(file, run)
     if len(folders) > 1:
-        builds = {build: run for file, run in folders.values() if (build := model_of(file))}
+        firsts = (next(iter(files.items())) for files in folders.values())
+        builds = {build: run for file, run in firsts if (build := model_of(file))}
         if len(builds) > 1:
             (one, one_run), (other, other_run), *_ = builds.items()
             raise _differ("the build of the model", one_run, one[:12], other_run, other[:12])
+        _require_same_data(folders)
+
+
+def _require_same_data(folders: Mapping[Path, Mapping[Path, Run]]) -> None:
+    """A result names the files that its parameters were read from. Only the record knows what they held."""
+    seen: dict[str, tuple[str, Run]] = {}
+    for folder, files in folders.items():
+        recorded = record.runs if (record := read_record(folder)) else {}
+        for file, run in files.items():
+            for name, digest in recorded[file.stem].data_files.items() if file.stem in recorded else ():
+                first, other = seen.setdefault(name, (digest, run))
+                if first != digest:
+                    raise _differ(f"the contents of {name}", other, first[:12], run, digest[:12])
 
 
 def require_repetitions(points: Sequence[Sequence[Run]]) -> None:

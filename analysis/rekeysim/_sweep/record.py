@@ -43,6 +43,11 @@ class Planned:
     def slot(self) -> Slot:
         return slot(self.variables, self.repetition)
 
+    @property
+    def data_files(self) -> dict[str, str]:
+        """The digest of each file that parameters are read from, by its name."""
+        return {key: text for key, text in self.inputs.items() if key != "seed set" and key[:2] != "${"}
+
 
 @dataclass(frozen=True)
 class Record:

@@ -70,6 +70,9 @@ class Store:
         if found := changes(self._record.experiment, self._experiment):
             return found
         here = {self._record.runs[stem].slot: self._record.runs[stem] for stem in stems}
+        read: dict[str, set[str]] = {}
+        for name, digest in (pair for kept in here.values() for pair in kept.data_files.items()):
+            read.setdefault(name, set()).add(digest)
         for run in study.runs():
             if old := here.get(slot_of(run)):
                 new = planned(run, self._experiment)
@@ -78,6 +81,11 @@ class Store:
                     return found + [_STABLE_SEEDS] * (old.inputs["seed set"] != new.inputs["seed set"])
             elif run.file_stem in stems:
                 return [f"{run.file_stem} has other values than {run.label}"]
+            elif read:
+                # The runs that read the file before may no longer be in the study.
+                for name, digest in planned(run, self._experiment).data_files.items():
+                    if name in read and digest not in read[name]:
+                        return [f"{name} changed"]
         return []
 
     def refuse_conflicts(self, study: Study) -> None:
@@ -182,7 +190,7 @@ def _new_folder(parent: Path, name: str) -> Path:
 
 
 def model_of(sca_path: Path) -> str | None:
-    """The digest of the model that filled this file's folder, or None if the folder has no record."""
+    """The digest of the model that filled this file's folder. None without a record; a damaged one raises."""
     file = record_file(sca_path.parent)
     if not file.is_file():
         return None
@@ -191,8 +199,11 @@ def model_of(sca_path: Path) -> str | None:
 
 
 @lru_cache(maxsize=256)
-def _model(directory: Path, _version: tuple[int, int]) -> str | None:
+def _model(directory: Path, _version: tuple[int, int]) -> str:
     record = read_record(directory)
     if record is None:
-        return None
+        raise RekeysimError(
+            f"{record_file(directory)} is damaged, so the build of the model in that folder is unknown. "
+            "Read that folder alone. If you know that the builds are the same, remove the damaged file."
+        )
     return hashlib.sha256(json.dumps(record.experiment.model, sort_keys=True).encode()).hexdigest()
