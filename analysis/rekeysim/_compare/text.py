@@ -15,7 +15,7 @@ def headline(verdict: str, table: pd.DataFrame) -> str:
         return "Different trajectories, same statistics: no significant change."
     changes = table[table["changed"]]
     return (
-        f"Changed: {changes['metric'].nunique()} of {table['metric'].nunique()} metrics, "
+        f"Changed: {changes['metric'].nunique()} of the metrics, "
         f"at {changes['point'].nunique()} of {table['point'].nunique()} points."
     )
 

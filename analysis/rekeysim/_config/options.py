@@ -23,7 +23,7 @@ _HONOURED = _names("""
     abstract constraint experiment-label extends iteration-nesting-order measurement-label network num-rngs
     record-vector-results repeat replication-label result-dir runnumber-width seed-%-mt seed-set
     sim-time-limit warmup-period""")
-_HARMLESS = _names("""
+HARMLESS = _names("""
     allow-object-stealing-on-deletion check-signals debug-on-errors debug-statistics-recording description
     fingerprint image-path load-libs max-module-nesting ned-package-exclusions ned-path
     output-scalar-db-commit-freq output-vector-db-indexing output-vectors-memory-limit
@@ -63,7 +63,7 @@ _OBJECT_ACCEPTED = SWITCHES | _names("""
 _OBJECT = _OBJECT_ACCEPTED | _names("""
     param-record-as-scalar partition-id result-recording-modes vector-record-empty vector-record-eventnumbers
     vector-recording-intervals""")
-_RUN = (_HONOURED | _HARMLESS | _INET_ONLY | _DEFAULT_ONLY.keys()) - _OBJECT
+_RUN = (_HONOURED | HARMLESS | _INET_ONLY | _DEFAULT_ONLY.keys()) - _OBJECT
 
 
 def check_option(entry: Entry, embedded: bool) -> None:
