@@ -50,7 +50,8 @@ TEST(SpiChain, PassesOverAnSpiOnlyWhileItCouldBeInstalled) {
 
 /// Streams of 256-bit keys from alice to bob.
 struct Supply {
-    explicit Supply(const char* source = "unlimited", const Values& values = {}, double draw = 0.5)
+    explicit Supply(const char* source = "unlimited", const Values& values = keySourceDefaults(),
+                    double draw = 0.5)
         : keys(core::makeKeySource(source, values), [draw] { return draw; }, metrics) {}
 
     KeyReader open(Role role, const char* purpose = "data") {
@@ -78,7 +79,11 @@ TEST(KeySupply, BothEndsReadTheSameBytesAndNoKeyComesTwice) {
 
 TEST(KeySupply, TheSeedDecidesTheBytes) {
     const auto firstKey = [](double draw) {
-        return Supply("unlimited", {}, draw).open(Role::master).take(0s).value().fingerprint();
+        return Supply("unlimited", keySourceDefaults(), draw)
+            .open(Role::master)
+            .take(0s)
+            .value()
+            .fingerprint();
     };
     EXPECT_EQ(firstKey(0.25), firstKey(0.25));
     EXPECT_NE(firstKey(0.25), firstKey(0.75));

@@ -67,8 +67,15 @@ inline Values tcpDefaults() {
              {"minRexmitTimeout", 1}}};
 }
 
+/// What every key source reads.
+inline Values keySourceDefaults() { return {{{"blockSize", 100000}, {"epsilon", 1e-10}}}; }
+
 inline Values constantRate(double bitsPerSecond, double initialStock = 0, double capacity = 1e6) {
-    return {{{"keyRate", bitsPerSecond}, {"initialStock", initialStock}, {"capacity", capacity}}};
+    Values values = keySourceDefaults();
+    values.numbers["keyRate"] = bitsPerSecond;
+    values.numbers["initialStock"] = initialStock;
+    values.numbers["capacity"] = capacity;
+    return values;
 }
 
 struct NullRecorder : core::Recorder {

@@ -11,6 +11,7 @@ class UnlimitedSource : public KeySource {
     std::int64_t collect(Time /*now*/, std::int64_t wantedBits) override { return wantedBits; }
     Time timeOf(std::int64_t /*bits*/) const override { return Time(0); }
     std::int64_t capacityBits() const override { return std::numeric_limits<std::int64_t>::max(); }
+    double rateAt(Time /*now*/) const override { return std::numeric_limits<double>::infinity(); }
 };
 
 class ConstantRateSource : public KeySource {
@@ -42,6 +43,7 @@ class ConstantRateSource : public KeySource {
     }
 
     std::int64_t capacityBits() const override { return capacityBits_; }
+    double rateAt(Time /*now*/) const override { return bitsPerSecond_; }
 
   private:
     std::int64_t totalBy(Time time) const {
@@ -54,9 +56,7 @@ class ConstantRateSource : public KeySource {
     std::int64_t collectedBits_ = 0;
 };
 
-}  // namespace
-
-std::unique_ptr<KeySource> makeKeySource(const std::string& name, const Parameters& parameters) {
+std::unique_ptr<KeySource> sourceNamed(const std::string& name, const Parameters& parameters) {
     if (name == "unlimited") {
         return std::make_unique<UnlimitedSource>();
     }
@@ -65,6 +65,14 @@ std::unique_ptr<KeySource> makeKeySource(const std::string& name, const Paramete
     }
     throw std::invalid_argument("The core has no key source \"" + name +
                                 "\"; check the NED type's @core property");
+}
+
+}  // namespace
+
+std::unique_ptr<KeySource> makeKeySource(const std::string& name, const Parameters& parameters) {
+    auto source = sourceNamed(name, parameters);
+    source->epsilonPerBit = parameters.number("epsilon") / parameters.number("blockSize");
+    return source;
 }
 
 }  // namespace rekeysim::core

@@ -20,6 +20,10 @@ class KeySource {
     virtual Time timeOf(std::int64_t bits) const = 0;
     /// The most that the link's store holds.
     virtual std::int64_t capacityBits() const = 0;
+    /// In secret bit/s.
+    virtual double rateAt(Time now) const = 0;
+
+    double epsilonPerBit = 0;
 };
 
 /// Makes the source that a NED type names in its `@core` property.

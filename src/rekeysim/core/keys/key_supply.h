@@ -55,6 +55,13 @@ class KeySupply {
         return agreed_.emplace(name, value).first->second == value;
     }
 
+    /// The secret bit/s that all streams together can draw at present. Infinite if key is unlimited.
+    double meanRate(Time now) const { return source_->rateAt(now); }
+
+    /// The QKD security parameter of a block, spread over its bits. The blocks' ε add up, so key that the
+    /// ledger counts as consumed has this ε for each bit, if it uses up whole blocks.
+    double epsilonPerBit() const { return source_->epsilonPerBit; }
+
     /// The bits that no stream has claimed, as of the last request.
     std::int64_t unclaimedBits() const { return unclaimedBits_; }
 
