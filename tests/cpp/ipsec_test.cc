@@ -88,8 +88,7 @@ TEST(ReplayWindow, ASizeOfZeroAllowsRepeats) {
 
 PolicyAction actionOf(const char* rules, IpProtocol protocol = IpProtocol::udp, core::Port remotePort = 20) {
     return core::PolicyDatabase(rules, findHost)
-        .match(protocol, {aliceAddress, 10}, {bobAddress, remotePort})
-        .action;
+        .match(protocol, {aliceAddress, 10}, {bobAddress, remotePort});
 }
 
 TEST(Policies, TheFirstMatchWinsAndNoMatchDiscards) {

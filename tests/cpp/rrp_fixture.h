@@ -17,18 +17,23 @@ using Type = core::rrp::MessageType;
 
 /// Key failures are all but impossible, so a test can force one with a draw of 0.
 inline Scenario rrpScenario() {
-    const Values both{
-        {{"installedSas", 5},
-         {"keyInterval", 0.1},
-         {"maxCatchUp", 5},
-         {"advanceOnData", 0},
-         {"controlPort", 5500},
-         {"controlKeyInterval", 3},
-         {"installedControlSas", 3},
-         {"keepaliveTimeout", 10},
-         {"retryInterval", 1},
-         {"keyFailureProbability", 1e-12}},
-        {{"controlTransport", "udp"}, {"controlSuite", "ah-sha256"}, {"dataSuite", "aes256ccm12"}}};
+    const Values both{{{"installedSas", 5},
+                       {"keyInterval", 0.1},
+                       {"maxCatchUp", 5},
+                       {"advanceOnData", 0},
+                       {"controlPort", 5500},
+                       {"tunnelIndex", 0},
+                       {"tunnelCount", 1},
+                       {"controlKeyInterval", 3},
+                       {"installedControlSas", 3},
+                       {"keepaliveTimeout", 10},
+                       {"retryInterval", 1},
+                       {"keyFailureProbability", 1e-12}},
+                      {{"controlTransport", "udp"},
+                       {"mode", "transport"},
+                       {"traffic", ""},
+                       {"controlSuite", "ah-sha256"},
+                       {"dataSuite", "aes256ccm12"}}};
     return {"rrp", both, both};
 }
 

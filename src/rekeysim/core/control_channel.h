@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "rekeysim/core/host.h"
-#include "rekeysim/core/ipsec/policy_database.h"
+#include "rekeysim/core/ipsec/selector.h"
 
 namespace rekeysim::core {
 

@@ -112,6 +112,11 @@ std::vector<Scalar> Metrics::finish(Time end, std::int64_t inFlight) {
     add("keyBitsConsumed", keyBitsConsumed_);
     add("keyBitsDiscarded", keyBitsDiscarded_);
     add("keyBitsStored", keyBitsStored);
+    if (hasPings_) {
+        add("pingsSent", pingsSent_);
+        add("pingAnsweredRatio", ratio(pingRtt_.count, pingsSent_));
+        add("pingRtt", pingRtt_.meanSeconds());
+    }
     return scalars;
 }
 

@@ -57,6 +57,15 @@ class Metrics {
     void controlPacketSent(Time now, int bytes) { controlBytes_ += measures(now) ? bytes : 0; }
     void count(Time now, Event event) { events_[static_cast<int>(event)] += measures(now) ? 1 : 0; }
 
+    /// The ping scalars exist only in a run that has a source of pings.
+    void addPingSource() { hasPings_ = true; }
+    void pingSent(Time now) { pingsSent_ += measures(now) ? 1 : 0; }
+    void pingAnswered(Time sentAt, Time now) {
+        if (measures(sentAt)) {
+            pingRtt_.add(now - sentAt);
+        }
+    }
+
     /// Adds a sender of data, which starts with no key.
     void addSender();
     void senderKeyed(Time now, bool hasKey);
@@ -96,6 +105,9 @@ class Metrics {
     std::int64_t controlBytes_ = 0;
     Spans latency_;
     Spans keyAge_;
+    bool hasPings_ = false;
+    std::int64_t pingsSent_ = 0;
+    Spans pingRtt_;
 
     int senders_ = 0;
     int keylessSenders_ = 0;

@@ -22,6 +22,10 @@ struct ProtocolContext {
     Address local;
     Address peer;
 
+    /// Adds the data channel that the parameters of RekeyingProtocolBase.ned describe.
+    SecureChannel& addDataChannel() const;
+    /// The name of one of this tunnel's key streams. `role` is this end's.
+    StreamName streamName(Role role, const std::string& purpose) const;
     /// Rejects a parameter that the peer has set to another value, as the two could never talk.
     void requireSameAtPeer(const char* parameter, const std::string& value) const;
 };

@@ -1,7 +1,7 @@
 package rekeysim.inet;
 
 //
-// IPsec in transport mode for one host: a policy database, an SA database, ESP and AH.
+// IPsec for one host or gateway: a policy database, an SA database, ESP and AH.
 // It hooks into the host's IPv4 layer. An ~IRekeyingProtocol installs the SAs.
 // A packet under a PROTECT rule that finds no SA is held back, never sent in the clear.
 //
@@ -12,6 +12,8 @@ simple Ipsec
         @display("i=block/encap");
         string networkProtocolModule = default("^.ipv4.ip"); // the IPv4 module to hook into
         string metricsModule = default("<root>.metrics"); // the ~Metrics module that keeps the ledgers
+        // Names of the interfaces that face the unprotected network, with wildcards. Traffic on the others passes untouched.
+        string outsideInterfaces = default("*");
         // Rules separated by semicolons; the first match wins and no match discards. A rule is
         // PROTECT, BYPASS or DISCARD, then any of: udp, tcp, icmp, local=ADDRESS[/BITS],
         // remote=ADDRESS[/BITS], localPort=N[-M], remotePort=N[-M]. An address may be a host name.

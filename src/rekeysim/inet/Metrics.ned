@@ -38,5 +38,8 @@ simple Metrics
         @scalar[keyBitsConsumed](title="key consumed"; unit=b);
         @scalar[keyBitsDiscarded](title="key discarded"; unit=b);
         @scalar[keyBitsStored](title="key stored at the end"; unit=b);
+        @scalar[pingsSent](title="pings sent");
+        @scalar[pingAnsweredRatio](title="pings answered / sent");
+        @scalar[pingRtt](title="mean round-trip time of a ping"; unit=s);
         @scalar[resultFormat](title="version of the result format");
 }

@@ -13,7 +13,7 @@ simple RapidRekeying extends RekeyingProtocolBase like IRekeyingProtocol
         int maxCatchUp @min(1) @max(100000) = default(this.installedSas); // most keys the slave moves on by for one request; a longer gap starts a slave reset
         bool advanceOnData = default(false); // our extension: the slave also moves its window on an authentic data packet under a later SPI
         string controlTransport @enum("tcp", "udp") = default("tcp"); // transport of the control channel
-        int controlPort @min(1) @max(65534) = default(5500); // port of the slave; over UDP the master uses the next one
+        int controlPort @min(1) @max(65534) = default(5500 + 2 * this.tunnelIndex); // port of the slave; over UDP the master uses the next one
         string controlSuite @enum("ah-sha256", "ah-sha384", "ah-sha512") = default("ah-sha256"); // suite of the control channel
         double controlKeyInterval @unit(s) @min(0.0001) @max(86400) = default(3s); // key period of the control channel
         int installedControlSas @min(2) @max(100000) = default(3); // SAs in the slave's window for the control channel

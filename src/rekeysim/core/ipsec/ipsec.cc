@@ -19,6 +19,7 @@ PolicyDatabase readPolicies(const Parameters& parameters, const HostLookup& host
 Ipsec::Ipsec(const Parameters& parameters, const HostLookup& hosts, Recorder& recorder, Metrics& metrics)
     : recorder_(recorder),
       metrics_(metrics),
+      hosts_(hosts),
       policies_(readPolicies(parameters, hosts)),
       processor_(parameters),
       replayWindow_(static_cast<std::uint32_t>(parameters.integer("replayWindow"))),
@@ -26,39 +27,41 @@ Ipsec::Ipsec(const Parameters& parameters, const HostLookup& hosts, Recorder& re
       outOfSyncSignal_(recorder.signal("outOfSync")),
       heldBackSignal_(recorder.signal("heldBack")) {}
 
-SecureChannel& Ipsec::addDataChannel(Address peer, const Suite& suite) {
-    if (dataChannels_.count(peer) != 0) {
-        throw std::invalid_argument("Two rekeying protocols of one host have the same peer");
+SecureChannel& Ipsec::addDataChannel(Address peer, const Suite& suite, DataPath path) {
+    SecureChannel& channel =
+        channels_.emplace_back(SecureChannel::Kind::data, peer, suite, replayWindow_, inbound_, metrics_);
+    channel.tunnelSource_ = path.tunnelSource;
+    if (path.tunnelSource == 0) {
+        path.traffic.remote.network = peer;
+        path.traffic.remote.mask = ~Address{0};
     }
-    channels_.emplace_back(SecureChannel::Kind::data, peer, suite, replayWindow_, inbound_, metrics_);
-    dataChannels_[peer] = &channels_.back();
-    return channels_.back();
+    dataChannels_.append(path.traffic, &channel);
+    return channel;
 }
 
 SecureChannel& Ipsec::addControlChannel(Address peer, const Suite& suite,
                                         const std::vector<Selector>& selectors) {
     channels_.emplace_back(SecureChannel::Kind::control, peer, suite, replayWindow_, inbound_, metrics_);
     for (const Selector& selector : selectors) {
-        policies_.prepend({selector, PolicyAction::protect, &channels_.back()});
+        controlChannels_.append(selector, &channels_.back());
     }
     return channels_.back();
 }
 
-SecureChannel* Ipsec::channelFor(const Policy& policy, Address remote) {
-    if (policy.channel != nullptr) {
-        return policy.channel;
+Ipsec::Route Ipsec::routeFor(IpProtocol protocol, Endpoint local, Endpoint remote) const {
+    if (SecureChannel* control = controlChannels_.match(protocol, local, remote, nullptr)) {
+        return {PolicyAction::protect, false, control};
     }
-    const auto found = dataChannels_.find(remote);
-    return found == dataChannels_.end() ? nullptr : found->second;
+    return {policies_.match(protocol, local, remote), true,
+            dataChannels_.match(protocol, local, remote, nullptr)};
 }
 
-Departure Ipsec::send(Time now, const Flow& flow, int payloadBytes) {
-    const Policy& policy = policies_.match(flow.protocol, flow.source, flow.destination);
-    if (policy.action == PolicyAction::protect) {
-        return protect(now, channelFor(policy, flow.destination.address), policy.channel == nullptr,
-                       payloadBytes);
+Departure Ipsec::send(Time now, const Flow& flow, int payloadBytes, const PacketBytes& /*packet*/) {
+    const Route route = routeFor(flow.protocol, flow.source, flow.destination);
+    if (route.action == PolicyAction::protect) {
+        return protect(now, route.channel, route.isData, payloadBytes);
     }
-    if (policy.action == PolicyAction::bypass) {
+    if (route.action == PolicyAction::bypass) {
         return {Departure::Action::sendPlain, now, {}};
     }
     metrics_.count(now, Event::discardedByPolicy);
@@ -79,6 +82,11 @@ Departure Ipsec::protect(Time now, SecureChannel* channel, bool isData, int payl
         refuse(envelope, Fate::heldBack);
         return {};
     }
+    if (channel->tunnelSource_ != 0) {
+        envelope.outerSource = channel->tunnelSource_;
+        envelope.outerDestination = channel->peer_;
+        payloadBytes += ipv4HeaderBytes;
+    }
     envelope.bytes = channel->suite().protectedBytes(payloadBytes);
     const auto readyAt = processor_.admit(now, envelope.bytes);
     if (!readyAt) {
@@ -92,6 +100,7 @@ Departure Ipsec::protect(Time now, SecureChannel* channel, bool isData, int payl
     envelope.sequence = ++sa.lastSequence;
     envelope.keyFingerprint = sa.keyFingerprint;
     envelope.keyPosition = sa.keyPosition;
+    channel->noteProtected(now, payloadBytes);
     if (isData) {
         metrics_.packetProtected(now, payloadBytes, now - sa.installedAt);
     } else {
@@ -105,7 +114,8 @@ std::optional<Time> Ipsec::receiveProtected(Time now, const Flow& flow, const En
     if (envelope.isData) {
         metrics_.packetArrived(envelope.sentAt);
     }
-    InboundSa* sa = inbound_.find(flow.source.address, envelope.spi);
+    InboundSa* sa =
+        inbound_.find(envelope.tunnelled() ? envelope.outerSource : flow.source.address, envelope.spi);
     if (sa == nullptr) {
         if (envelope.isData) {
             recorder_.record(outOfSyncSignal_, static_cast<double>(envelope.keyPosition));
@@ -133,9 +143,8 @@ std::optional<Time> Ipsec::receiveProtected(Time now, const Flow& flow, const En
     }
 
     // RFC 4301 section 5.2: the payload must be traffic that this SA is meant for.
-    const Policy& policy = policies_.match(flow.protocol, flow.destination, flow.source);
-    if (policy.action != PolicyAction::protect ||
-        policy.channel != (channel.carriesData() ? nullptr : &channel)) {
+    const Route route = routeFor(flow.protocol, flow.destination, flow.source);
+    if (route.action != PolicyAction::protect || route.channel != &channel) {
         metrics_.count(now, Event::discardedByPolicy);
         return std::nullopt;
     }
@@ -143,7 +152,7 @@ std::optional<Time> Ipsec::receiveProtected(Time now, const Flow& flow, const En
 }
 
 bool Ipsec::receivePlain(Time now, const Flow& flow) {
-    if (policies_.match(flow.protocol, flow.destination, flow.source).action == PolicyAction::bypass) {
+    if (routeFor(flow.protocol, flow.destination, flow.source).action == PolicyAction::bypass) {
         return true;
     }
     metrics_.count(now, Event::discardedByPolicy);

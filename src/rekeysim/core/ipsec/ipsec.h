@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 #include "rekeysim/core/host.h"
@@ -30,7 +30,23 @@ struct Envelope {
     std::size_t keyFingerprint = 0;
     std::uint64_t keyPosition = 0;
     Time sentAt{0};
+    /// In tunnel mode, the addresses of the outer IP header. Otherwise 0.
+    Address outerSource = 0;
+    Address outerDestination = 0;
+
+    /// Whether the payload is a whole IP packet.
+    bool tunnelled() const { return outerSource != 0; }
 };
+
+/// Which traffic a data channel carries, and how.
+struct DataPath {
+    /// This end's address in tunnel mode, or 0 for transport mode.
+    Address tunnelSource = 0;
+    Selector traffic;
+};
+
+/// Gives an outbound packet's bytes, from its IP header on. It is called only for real encryption.
+using PacketBytes = std::function<Bytes()>;
 
 /// What becomes of an outbound packet.
 struct Departure {
@@ -41,7 +57,7 @@ struct Departure {
     Envelope envelope;
 };
 
-/// IPsec in transport mode for one host: the processing of RFC 4301 section 5.
+/// IPsec for one host or gateway: the processing of RFC 4301 section 5.
 class Ipsec {
   public:
     /// `parameters` are those of Ipsec.ned.
@@ -49,14 +65,15 @@ class Ipsec {
     Ipsec(const Ipsec&) = delete;
     Ipsec& operator=(const Ipsec&) = delete;
 
-    /// The channel for what the PROTECT rules send to a peer. Each peer has one.
-    SecureChannel& addDataChannel(Address peer, const Suite& suite);
+    /// Adds a channel for traffic under the PROTECT rules. A packet takes the first whose path covers it.
+    SecureChannel& addDataChannel(Address peer, const Suite& suite, DataPath path = {});
+    const HostLookup& hosts() const { return hosts_; }
     /// A channel for a protocol's own traffic. Its selectors come before all of the user's rules.
     SecureChannel& addControlChannel(Address peer, const Suite& suite,
                                      const std::vector<Selector>& selectors);
 
     /// `payloadBytes` is the length of what follows the IP header.
-    Departure send(Time now, const Flow& flow, int payloadBytes);
+    Departure send(Time now, const Flow& flow, int payloadBytes, const PacketBytes& packet = {});
     /// When to deliver the payload, or nothing to drop it. `flow` is that of the payload.
     std::optional<Time> receiveProtected(Time now, const Flow& flow, const Envelope& envelope);
     /// Whether to deliver a packet that came without ESP or AH.
@@ -65,18 +82,27 @@ class Ipsec {
     std::size_t inboundSas() const { return inbound_.size(); }
 
   private:
-    SecureChannel* channelFor(const Policy& policy, Address remote);
+    struct Route {
+        PolicyAction action;
+        bool isData;
+        /// For PROTECT. Null if no channel covers the traffic.
+        SecureChannel* channel;
+    };
+
+    Route routeFor(IpProtocol protocol, Endpoint local, Endpoint remote) const;
     Departure protect(Time now, SecureChannel* channel, bool isData, int payloadBytes);
     std::nullopt_t refuse(const Envelope& envelope, Fate fate);
 
     Recorder& recorder_;
     Metrics& metrics_;
+    HostLookup hosts_;
     PolicyDatabase policies_;
     SaDatabase inbound_;
     Processor processor_;
     std::uint32_t replayWindow_;
     std::deque<SecureChannel> channels_;
-    std::unordered_map<Address, SecureChannel*> dataChannels_;
+    SelectorTable<SecureChannel*> controlChannels_;
+    SelectorTable<SecureChannel*> dataChannels_;
     SignalId latencySignal_;
     SignalId outOfSyncSignal_;
     SignalId heldBackSignal_;

@@ -87,33 +87,34 @@ std::string readCondition(const std::string& word, const HostLookup& hosts, Sele
     return lowerCase(word.substr(0, equals));
 }
 
-std::optional<Policy> readRule(const std::string& rule, const HostLookup& hosts) {
-    std::istringstream words(rule);
-    std::string word;
-    if (!(words >> word)) {
-        return std::nullopt;
-    }
-    Policy policy;
-    policy.action = readAction(word);
+}  // namespace
+
+Selector readSelector(const std::string& conditions, const HostLookup& hosts) {
+    std::istringstream words(conditions);
+    Selector selector;
     std::set<std::string> fields;
-    while (words >> word) {
-        if (!fields.insert(readCondition(word, hosts, policy.selector)).second) {
+    for (std::string word; words >> word;) {
+        if (!fields.insert(readCondition(word, hosts, selector)).second) {
             throw std::invalid_argument("\"" + word +
                                         "\" repeats an earlier condition. Write a rule for each.");
         }
     }
-    return policy;
+    return selector;
 }
-
-}  // namespace
 
 PolicyDatabase::PolicyDatabase(const std::string& rules, const HostLookup& hosts) {
     std::istringstream list(rules);
     for (std::string rule; std::getline(list, rule, ';');) {
+        std::istringstream words(rule);
+        std::string word;
+        std::string conditions;
+        if (!(words >> word)) {
+            continue;
+        }
+        std::getline(words, conditions, ';');
         try {
-            if (const auto policy = readRule(rule, hosts)) {
-                policies_.push_back(*policy);
-            }
+            const PolicyAction action = readAction(word);
+            policies_.append(readSelector(conditions, hosts), action);
         } catch (const std::invalid_argument& error) {
             throw std::invalid_argument("in rule " + std::to_string(policies_.size() + 1) + ", " +
                                         error.what());

@@ -3,11 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <stdexcept>
 #include <unordered_map>
 
 #include "rekeysim/core/address.h"
 #include "rekeysim/core/ipsec/replay_window.h"
+#include "rekeysim/core/keys/key.h"
 #include "rekeysim/core/time.h"
 
 namespace rekeysim::core {
@@ -21,6 +23,8 @@ struct OutboundSa {
     std::size_t keyFingerprint = 0;
     std::uint64_t keyPosition = 0;
     Time installedAt{0};
+    /// Only for real encryption.
+    std::shared_ptr<const Key> key;
     std::uint32_t lastSequence = 0;
 
     /// Sequence numbers never wrap (RFC 4303 section 3.3.3), so the SA is then of no more use.
@@ -31,6 +35,7 @@ struct InboundSa {
     SecureChannel* channel;
     std::size_t keyFingerprint;
     std::uint64_t keyPosition;
+    std::shared_ptr<const Key> key;
     ReplayWindow replay;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -34,6 +35,8 @@ class SecureChannel {
 
     bool carriesData() const { return kind_ == Kind::data; }
     const Suite& suite() const { return suite_; }
+    /// All that has left under any of its SAs.
+    std::int64_t protectedBytes() const { return protectedBytes_; }
     const std::optional<OutboundSa>& outbound() const { return outbound_; }
 
     /// Replaces the outbound SA.
@@ -41,7 +44,7 @@ class SecureChannel {
         if (carriesData() && !outbound_) {
             metrics_.senderKeyed(now, true);
         }
-        outbound_ = OutboundSa{spi, key.fingerprint(), key.position, now};
+        outbound_ = OutboundSa{spi, key.fingerprint(), key.position, now, kept(key)};
     }
 
     void removeOutbound(Time now) {
@@ -52,7 +55,8 @@ class SecureChannel {
     }
 
     void installInbound(Spi spi, const Key& key) {
-        inbound_.install(peer_, spi, {this, key.fingerprint(), key.position, ReplayWindow(replayWindow_)});
+        inbound_.install(peer_, spi,
+                         {this, key.fingerprint(), key.position, kept(key), ReplayWindow(replayWindow_)});
     }
 
     void removeInbound(Spi spi) { inbound_.remove(peer_, spi); }
@@ -63,12 +67,22 @@ class SecureChannel {
   private:
     friend class Ipsec;
 
+    std::shared_ptr<const Key> kept(const Key& key) const {
+        return keepsKeys_ ? std::make_shared<const Key>(key) : nullptr;
+    }
+
+    /// Runs for each packet that leaves under the outbound SA.
+    void noteProtected(Time /*now*/, int payloadBytes) { protectedBytes_ += payloadBytes; }
+
     Kind kind_;
     Address peer_;
     const Suite& suite_;
     std::uint32_t replayWindow_;
     SaDatabase& inbound_;
     Metrics& metrics_;
+    Address tunnelSource_ = 0;
+    bool keepsKeys_ = false;
+    std::int64_t protectedBytes_ = 0;
     std::optional<OutboundSa> outbound_;
     std::function<void(std::uint64_t)> observer_;
 };

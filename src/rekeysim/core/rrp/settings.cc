@@ -26,7 +26,7 @@ ControlChannel::Settings readTransport(const ProtocolContext& context) {
 Settings::Settings(const ProtocolContext& context)
     : context(context),
       transport(readTransport(context)),
-      data(context.ipsec.addDataChannel(context.peer, suiteParameter(context.parameters, "dataSuite"))),
+      data(context.addDataChannel()),
       control(context.ipsec.addControlChannel(context.peer,
                                               suiteParameter(context.parameters, "controlSuite"),
                                               ControlChannel::selectors(transport))),
@@ -48,13 +48,14 @@ KeyChain Settings::controlChain(Role role) const {
 
 KeyChain Settings::chain(Role role, const char* suiteName, const Suite& suite, SpiSpace space,
                          const char* sizeName) const {
-    const StreamName name = role == Role::master ? StreamName{context.local, context.peer, suiteName}
-                                                 : StreamName{context.peer, context.local, suiteName};
-    const auto reader = context.keys.open(name, role, suite.name, suite.keyBytes);
+    const auto reader =
+        context.keys.open(context.streamName(role, suiteName), role, suite.name, suite.keyBytes);
     if (!reader) {
         context.parameters.reject(suiteName, "the peer uses another suite. Give both ends the same one.");
     }
-    return {*reader, space, static_cast<std::size_t>(context.parameters.integer(sizeName))};
+    const auto tunnel = [&](const char* name) { return static_cast<Spi>(context.parameters.integer(name)); };
+    return {*reader, space.part(tunnel("tunnelIndex"), tunnel("tunnelCount")),
+            static_cast<std::size_t>(context.parameters.integer(sizeName))};
 }
 
 bool Settings::keyFails() const {

@@ -15,6 +15,15 @@ namespace rekeysim::core::rrp {
 struct SpiSpace {
     Spi base;
     Spi mask;
+
+    /// One of `count` parts that share no SPI, for tunnels between the same two hosts.
+    SpiSpace part(Spi index, Spi count) const {
+        Spi narrowed = mask;
+        for (Spi parts = 1; parts < count; parts *= 2) {
+            narrowed /= 2;
+        }
+        return {base | (index * (narrowed + 1)), narrowed};
+    }
 };
 
 /// The two chains of one direction share the receiver's SA database, so the top bit keeps them apart.

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "rekeysim/core/address.h"
+
+namespace rekeysim::core {
+
+/// The traffic that a policy covers, in both directions (RFC 4301 section 4.4.1.1). By default, all.
+struct Selector {
+    struct Side {
+        Address network = 0;
+        Address mask = 0;
+        Port firstPort = 0;
+        Port lastPort = 65535;
+
+        bool matches(Endpoint endpoint) const {
+            return ((endpoint.address ^ network) & mask) == 0 && endpoint.port >= firstPort &&
+                   endpoint.port <= lastPort;
+        }
+    };
+
+    std::optional<IpProtocol> protocol;
+    Side local;
+    Side remote;
+
+    bool matches(IpProtocol actual, Endpoint here, Endpoint there) const {
+        return protocol.value_or(actual) == actual && local.matches(here) && remote.matches(there);
+    }
+};
+
+/// An ordered list of selectors, each with a value. The first match wins.
+///
+/// Selectors that fix the same bits share a hash table, so a look-up costs one probe for each such
+/// shape, however many tunnels there are.
+template <typename Value>
+class SelectorTable {
+  public:
+    std::size_t size() const { return entries_.size(); }
+
+    void append(const Selector& selector, Value value) {
+        const Bits mask{fixedBits(selector.local), fixedBits(selector.remote)};
+        auto shape = std::find_if(shapes_.begin(), shapes_.end(),
+                                  [&](const Shape& each) { return each.mask == mask; });
+        if (shape == shapes_.end()) {
+            shape = shapes_.insert(shape, {mask, {}});
+        }
+        const auto key = shape->key({selector.local.network, selector.local.firstPort},
+                                    {selector.remote.network, selector.remote.firstPort});
+        shape->places[key].push_back(entries_.size());
+        entries_.emplace_back(selector, std::move(value));
+    }
+
+    Value match(IpProtocol protocol, Endpoint local, Endpoint remote, Value otherwise) const {
+        const auto matches = [&](std::size_t place) {
+            return entries_[place].first.matches(protocol, local, remote);
+        };
+        std::size_t first = 0;
+        if (size() <= fasterToScan) {
+            while (first < size() && !matches(first)) {
+                ++first;
+            }
+        } else {
+            first = size();
+            for (const Shape& shape : shapes_) {
+                const auto bucket = shape.places.find(shape.key(local, remote));
+                if (bucket != shape.places.end()) {
+                    const auto found = std::find_if(bucket->second.begin(), bucket->second.end(), matches);
+                    first = found == bucket->second.end() ? first : std::min(first, *found);
+                }
+            }
+        }
+        return first < size() ? entries_[first].second : otherwise;
+    }
+
+  private:
+    static constexpr std::size_t fasterToScan = 4;
+
+    /// The local and the remote address and port.
+    using Bits = std::pair<std::uint64_t, std::uint64_t>;
+
+    struct Shape {
+        Bits mask;
+        std::unordered_map<std::uint64_t, std::vector<std::size_t>> places;
+
+        std::uint64_t key(Endpoint local, Endpoint remote) const {
+            return ((bitsOf(local) & mask.first) * 0x9e3779b97f4a7c15ULL) ^ (bitsOf(remote) & mask.second);
+        }
+    };
+
+    static std::uint64_t bitsOf(Endpoint end) { return (std::uint64_t{end.address} << 16U) | end.port; }
+    static std::uint64_t fixedBits(const Selector::Side& side) {
+        return bitsOf({side.mask, static_cast<Port>(side.firstPort == side.lastPort ? 0xffff : 0)});
+    }
+
+    std::vector<std::pair<Selector, Value>> entries_;
+    std::vector<Shape> shapes_;
+};
+
+}  // namespace rekeysim::core
