@@ -43,7 +43,7 @@ network Gateways
     connections:
         alice.pppg++ <--> link: LossyChannel <--> bob.pppg++;
         for i=0..numHosts-1 {
-            aliceHost[i].pppg++ <--> access: LossyChannel { datarate = default(100Mbps); } <--> alice.pppg++;
-            bobHost[i].pppg++ <--> access: LossyChannel { datarate = default(100Mbps); } <--> bob.pppg++;
+            aliceHost[i].pppg++ <--> aliceAccess: LossyChannel { datarate = default(100Mbps); } <--> alice.pppg++;
+            bobHost[i].pppg++ <--> bobAccess: LossyChannel { datarate = default(100Mbps); } <--> bob.pppg++;
         }
 }

@@ -12,7 +12,7 @@ simple Ipsec
         @display("i=block/encap");
         string networkProtocolModule = default("^.ipv4.ip"); // the IPv4 module to hook into
         string metricsModule = default("<root>.metrics"); // the ~Metrics module that keeps the ledgers
-        // Names of the interfaces that face the unprotected network, with wildcards. Traffic on the others passes untouched.
+        // Names of the interfaces that face the unprotected network, with spaces between and wildcards allowed. Traffic on the others passes untouched.
         string outsideInterfaces = default("*");
         // Rules separated by semicolons; the first match wins and no match discards. A rule is
         // PROTECT, BYPASS or DISCARD, then any of: udp, tcp, icmp, local=ADDRESS[/BITS],

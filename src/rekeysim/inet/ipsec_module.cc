@@ -1,17 +1,16 @@
 #include "rekeysim/inet/ipsec_module.h"
 
 #include <inet/common/ModuleAccess.h>
+#include <inet/common/PatternMatcher.h>
 #include <inet/linklayer/common/InterfaceTag_m.h>
 #include <inet/networklayer/common/L3AddressResolver.h>
-#include <inet/networklayer/common/L3Tools.h>
+#include <inet/networklayer/common/NextHopAddressTag_m.h>
 #include <inet/networklayer/contract/IInterfaceTable.h>
-#include <inet/networklayer/ipv4/Ipv4Header_m.h>
-#include <inet/transportlayer/tcp_common/TcpHeader.h>
-#include <inet/transportlayer/udp/UdpHeader_m.h>
 
 #include <string>
 
 #include "rekeysim/inet/adapters.h"
+#include "rekeysim/inet/ipv4_packets.h"
 #include "rekeysim/inet/metrics_module.h"
 
 namespace rekeysim {
@@ -20,35 +19,11 @@ namespace {
 // After the hooks that fill in TCP and UDP checksums.
 constexpr int hookPriority = 1000;
 
-template <typename TransportHeader>
-void readPorts(const inet::Packet& packet, inet::b offset, core::Flow& flow) {
-    const auto header = packet.peekDataAt<TransportHeader>(offset);
-    flow.source.port = static_cast<core::Port>(header->getSourcePort());
-    flow.destination.port = static_cast<core::Port>(header->getDestinationPort());
-}
-
-core::Flow flowOf(const inet::Packet& packet, const inet::Ipv4Header& header) {
-    core::Flow flow{{header.getSrcAddress().getInt()},
-                    {header.getDestAddress().getInt()},
-                    static_cast<core::IpProtocol>(header.getProtocolId())};
-    if (flow.protocol == core::IpProtocol::udp) {
-        readPorts<inet::UdpHeader>(packet, header.getChunkLength(), flow);
-    } else if (flow.protocol == core::IpProtocol::tcp) {
-        readPorts<inet::tcp::TcpHeader>(packet, header.getChunkLength(), flow);
-    }
-    return flow;
-}
-
-void replacePayload(inet::Packet* packet, core::IpProtocol protocol,
-                    const inet::Ptr<const inet::Chunk>& payload) {
-    packet->trim();
-    const auto header = inet::removeNetworkProtocolHeader<inet::Ipv4Header>(packet);
-    packet->eraseAll();
-    packet->insertAtBack(payload);
-    header->setProtocolId(static_cast<inet::IpProtocolId>(protocol));
-    header->setTotalLengthField(header->getChunkLength() + payload->getChunkLength());
-    inet::insertNetworkProtocolHeader(packet, inet::Protocol::ipv4, header);
-}
+/// Marks a packet that came out of an SA, so that it is not checked again as one that came in the clear.
+class VerifiedTag : public inet::TagBase {
+  public:
+    VerifiedTag* dup() const override { return new VerifiedTag(*this); }
+};
 
 }  // namespace
 
@@ -61,11 +36,8 @@ void IpsecModule::initialize(int stage) {
     ledger_ = MetricsModule::of(*this).ledger();
     core::Recorder& recorder = *this;
     ipsec_ = std::make_unique<core::Ipsec>(NedParameters(*this), inetHosts(), recorder, ledger_->metrics);
-    const inet::IInterfaceTable* interfaces =
-        inet::L3AddressResolver().interfaceTableOf(inet::getContainingNode(this));
-    if (const inet::NetworkInterface* loopback = interfaces->findFirstLoopbackInterface()) {
-        loopbackId_ = loopback->getInterfaceId();
-    }
+    routes_ = inet::L3AddressResolver().getIpv4RoutingTableOf(inet::getContainingNode(this));
+    findOutsideInterfaces();
     ip_ = inet::getModuleFromPar<inet::INetfilter>(par("networkProtocolModule"), this);
     ip_->registerHook(hookPriority, this);
     WATCH(packetsProtected_);
@@ -73,65 +45,105 @@ void IpsecModule::initialize(int stage) {
     WATCH(packetsRefused_);
 }
 
-IpsecModule::Result IpsecModule::datagramForwardHook(inet::Packet* /*packet*/) {
-    throw omnetpp::cRuntimeError(this,
-                                 "Transport mode protects a host's own packets only. Turn forwarding off");
+void IpsecModule::findOutsideInterfaces() {
+    const inet::IInterfaceTable* table =
+        inet::L3AddressResolver().interfaceTableOf(inet::getContainingNode(this));
+    for (const std::string& pattern : omnetpp::cStringTokenizer(par("outsideInterfaces")).asVector()) {
+        inet::PatternMatcher matcher(pattern.c_str(), false, true, true);
+        bool found = false;
+        for (int i = 0; i < table->getNumInterfaces(); ++i) {
+            const inet::NetworkInterface* interface = table->getInterface(i);
+            if (!interface->isLoopback() && matcher.matches(interface->getInterfaceName())) {
+                outside_.insert(interface->getInterfaceId());
+                found = true;
+            }
+        }
+        if (!found) {
+            NedParameters(*this).reject("outsideInterfaces", "this host has no interface " + pattern +
+                                                                 ". Name one such as ppp0 or eth1.");
+        }
+    }
+    if (outside_.empty()) {
+        NedParameters(*this).reject("outsideInterfaces", "it is empty. Name an interface such as ppp0.");
+    }
+}
+
+bool IpsecModule::cameFromOutside(const inet::Packet& packet) const {
+    const auto& arrival = packet.findTag<inet::InterfaceInd>();
+    return arrival && outside_.count(arrival->getInterfaceId()) != 0;
 }
 
 IpsecModule::Result IpsecModule::datagramPostRoutingHook(inet::Packet* packet) {
-    if (packet->getTag<inet::InterfaceReq>()->getInterfaceId() == loopbackId_) {
+    if (outside_.count(packet->getTag<inet::InterfaceReq>()->getInterfaceId()) == 0) {
         return ACCEPT;
     }
     const core::Time now = toCore(omnetpp::simTime());
-    core::Flow flow;
-    inet::b headerLength;
-    {
-        const auto header = packet->peekAtFront<inet::Ipv4Header>();
-        flow = flowOf(*packet, *header);
-        headerLength = header->getChunkLength();
-    }
-    const inet::b payloadLength = packet->getDataLength() - headerLength;
-    const core::Departure departure = ipsec_->send(now, flow, static_cast<int>(payloadLength.get<inet::B>()));
+    const core::Flow flow = flowOf(*packet);
+    const core::Departure departure =
+        ipsec_->send(now, flow, static_cast<int>(packet->getByteLength()) - core::ipv4HeaderBytes);
     if (departure.action != core::Departure::Action::sendProtected) {
         return departure.action == core::Departure::Action::sendPlain ? ACCEPT : DROP;
     }
-
-    const auto wrapped = inet::makeShared<ProtectedPacket>();
-    wrapped->setChunkLength(inet::B(departure.envelope.bytes));
-    wrapped->envelope = departure.envelope;
-    wrapped->flow = flow;
-    wrapped->payload = packet->peekDataAt(headerLength, payloadLength);
-    if (departure.envelope.isData && ledger_->metrics.measures(now)) {
-        wrapped->journey = std::make_shared<Journey>(ledger_);
+    if (isIpsec(*packet->peekAtFront<inet::Ipv4Header>())) {
+        throw omnetpp::cRuntimeError(
+            this, "IPsec within IPsec is not modelled. Add a BYPASS rule for the inner tunnel's addresses");
     }
-    replacePayload(packet, departure.envelope.protocol, wrapped);
-    ++packetsProtected_;
+
+    const auto wrapper = inet::makeShared<ProtectedPacket>();
+    wrapper->envelope = departure.envelope;
+    wrapper->flow = flow;
+    if (departure.envelope.isData && ledger_->metrics.measures(now)) {
+        wrapper->journey = std::make_shared<Journey>(ledger_);
+    }
+    wrap(packet, wrapper, static_cast<std::uint16_t>(++packetsProtected_));
+    if (departure.envelope.tunnelled()) {
+        routeTo(packet, inet::Ipv4Address(departure.envelope.outerDestination));
+    }
     return releaseAt(departure.readyAt, packet);
 }
 
-IpsecModule::Result IpsecModule::datagramLocalInHook(inet::Packet* packet) {
-    if (packet->getTag<inet::InterfaceInd>()->getInterfaceId() == loopbackId_) {
+void IpsecModule::routeTo(inet::Packet* packet, inet::Ipv4Address peer) {
+    if (const inet::Ipv4Route* route = routes_->findBestMatchingRoute(peer)) {
+        packet->addTagIfAbsent<inet::InterfaceReq>()->setInterfaceId(route->getInterface()->getInterfaceId());
+        packet->addTagIfAbsent<inet::NextHopAddressReq>()->setNextHopAddress(route->getGateway());
+    }
+}
+
+// Before routing, because what comes out of a tunnel has to be routed.
+IpsecModule::Result IpsecModule::datagramPreRoutingHook(inet::Packet* packet) {
+    const auto header = packet->peekAtFront<inet::Ipv4Header>();
+    if (!isIpsec(*header) || !routes_->isLocalAddress(header->getDestAddress())) {
         return ACCEPT;
     }
     const core::Time now = toCore(omnetpp::simTime());
-    const auto header = packet->peekAtFront<inet::Ipv4Header>();
-    if (header->getProtocolId() != inet::IP_PROT_ESP && header->getProtocolId() != inet::IP_PROT_AH) {
-        return ipsec_->receivePlain(now, flowOf(*packet, *header)) ? ACCEPT : DROP;
+    const auto wrapper = protectedContent(*packet);
+    core::Envelope envelope = wrapper->envelope;
+    const inet::B part = packet->getDataLength() - header->getChunkLength();
+    if (!reassembly_.completes(now, header->getSrcAddress().getInt(),
+                               (std::uint64_t{envelope.spi} << 32U) | envelope.sequence,
+                               static_cast<int>(part.get<inet::B>()), envelope.bytes)) {
+        return DROP;
     }
-
-    const auto wrapped = packet->peekDataAt<ProtectedPacket>(header->getChunkLength());
-    core::Envelope envelope = wrapped->envelope;
-    if (wrapped->journey && !wrapped->journey->arrive()) {
+    if (wrapper->journey && !wrapper->journey->arrive()) {
         envelope.isData = false;  // the ledger has counted an earlier copy
     }
-    const auto readyAt = ipsec_->receiveProtected(now, wrapped->flow, envelope);
+    const auto readyAt = ipsec_->receiveProtected(now, wrapper->flow, envelope);
     if (!readyAt) {
         ++packetsRefused_;
         return DROP;
     }
     ++packetsAccepted_;
-    replacePayload(packet, wrapped->flow.protocol, wrapped->payload);
+    unwrap(packet, *wrapper);
+    packet->addTagIfAbsent<VerifiedTag>();
     return releaseAt(*readyAt, packet);
+}
+
+IpsecModule::Result IpsecModule::checkPlain(inet::Packet* packet) {
+    const bool verified = packet->removeTagIfPresent<VerifiedTag>() != nullptr;
+    return verified || !cameFromOutside(*packet) ||
+                   ipsec_->receivePlain(toCore(omnetpp::simTime()), flowOf(*packet))
+               ? ACCEPT
+               : DROP;
 }
 
 IpsecModule::Result IpsecModule::releaseAt(core::Time time, inet::Packet* packet) {

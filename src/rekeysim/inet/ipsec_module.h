@@ -2,10 +2,13 @@
 
 #include <inet/common/InitStages.h>
 #include <inet/networklayer/contract/INetfilter.h>
+#include <inet/networklayer/ipv4/IIpv4RoutingTable.h>
 
 #include <memory>
+#include <set>
 
 #include "rekeysim/core/ipsec/ipsec.h"
+#include "rekeysim/core/ipsec/reassembly.h"
 #include "rekeysim/inet/protected_packet.h"
 
 namespace rekeysim {
@@ -25,18 +28,26 @@ class IpsecModule : public omnetpp::cSimpleModule,
     void handleMessage(omnetpp::cMessage* message) override;
     void refreshDisplay() const override;
 
-    Result datagramPreRoutingHook(inet::Packet* /*packet*/) override { return ACCEPT; }
     Result datagramLocalOutHook(inet::Packet* /*packet*/) override { return ACCEPT; }
-    Result datagramForwardHook(inet::Packet* packet) override;
     Result datagramPostRoutingHook(inet::Packet* packet) override;
-    Result datagramLocalInHook(inet::Packet* packet) override;
+    Result datagramPreRoutingHook(inet::Packet* packet) override;
+    Result datagramForwardHook(inet::Packet* packet) override { return checkPlain(packet); }
+    Result datagramLocalInHook(inet::Packet* packet) override { return checkPlain(packet); }
+
+    void findOutsideInterfaces();
+    bool cameFromOutside(const inet::Packet& packet) const;
+    void routeTo(inet::Packet* packet, inet::Ipv4Address peer);
+    Result checkPlain(inet::Packet* packet);
     Result releaseAt(core::Time time, inet::Packet* packet);
 
     core::SignalId signal(const char* name) override { return registerSignal(name); }
     void record(core::SignalId signal, double value) override { emit(signal, value); }
 
     inet::INetfilter* ip_ = nullptr;
-    int loopbackId_ = -1;
+    inet::IIpv4RoutingTable* routes_ = nullptr;
+    /// Interface IDs.
+    std::set<int> outside_;
+    core::Reassembly reassembly_;
     std::shared_ptr<Ledger> ledger_;
     std::unique_ptr<core::Ipsec> ipsec_;
     long packetsProtected_ = 0;
