@@ -23,7 +23,7 @@ struct Scenario {
     Values ipsec = ipsecDefaults();
     Values tcp = tcpDefaults();
     std::string keySource = "unlimited";
-    Values keys{};
+    Values keys = keySourceDefaults();
     std::uint32_t seed = 1;
 };
 
