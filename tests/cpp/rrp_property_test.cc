@@ -35,7 +35,8 @@ class AfterAStorm : public testing::TestWithParam<std::uint32_t> {
         scenario.ipsec.numbers["replayWindow"] = oneOf({0.0, 64.0});
         scenario.tcp.numbers["nagleEnabled"] = oneOf({0.0, 1.0});
         scenario.keySource = oneOf({"unlimited", "constantRate"});
-        scenario.keys = constantRate(oneOf({3300.0, 12500.0, 1e6}), 0, oneOf({1024.0, 1e6}));
+        const double keyRate = oneOf({3300.0, 12500.0, 1e6});  // compilers order arguments differently
+        scenario.keys = constantRate(keyRate, 0, oneOf({1024.0, 1e6}));
         return scenario;
     }
 
@@ -83,7 +84,11 @@ TEST_P(AfterAStorm, ThePeersGetBackInStepAndNoKeyIsUsedTwice) {
     peers.sendDataUntil(peers.now() + 40s, 500ms);
     const double resets = peers.metric("resets");
     const double controlKeyChanges = peers.metric("controlKeyChanges");
-    EXPECT_EQ(peers.dataLostOver(4s), 0);
+    // A window of one has no SA ahead, so data can overtake a request that Nagle's algorithm holds for a
+    // round trip.
+    const bool noneAhead = std::min(peers.alice.parameters.number("installedSas"),
+                                    peers.bob.parameters.number("installedSas")) == 1;
+    EXPECT_LE(peers.dataLostOver(4s), noneAhead ? 2 : 0);
     EXPECT_EQ(peers.metric("resets"), resets);
     EXPECT_GT(peers.metric("controlKeyChanges"), controlKeyChanges);
     EXPECT_EQ(peers.metric("packetsFailedAuthentication"), 0);

@@ -1,0 +1,116 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "rekeysim/core/ipsec/ipsec.h"
+#include "rekeysim/core/ipsec/reassembly.h"
+#include "rekeysim/core/rrp/spi_chain.h"
+#include "rekeysim/embedded/random_stream.h"
+#include "support.h"
+
+namespace rekeysim::test {
+namespace {
+
+TEST(SelectorTable, FindsWhatAScanFromTheTopFinds) {
+    for (std::uint32_t seed = 0; seed < 50; ++seed) {
+        embedded::RandomStream random(seed);
+        const auto side = [&] {
+            core::Selector::Side drawn;
+            drawn.network = random.upTo(7);
+            drawn.mask = random.upTo(4) == 0 ? 0 : ~core::Address{0} << random.upTo(2);
+            if (random.upTo(1) == 0) {
+                drawn.firstPort = static_cast<core::Port>(random.upTo(3));
+                drawn.lastPort = static_cast<core::Port>(drawn.firstPort + random.upTo(1));
+            }
+            return drawn;
+        };
+        const auto end = [&] {
+            return core::Endpoint{random.upTo(7), static_cast<core::Port>(random.upTo(4))};
+        };
+        std::vector<core::Selector> list(seed + 1);
+        core::SelectorTable<std::size_t> table;
+        for (core::Selector& selector : list) {
+            selector = {random.upTo(2) == 0 ? std::optional(core::IpProtocol::tcp) : std::nullopt, side(),
+                        side()};
+            table.append(selector, table.size());
+        }
+        for (int packet = 0; packet < 200; ++packet) {
+            const core::Flow flow{end(), end(),
+                                  packet % 2 == 0 ? core::IpProtocol::tcp : core::IpProtocol::udp};
+            const auto first = std::find_if(list.begin(), list.end(), [&](const core::Selector& selector) {
+                return selector.matches(flow.protocol, flow.source, flow.destination);
+            });
+            ASSERT_EQ(table.match(flow.protocol, flow.source, flow.destination, list.size()),
+                      first - list.begin());
+        }
+    }
+}
+
+class Tunnel : public testing::Test {
+  protected:
+    /// Gives both ends an SA for traffic from alice's side.
+    void add(const char* atAlice, const char* atBob, core::Spi spi) {
+        const core::Suite& gcm = *core::findSuite("aes128gcm16");
+        const core::Key key{0, gcm.keyBytes, {}};
+        alice.addDataChannel(bobAddress, gcm, {aliceAddress, core::readSelector(atAlice, findHost)})
+            .installOutbound(0s, spi, key);
+        bob.addDataChannel(aliceAddress, gcm, {bobAddress, core::readSelector(atBob, findHost)})
+            .installInbound(spi, key);
+    }
+
+    static core::Flow from(core::Address host) { return {{0xc0a80000 + host, 1025}, {0xc0a80101, 5000}}; }
+
+    NullRecorder recorder;
+    core::Metrics metrics{0s};
+    core::Ipsec alice{ipsecDefaults(), findHost, recorder, metrics};
+    core::Ipsec bob{ipsecDefaults(), findHost, recorder, metrics};
+};
+
+TEST_F(Tunnel, WrapsTheWholePacketBetweenTheGatewaysAddresses) {
+    add("", "", 300);
+    const core::Envelope envelope = alice.send(0s, from(1), 148 - core::ipv4HeaderBytes).envelope;
+    EXPECT_EQ(envelope.bytes, 184);  // 8 + 8 + (148 + 2, rounded up to 4) + 16
+    EXPECT_EQ(envelope.outerSource, aliceAddress);
+    EXPECT_EQ(envelope.outerDestination, bobAddress);
+    EXPECT_TRUE(bob.receiveProtected(0s, from(1), envelope));
+}
+
+TEST_F(Tunnel, EachFlowTakesItsOwnAndTheRestIsHeldBack) {
+    add("local=192.168.0.1", "remote=192.168.0.1", 301);
+    add("local=192.168.0.2", "remote=192.168.0.2", 302);
+    EXPECT_EQ(alice.send(0s, from(2), 100).envelope.spi, 302U);
+    EXPECT_EQ(alice.send(0s, from(1), 100).envelope.spi, 301U);
+    EXPECT_EQ(alice.send(0s, from(3), 100).action, core::Departure::Action::drop);
+}
+
+TEST_F(Tunnel, TheReceiverDiscardsAFlowThatCameThroughAnotherTunnel) {
+    add("", "remote=192.168.0.1", 301);
+    add("", "remote=192.168.0.2", 302);
+    EXPECT_FALSE(bob.receiveProtected(0s, from(2), alice.send(0s, from(2), 100).envelope));
+    EXPECT_EQ(scalar(metrics, "packetsDiscardedByPolicy", 1s), 1);
+}
+
+TEST(SpiSpace, TunnelsBetweenTwoHostsShareNoSpi) {
+    for (const core::Spi count : {1U, 3U, 1000U, 4096U}) {
+        std::uint64_t firstFree = 0;
+        for (core::Spi index = 0; index < count; ++index) {
+            const auto part = core::rrp::dataSpis.part(index, count);
+            ASSERT_GE(part.base, firstFree);
+            firstFree = std::uint64_t{part.base | part.mask} + 1;
+        }
+        EXPECT_LE(firstFree, core::rrp::controlSpis.base);
+    }
+}
+
+TEST(Reassembly, APacketIsWholeWithItsLastFragmentUnlessThatComesTooLate) {
+    core::Reassembly packets;
+    EXPECT_FALSE(packets.completes(0s, aliceAddress, 1, 480, 1000));
+    EXPECT_FALSE(packets.completes(0s, bobAddress, 1, 520, 1000));
+    EXPECT_FALSE(packets.completes(0s, aliceAddress, 2, 520, 1000));
+    EXPECT_TRUE(packets.completes(60s, aliceAddress, 1, 520, 1000));
+    EXPECT_FALSE(packets.completes(61s, aliceAddress, 2, 480, 1000));
+}
+
+}  // namespace
+}  // namespace rekeysim::test
