@@ -62,7 +62,7 @@ WRONG_ON_EMBEDDED = {
     "network = my.Network": "the network my.Network",
     '*.bob.app[0].typename = "UdpBasicApp"': "UdpBasicApp",
     '**.ppp[*].queue.typename = "RedDropperQueue"': "RedDropperQueue",
-    '**.tcp.typename = "Tcp"': "MinRtoTcp",
+    '**.tcp.typename = "TcpLwip"': "Tcp",
     "**.tcp.sackSupport = true": "sackSupport other than false",
     '**.tcp.tcpAlgorithmClass = "TcpReno"\n**.tcp.minRexmitTimeout = 0.2s': "tcpAlgorithmClass other than",
     "**.queue.packetCapacity = -1": "out of range on the embedded engine",

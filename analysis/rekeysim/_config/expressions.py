@@ -39,6 +39,8 @@ def _evaluate(node: Node, names: Names) -> Value:
         return names(node.name)
     if node.name == "[]":
         raise Unsupported("arrays, objects, indexing and methods in expressions")
+    if node.name == "parentIndex" and not node.operands:
+        return names("parentIndex()")
     if node.name.isidentifier():
         functions.check_call(node.name, len(node.operands))
         return functions.call(node.name, [_evaluate(operand, names) for operand in node.operands])

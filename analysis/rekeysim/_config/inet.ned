@@ -2,7 +2,6 @@
 // The part of INET's types that the embedded engine honours, under INET's names and with INET's
 // defaults. This file is not on OMNeT++'s NED path. The ranges hold on the embedded engine alone.
 // @defaultOnly marks a parameter that the embedded engine accepts at its default and nowhere else.
-// @baseOnly marks a type that it runs only through a type that extends it.
 //
 
 package inet.applications.contract;
@@ -31,7 +30,6 @@ simple Tcp like ITcp
 {
     parameters:
         @class(Tcp);
-        @baseOnly;
         int mss @min(64) @max(65000) = default(536); // largest segment payload in bytes
         int advertisedWindow @min(64) @max(65535) = default(14 * this.mss); // receive window in bytes
         bool nagleEnabled = default(true); // hold small segments back while data is unacknowledged
@@ -88,5 +86,5 @@ module StandardHost
     submodules:
         app[numApps]: <> like IApp;
         tcp: <default("Tcp")> like ITcp;
-        ppp[1]: <default("PppInterface")> like IPppInterface;
+        ppp[sizeof(pppg)]: <default("PppInterface")> like IPppInterface;
 }

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from .._paths import ned_dirs
-from .ned_syntax import Assignment, Declaration, NedType, Part, Property, read_ned
+from .ned_syntax import Assignment, Declaration, NedType, Part, Property, Wiring, read_ned
 
 INET_STAND_INS = Path(__file__).with_name("inet.ned")
 
@@ -48,6 +48,10 @@ class Component:
     @cached_property
     def parts(self) -> tuple[Part, ...]:
         return tuple(part for ned in self.lineage for part in ned.parts)
+
+    @cached_property
+    def wirings(self) -> tuple[Wiring, ...]:
+        return tuple(wiring for ned in self.lineage for wiring in ned.wirings)
 
     def properties(self, name: str) -> list[Property]:
         """The properties of this name, one for each index."""

@@ -99,7 +99,7 @@ class Declaration:
 
 @dataclass(frozen=True)
 class Part:
-    """A submodule, or one direction of a named channel. With ``like``, ``type`` is an interface."""
+    """A submodule or a named channel. With ``like``, ``type`` is an interface."""
 
     name: str
     type: str
@@ -111,8 +111,19 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Wiring:
+    """Connections with named channels, each as its two ``module.gate`` and its channel.
+    In a loop, ``variable`` runs from ``first`` to ``last``."""
+
+    connections: tuple[tuple[tuple[str, ...], Part], ...]
+    variable: str = ""
+    first: str = "0"
+    last: str = "0"
+
+
+@dataclass(frozen=True)
 class NedType:
-    """``all_parts_known`` is false if loops or conditions among the connections were skipped."""
+    """``all_parts_known`` is false if connections with channels were skipped."""
 
     kind: str
     name: str
@@ -123,6 +134,7 @@ class NedType:
     declarations: tuple[Declaration, ...]
     assignments: tuple[Assignment, ...]
     parts: tuple[Part, ...]
+    wirings: tuple[Wiring, ...]
     all_parts_known: bool
     comment: str
     origin: Origin
@@ -191,7 +203,7 @@ class _Source:
     def type(self, node: Tree[Token], package: str) -> NedType:
         kind, name = _tokens(node, "KIND", "NAME")
         bases, interfaces = (tuple(map(str, each.children)) for each in _trees(node, "bases", "interfaces"))
-        connections = _trees(node, "connection")
+        wirings = [self.wiring(each) for each in _trees(node, "connection", "group")]
         submodules = [self.part(each, _text(each, "NAME")) for each in _trees(node, "submodule")]
         return NedType(
             kind=str(kind),
@@ -202,8 +214,9 @@ class _Source:
             properties=tuple(_property(_text(each, "PROPERTY")) for each in _trees(node, "property")),
             declarations=tuple(self.declaration(each) for each in _trees(node, "parameter")),
             assignments=tuple(self.assignments(node)),
-            parts=(*submodules, *self.channels(connections)),
-            all_parts_known=not _trees(node, "group") and all(map(_is_plain, connections)),
+            parts=tuple(submodules),
+            wirings=tuple(each for each in wirings if each and each.connections),
+            all_parts_known=all(wirings),
             comment=self.comment_above(kind),
             origin=self.origin(kind),
         )
@@ -239,27 +252,29 @@ class _Source:
             name, str(chosen), bool(like), size, condition, (*choice, *self.assignments(node)), origin
         )
 
-    def channels(self, connections: list[Tree[Token]]) -> Iterator[Part]:
-        """A two-way connection has a channel behind the output half of each of its gates."""
-        used: dict[str, int] = {}
-        for connection in filter(_is_plain, connections):
-            for port in _tokens(connection, "PORT"):
-                gate = port.removesuffix("++")
-                used[gate] = used.get(gate, -1) + 1
-                for channel in _trees(connection, "channel"):
-                    name = _text(channel, "LABEL").rstrip(": ")
-                    yield self.part(channel, f"{gate}$o[{used[gate]}].{name}")
-
-
-def _is_plain(connection: Tree[Token]) -> bool:
-    """Whether a connection has no channel, or a named one between two ``module.gate++``."""
-    return all(
-        _tokens(channel, "LABEL")
-        and _tokens(channel, "DOTTED", "CHANNEL")
-        and not _tokens(connection, "CONDITION")
-        and all(re.fullmatch(r"\w+\.\w+\+\+", port) for port in _tokens(connection, "PORT"))
-        for channel in _trees(connection, "channel")
-    )
+    def wiring(self, node: Tree[Token]) -> Wiring | None:
+        """None if a channel is unnamed, conditional, in nested loops, or not between two ``module.gate++``."""
+        if not any(node.find_data("channel")):
+            return Wiring(())
+        loop = re.fullmatch(r"for\s+(\w+)\s*=([^,]+?)\.\.([^,]+)", _text(node, "LOOP"))
+        if node.data == "group" and (not loop or _trees(node, "group")):
+            return None
+        variable, first, last = map(str.strip, loop.groups() if loop else ("", "0", "0"))
+        port = rf"\w+(\[{variable}\])?\.\w+\+\+"
+        connections = []
+        for connection in _trees(node, "connection") if loop else [node]:
+            ports = _tokens(connection, "PORT")
+            for channel in _trees(connection, "channel"):
+                name = _text(channel, "LABEL").rstrip(": ")
+                named = name and _tokens(channel, "DOTTED", "CHANNEL")
+                if (
+                    not named
+                    or _tokens(connection, "CONDITION")
+                    or not all(re.fullmatch(port, p) for p in ports)
+                ):
+                    return None
+                connections.append((tuple(p.removesuffix("++") for p in ports), self.part(channel, name)))
+        return Wiring(tuple(connections), variable, first, last)
 
 
 def _assignment(target: str, value: str, origin: Origin) -> Assignment:

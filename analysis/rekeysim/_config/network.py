@@ -1,11 +1,12 @@
 """Builds a run's modules from the NED types and the ini entries, with OMNeT++'s precedence."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import dropwhile
+from itertools import dropwhile, product
 from typing import NoReturn, cast, get_args
 
 from . import values
@@ -19,7 +20,7 @@ from .settings import Settings
 from .study import Run
 from .values import Kind, Value
 
-_MAX_VECTOR_SIZE = 1000
+_MAX_MODULES = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,7 @@ class Network:
     origin: Origin
     modules: list[Module] = field(default_factory=list)
     _parameters: dict[tuple[str, str], Parameter] = field(default_factory=dict)
+    _gate_sizes: Counter[str] = field(default_factory=Counter)
     _evaluating: dict[tuple[str, str], Entry] = field(default_factory=dict)
 
     def parameters(self) -> list[Parameter]:
@@ -128,26 +130,48 @@ class Network:
         ned = module.component.ned
         if self.embedded and (module.component.unknown_base or not ned.all_parts_known):
             self._fail(Entry("type", ned.name, ned.origin), Unsupported(f"all that {ned.name} is made of"))
-        for part in module.component.parts:
+        channels: list[Part] = []
+        with suppress(_Unknowable):
+            channels += self._channels(module, module.component)
+        for part in (*module.component.parts, *channels):
             try:
                 for child in self._children(module, part):
                     self.add(self._typed(child, part))
             except _Unknowable:
                 self.modules.append(Module(f"{module.path}.{part.name}", None, module, part))
 
-    def _children(self, parent: Module, part: Part) -> Iterator[Module]:
-        def own(key: str, text: str, kind: Kind) -> int:
-            return int(self._constant(Source(Entry(key, text, part.origin), parent, parent), kind).number)
+    def _channels(self, parent: Module, component: Component) -> Iterator[Part]:
+        """A two-way connection has a channel behind the output half of each of its gates."""
+        for wiring in component.wirings:
+            first, last = (
+                self._own(parent, wiring.connections[0][1], "the loop of", end, "int")
+                for end in (wiring.first, wiring.last)
+            )
+            for index, (ports, channel) in product(range(first, last + 1), wiring.connections):
+                for port in ports:
+                    gate = port.replace(f"[{wiring.variable}]", f"[{index}]")
+                    path = f"{parent.path}.{gate}"
+                    yield replace(channel, name=f"{gate}$o[{self._gate_sizes[path]}].{channel.name}")
+                    self._gate_sizes[path] += 1
 
+    def _own(self, parent: Module, part: Part, what: str, text: str, kind: Kind) -> int:
+        entry = Entry(f"{what} {part.name}", text, part.origin)
+        return int(self._constant(Source(entry, parent, parent), kind).number)
+
+    def _children(self, parent: Module, part: Part) -> Iterator[Module]:
         path = f"{parent.path}.{part.name}"
-        if part.condition and not own(f"the condition of {part.name}", part.condition, "bool"):
+        if part.condition and not self._own(parent, part, "the condition of", part.condition, "bool"):
             return
         if not part.size:
             yield Module(path, None, parent, part)
             return
-        size = own(f"the size of {part.name}", part.size, "int")
-        if size > _MAX_VECTOR_SIZE:
-            self._fail(Entry(part.name, part.size, part.origin), Unsupported(f"a vector of {size} modules"))
+        if gate := re.fullmatch(r"sizeof\((\w+)\)", part.size):
+            size = self._gate_sizes[f"{parent.path}.{gate[1]}"]
+        else:
+            size = self._own(parent, part, "the size of", part.size, "int")
+        if len(self.modules) + size > _MAX_MODULES:
+            entry = self.settings.first(parent.path, part.size) or Entry(part.name, part.size, part.origin)
+            self._fail(entry, Unsupported(f"room for over {_MAX_MODULES:,} modules", "Use fewer."))
         for index in range(size):
             yield Module(f"{path}[{index}]", None, parent, part, index)
 
@@ -173,7 +197,7 @@ class Network:
         if component and not library.implements(component, part.type):
             mend = f"Write one of: {', '.join(_choices(part))}."
             self._fail(source.entry, Fault(f"{name} cannot stand at {module.relative_path}", mend))
-        if self.embedded and (component is None or _is_base_only(component)):
+        if self.embedded and component is None:
             hint = suggestion(name, _choices(part), f"Write one of: {', '.join(_choices(part))}.")
             self._fail(source.entry, Unsupported(f'the module type "{name}"', hint))
         return replace(module, component=component)
@@ -263,10 +287,13 @@ class Network:
             raise Fault("a string needs quotes", f"Write {values.quote(text)}.") from fault
 
     def _lookup(self, source: Source, name: str) -> Value:
-        if name == "index":
-            if source.owner.index is None:
-                raise Fault(f"{source.owner.relative_path} is not in a vector", "Do without index.")
-            return values.integer(source.owner.index)
+        if name in ("index", "parentIndex()"):
+            element = source.owner if name == "index" else source.owner.parent or source.owner
+            if element.index is None:
+                raise Fault(
+                    f"{element.relative_path or element.path} is not in a vector", f"Do without {name}."
+                )
+            return values.integer(element.index)
         qualifier, _, simple = name.rpartition(".")
         module = {"": source.scope, "this": source.owner, "parent": source.owner.parent}.get(qualifier)
         if module is None or name == "typename":
@@ -289,13 +316,9 @@ class Network:
         raise entry.origin.error(f"{shown(entry)}: {fault.cause}", fault.mend) from None
 
 
-def _is_base_only(component: Component) -> bool:
-    return any(each.name == "baseOnly" for each in component.ned.properties)
-
-
 def _choices(part: Part) -> list[str]:
     """The types for a submodule, those made for its very interface first."""
-    found = [each for each in project_library().implementations(part.type) if not _is_base_only(each)]
+    found = project_library().implementations(part.type)
     direct = [each for each in found if part.type in each.ned.interfaces]
     return [each.ned.name for each in direct or found]
 

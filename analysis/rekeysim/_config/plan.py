@@ -69,7 +69,7 @@ def _model(network: Network) -> str:
     lines = [
         _line("module", module.relative_path, kind.setting("class"), kind.setting("core"), str(stream))
         for module, stream in network.streams.items()
-        if module.parent and (kind := module.component)
+        if (module.parent or module.declarations) and (kind := module.component)
     ]
     lines += [_parameter(p) for p in network.parameters() if "defaultOnly" not in p.declaration.properties]
     return "\n".join(lines)

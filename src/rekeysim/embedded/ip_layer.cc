@@ -1,68 +1,107 @@
 #include "rekeysim/embedded/ip_layer.h"
 
 #include <algorithm>
-#include <string>
+#include <optional>
 #include <utility>
 
 namespace rekeysim::embedded {
 
-IpLayer::IpLayer(Scheduler& scheduler, core::Ipsec& ipsec, const Module& ppp, PacketSink& link,
+IpLayer::IpLayer(Scheduler& scheduler, core::Ipsec* ipsec, const Module& ppp, PacketSink& link,
                  Digest& digest)
     : scheduler_(scheduler),
       ipsec_(ipsec),
-      ppp_(ppp),
-      mtu_(static_cast<int>(ppp.integer("mtu"))),
-      link_(link),
+      outside_(ppp, link),
       digest_(digest),
       processedAlarm_(scheduler, [this] { processed(); }) {}
 
-void IpLayer::connect(PacketSink& udp, PacketSink& tcp) {
+void IpLayer::connect(PacketSink& udp, PacketSink& tcp, PacketSink* icmp) {
     udp_ = &udp;
     tcp_ = &tcp;
+    icmp_ = icmp;
 }
 
-std::string IpLayer::tooLong(int packetBytes) const {
-    return "a packet of " + std::to_string(packetBytes) + " B exceeds the MTU of " + std::to_string(mtu_) +
-           " B, and the embedded engine does not fragment. Send less, raise the MTU, or use --engine inet.";
+void IpLayer::addHost(core::Address own, core::Address host, const Module& ppp, PacketSink& link) {
+    own_ = own;
+    inside_.try_emplace(host, ppp, link);
 }
 
 void IpLayer::take(Packet&& packet) {
-    const core::Departure departure = ipsec_.send(scheduler_.now(), packet.flow, packet.transportBytes);
+    packet.inner.identification = ++lastIdentification_;
+    route(std::move(packet));
+}
+
+void IpLayer::route(Packet&& packet) {
+    if (const auto host = inside_.find(packet.flow.destination.address); host != inside_.end()) {
+        host->second.take(std::move(packet));
+    } else if (ipsec_ == nullptr) {
+        outside_.take(std::move(packet));
+    } else {
+        sendOutside(std::move(packet));
+    }
+}
+
+void IpLayer::sendOutside(Packet&& packet) {
+    const Time now = scheduler_.now();
+    const core::Departure departure = ipsec_->send(now, packet.visibleFlow(), packet.plainBytes());
     if (departure.action == core::Departure::Action::drop) {
         return;
     }
     packet.isProtected = departure.action == core::Departure::Action::sendProtected;
     packet.envelope = departure.envelope;
-    if (!fits(packet.bytes())) {
-        ppp_.reject("mtu", tooLong(packet.bytes()));
+    if (departure.readyAt == now) {
+        outside_.take(std::move(packet));
+    } else {
+        process(departure.readyAt, true, std::move(packet));
     }
-    release(departure.readyAt, link_, std::move(packet));
 }
 
 void IpLayer::receive(Packet&& packet) {
+    // A policy sees whole packets where they end, and fragments where they pass through.
+    if (!packet.isProtected && isOwn(packet) && !isWhole(packet)) {
+        return;
+    }
     const Time now = scheduler_.now();
     std::optional<Time> readyAt;
     if (packet.isProtected) {
-        readyAt = ipsec_.receiveProtected(now, packet.flow, packet.envelope);
-    } else if (ipsec_.receivePlain(now, packet.flow)) {
+        readyAt = ipsec_->receiveProtected(now, packet.visibleFlow(), packet.envelope);
+    } else if (ipsec_ == nullptr || ipsec_->receivePlain(now, packet.visibleFlow())) {
         readyAt = now;
     }
     digest_.add(now.count());
     digest_.add((std::uint64_t{packet.envelope.spi} << 32U) | (packet.bytes() * 2U) | (readyAt ? 1U : 0U));
-    if (readyAt) {
-        release(*readyAt, packet.flow.protocol == core::IpProtocol::tcp ? *tcp_ : *udp_, std::move(packet));
+    if (readyAt == now) {
+        accept(std::move(packet));
+    } else if (readyAt) {
+        process(*readyAt, false, std::move(packet));
     }
 }
 
-void IpLayer::release(Time readyAt, PacketSink& next, Packet&& packet) {
-    if (readyAt == scheduler_.now()) {
-        next.take(std::move(packet));
-        return;
+void IpLayer::accept(Packet&& packet) {
+    if (!isOwn(packet)) {
+        packet.isProtected = false;
+        packet.envelope = {};
+        route(std::move(packet));
+    } else if (isWhole(packet)) {
+        const core::IpProtocol protocol = packet.flow.protocol;
+        PacketSink* transport = protocol == core::IpProtocol::tcp ? tcp_ : udp_;
+        (protocol == core::IpProtocol::icmp ? icmp_ : transport)->take(std::move(packet));
     }
+}
+
+bool IpLayer::isWhole(Packet& packet) {
+    if (!packet.inner.isCut()) {
+        return true;
+    }
+    const Fragment fragment = std::exchange(packet.inner, {});
+    return reassembly_.completes(scheduler_.now(), packet.flow.source.address, fragment.identification,
+                                 fragment.bytes, packet.transportBytes);
+}
+
+void IpLayer::process(Time readyAt, bool leaves, Packet&& packet) {
     if (inProcess_.empty()) {
         processedAlarm_.startAt(readyAt);
     }
-    inProcess_.push_back({readyAt, &next, std::move(packet)});
+    inProcess_.push_back({readyAt, leaves, std::move(packet)});
 }
 
 void IpLayer::processed() {
@@ -71,12 +110,16 @@ void IpLayer::processed() {
     if (!inProcess_.empty()) {
         processedAlarm_.startAt(inProcess_.front().readyAt);
     }
-    done.next->take(std::move(done.packet));
+    if (done.leaves) {
+        outside_.take(std::move(done.packet));
+    } else {
+        accept(std::move(done.packet));
+    }
 }
 
 std::int64_t IpLayer::inFlight(const core::Metrics& metrics) const {
     return std::count_if(inProcess_.begin(), inProcess_.end(), [&](const InProcess& waiting) {
-        return waiting.next == &link_ && waiting.packet.measuredBy(metrics);
+        return waiting.leaves && waiting.packet.measuredBy(metrics);
     });
 }
 

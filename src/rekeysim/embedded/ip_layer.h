@@ -2,58 +2,78 @@
 
 #include <cstdint>
 #include <deque>
-#include <string>
+#include <unordered_map>
 #include <utility>
 
 #include "rekeysim/core/ipsec/ipsec.h"
+#include "rekeysim/core/ipsec/reassembly.h"
 #include "rekeysim/embedded/digest.h"
+#include "rekeysim/embedded/interface.h"
 #include "rekeysim/embedded/module.h"
-#include "rekeysim/embedded/packet.h"
 
 namespace rekeysim::embedded {
 
-/// IPv4 with IPsec for a host on one link. `take` is for packets that go out.
+/// IPv4 for a host or gateway. `take` is for the packets of its own transports.
+///
+/// It has one outside link, which is its default route and the only one that IPsec guards. A gateway also
+/// has an inside link to each of its hosts.
 class IpLayer : public PacketSink {
   public:
-    /// `ppp` has the link's MTU. Every packet that arrives enters `digest`.
-    IpLayer(Scheduler& scheduler, core::Ipsec& ipsec, const Module& ppp, PacketSink& link, Digest& digest);
+    /// `ipsec` is null on a plain host. `ppp` has the MTU of the outside `link`. Every packet that arrives
+    /// from outside enters `digest`.
+    IpLayer(Scheduler& scheduler, core::Ipsec* ipsec, const Module& ppp, PacketSink& link, Digest& digest);
+    IpLayer(Scheduler& scheduler, core::Ipsec& ipsec, const Module& ppp, PacketSink& link, Digest& digest)
+        : IpLayer(scheduler, &ipsec, ppp, link, digest) {}
 
-    void connect(PacketSink& udp, PacketSink& tcp);
+    void connect(PacketSink& udp, PacketSink& tcp, PacketSink* icmp = nullptr);
+    /// Makes this a gateway with the address `own`, and adds an inside link.
+    void addHost(core::Address own, core::Address host, const Module& ppp, PacketSink& link);
+
     PacketSink& fromLink() { return fromLink_; }
+    PacketSink& fromInside() { return fromInside_; }
     void take(Packet&& packet) override;
 
-    bool fits(int packetBytes) const { return packetBytes <= mtu_; }
-    /// The cause and the mend for a packet that does not fit.
-    std::string tooLong(int packetBytes) const;
     /// The measured data packets that wait for the IPsec processor before they leave.
     std::int64_t inFlight(const core::Metrics& metrics) const;
 
   private:
-    struct FromLink : PacketSink {
-        explicit FromLink(IpLayer& ip) : ip(ip) {}
-        void take(Packet&& packet) override { ip.receive(std::move(packet)); }
+    template <void (IpLayer::*Step)(Packet&&)>
+    struct Entrance final : PacketSink {
+        explicit Entrance(IpLayer& ip) : ip(ip) {}
+        void take(Packet&& packet) override { (ip.*Step)(std::move(packet)); }
         IpLayer& ip;
     };
 
     struct InProcess {
         Time readyAt;
-        PacketSink* next;
+        bool leaves;
         Packet packet;
     };
 
+    void route(Packet&& packet);
+    void sendOutside(Packet&& packet);
     void receive(Packet&& packet);
-    void release(Time readyAt, PacketSink& next, Packet&& packet);
+    void accept(Packet&& packet);
+    bool isWhole(Packet& packet);
+    bool isOwn(const Packet& packet) const {
+        return inside_.empty() || packet.flow.destination.address == own_;
+    }
+    void process(Time readyAt, bool leaves, Packet&& packet);
     void processed();
 
     Scheduler& scheduler_;
-    core::Ipsec& ipsec_;
-    const Module& ppp_;
-    int mtu_;
-    PacketSink& link_;
+    core::Ipsec* ipsec_;
+    Interface outside_;
     Digest& digest_;
+    core::Address own_ = 0;
+    std::unordered_map<core::Address, Interface> inside_;
     PacketSink* udp_ = nullptr;
     PacketSink* tcp_ = nullptr;
-    FromLink fromLink_{*this};
+    PacketSink* icmp_ = nullptr;
+    Entrance<&IpLayer::receive> fromLink_{*this};
+    Entrance<&IpLayer::accept> fromInside_{*this};
+    std::uint32_t lastIdentification_ = 0;
+    core::Reassembly reassembly_;
     std::deque<InProcess> inProcess_;
     Alarm processedAlarm_;
 };

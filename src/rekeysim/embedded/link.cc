@@ -22,6 +22,9 @@ Link::Link(Scheduler& scheduler, core::Metrics& metrics, const Module& channel, 
 
 void Link::take(Packet&& packet) {
     const Time now = scheduler_.now();
+    if (packet.outer.isCut() && !packet.outer.isLater && packet.measuredBy(metrics_)) {
+        inFragments_.insert(packet.outer.identification);
+    }
     while (!departures_.empty() && departures_.front() <= now) {
         departures_.pop_front();
     }
@@ -64,20 +67,33 @@ void Link::arrive() {
     }
     if (frame.lost) {
         drop(frame.packet, core::Fate::lostOnLink);
-    } else {
+    } else if (!frame.packet.outer.isCut() || isWhole(frame.packet)) {
         receiver_->take(std::move(frame.packet));
     }
 }
 
+bool Link::isWhole(Packet& packet) {
+    const Fragment fragment = std::exchange(packet.outer, {});
+    if (!reassembly_.completes(scheduler_.now(), 0, fragment.identification, fragment.bytes,
+                               packet.envelope.bytes)) {
+        return false;
+    }
+    inFragments_.erase(fragment.identification);
+    return true;
+}
+
 void Link::drop(const Packet& packet, core::Fate fate) {
-    if (packet.envelope.isData) {
+    if (packet.outer.isCut() ? inFragments_.erase(packet.outer.identification) != 0
+                             : packet.envelope.isData) {
         metrics_.packetEnded(packet.envelope.sentAt, fate);
     }
 }
 
 std::int64_t Link::inFlight() const {
-    return std::count_if(frames_.begin(), frames_.end(),
-                         [this](const Frame& frame) { return frame.packet.measuredBy(metrics_); });
+    return static_cast<std::int64_t>(inFragments_.size()) +
+           std::count_if(frames_.begin(), frames_.end(), [this](const Frame& frame) {
+               return !frame.packet.outer.isCut() && frame.packet.measuredBy(metrics_);
+           });
 }
 
 }  // namespace rekeysim::embedded

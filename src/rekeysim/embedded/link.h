@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <unordered_set>
 
+#include "rekeysim/core/ipsec/reassembly.h"
 #include "rekeysim/core/metrics.h"
 #include "rekeysim/embedded/module.h"
 #include "rekeysim/embedded/packet.h"
@@ -14,7 +16,8 @@ namespace rekeysim::embedded {
 /// One direction of a PPP link: a drop-tail queue, a transmitter and a LossyChannel.
 ///
 /// The queue is first in, first out, so a packet's departure is known when it joins, and only its
-/// arrival needs an event.
+/// arrival needs an event. A protected packet crosses this one link, so its fragments are joined here, and
+/// the packet ledger counts it once.
 class Link : public PacketSink {
   public:
     /// INET's PPP frames have a header of 5 bytes and a trailer of 2.
@@ -36,6 +39,7 @@ class Link : public PacketSink {
     };
 
     void arrive();
+    bool isWhole(Packet& packet);
     void drop(const Packet& packet, core::Fate fate);
 
     Scheduler& scheduler_;
@@ -54,6 +58,9 @@ class Link : public PacketSink {
     std::deque<Time> departures_;
     /// In order of arrival.
     std::deque<Frame> frames_;
+    core::Reassembly reassembly_;
+    /// The measured data packets in fragments that are not yet whole, and of which none was dropped.
+    std::unordered_set<std::uint32_t> inFragments_;
     Alarm arrivalAlarm_;
 };
 

@@ -3,62 +3,135 @@
 #include <utility>
 
 namespace rekeysim::embedded {
+namespace {
 
-Node::Node(const World& world, std::string name, core::Address address)
+core::Port portParameter(const Module& module, const char* name) {
+    return static_cast<core::Port>(module.integer(name));
+}
+
+}  // namespace
+
+Node::Node(const World& world, std::string name, core::Address address, std::string channel,
+           std::optional<core::Address> peer)
     : world_(world),
       name_(std::move(name)),
       address_(address),
-      link_(world.scheduler, world.metrics, part("pppg$o[0].link"), part("ppp[0].queue")),
-      ipsecRecorder_(world.vectors, part("ipsec")),
-      ipsec_(part("ipsec"), world.hosts, ipsecRecorder_, world.metrics),
-      ip_(world.scheduler, ipsec_, part("ppp[0].ppp"), link_, world.digest),
+      channel_(std::move(channel)),
+      link_(world.scheduler, world.metrics, part("pppg$o[0]." + channel_), part("ppp[0].queue")),
+      ip_(world.scheduler, peer ? addIpsec() : nullptr, part("ppp[0].ppp"), link_, world.digest),
       udp_(address, ip_),
       tcp_(world.scheduler, part("tcp"), address, ip_),
-      host_(world.scheduler, world.vectors, part("rekeying"), udp_, tcp_) {
-    ip_.connect(udp_, tcp_);
+      icmp_(world.scheduler, world.metrics, address, ip_),
+      bulkSink_(world.scheduler, world.metrics) {
+    ip_.connect(udp_, tcp_, &icmp_);
     const std::int64_t apps = world.plan.module(name_).integer("numApps");
     for (std::int64_t i = 0; i < apps; ++i) {
-        addApplication(part("app[" + std::to_string(i) + "]"));
+        addApplication(part(indexed("app", i)));
     }
-    const Module& rekeying = part("rekeying");
-    protocol_ = core::makeProtocol(rekeying.identity().coreName,
-                                   {rekeying, host_, ipsec_, world.keys, world.metrics, address,
-                                    core::addressParameter(rekeying, "peer", world.hosts)});
-    host_.setTimer(host_.createTimer([this] { protocol_->start(); }), host_.now());
+    if (peer) {
+        addTunnels(*peer);
+    }
+}
+
+core::Ipsec* Node::addIpsec() {
+    const Module& module = part("ipsec");
+    const std::string outside = module.text("outsideInterfaces");
+    const bool hasInside = world_.plan.has(name_ + ".ppp[1]");
+    if (outside != "ppp0" && (hasInside || (outside != "*" && outside != "ppp*"))) {
+        module.reject("outsideInterfaces",
+                      R"(the embedded engine has IPsec on ppp0 alone. Write "ppp0", or use --engine inet.)");
+    }
+    return &ipsec_.emplace(module, world_.hosts, ipsecRecorder_.emplace(world_.vectors, module),
+                           world_.metrics);
+}
+
+void Node::addTunnels(core::Address peer) {
+    if (world_.plan.has(name_ + ".rekeying")) {
+        addTunnel(part("rekeying"), peer);
+        return;
+    }
+    const std::int64_t count = world_.plan.module(name_).integer("numTunnels");
+    for (std::int64_t i = 0; i < count; ++i) {
+        addTunnel(part(indexed("rekeying", i)), peer);
+    }
+}
+
+void Node::addTunnel(const Module& rekeying, core::Address peer) {
+    if (core::addressParameter(rekeying, "peer", world_.hosts) != peer) {
+        rekeying.reject("peer", "the embedded engine keys only the other end of the link. Name that.");
+    }
+    Tunnel& tunnel = tunnels_.emplace_back(*this, rekeying);
+    ProtocolHost& host = tunnel.host;
+    tunnel.protocol =
+        core::makeProtocol(rekeying.identity().coreName,
+                           {rekeying, host, ipsec_.value(), world_.keys, world_.metrics, address_, peer});
+    host.setTimer(host.createTimer([&tunnel] { tunnel.protocol->start(); }), host.now());
 }
 
 void Node::addApplication(const Module& app) {
-    if (app.identity().className == "rekeysim::UdpSourceModule") {
-        sources_.emplace_back(world_.scheduler, app, world_.hosts, udp_);
-    } else if (app.identity().className == "rekeysim::UdpSinkModule") {
+    const std::string& kind = app.identity().className;
+    constexpr const char* portTaken = "another sink of this host has that port. Give each its own.";
+    if (kind == "rekeysim::UdpSourceModule") {
+        udpSources_.emplace_back(world_.scheduler, app, addDestination(app, core::IpProtocol::udp), udp_);
+    } else if (kind == "rekeysim::UdpSinkModule") {
         const auto receive = [&world = world_](const Packet& packet) {
             world.metrics.deliveredToApplication(world.scheduler.now(),
                                                  packet.transportBytes - udpHeaderBytes);
         };
-        if (!udp_.bind(static_cast<core::Port>(app.integer("localPort")), receive)) {
-            app.reject("localPort", "another sink of this host has that port. Give each its own.");
+        if (!udp_.bind(portParameter(app, "localPort"), receive)) {
+            app.reject("localPort", portTaken);
         }
+    } else if (kind == "rekeysim::PingSourceModule") {
+        world_.metrics.addPingSource();
+        pingSources_.emplace_back(world_.scheduler, app, addDestination(app, core::IpProtocol::icmp).address,
+                                  icmp_);
+    } else if (kind == "rekeysim::TcpBulkSourceModule") {
+        bulkSources_.emplace_back(world_.scheduler, app, addDestination(app, core::IpProtocol::tcp), tcp_);
+    } else if (kind == "rekeysim::TcpBulkSinkModule") {
+        if (tcp_.listens(portParameter(app, "localPort"))) {
+            app.reject("localPort", portTaken);
+        }
+        tcp_.listen(portParameter(app, "localPort"), bulkSink_);
     } else {
         app.reject("typename", "the embedded engine has no such application. Use --engine inet.");
     }
 }
 
-void Node::connect(Node& peer) {
-    link_.connect(peer.ip_.fromLink());
-    const core::Suite& suite = core::suiteParameter(part("rekeying"), "dataSuite");
-    for (const TrafficSource& source : sources_) {
-        if (source.destination().address != peer.address_) {
-            source.module().reject("destAddress", "the embedded engine sends only to the other host. Name " +
-                                                      peer.name_ + ", or use --engine inet.");
+core::Endpoint Node::addDestination(const Module& source, core::IpProtocol protocol) {
+    const core::Endpoint endpoint{
+        core::addressParameter(source, "destAddress", world_.hosts),
+        protocol == core::IpProtocol::icmp ? core::Port{0} : portParameter(source, "destPort")};
+    destinations_.push_back({source, protocol, endpoint});
+    return endpoint;
+}
+
+void Node::addHost(Node& host) {
+    const auto number = static_cast<std::int64_t>(accessLinks_.size() + 1);
+    const std::string ppp = indexed("ppp", number);
+    Link& link = accessLinks_.emplace_back(world_.scheduler, world_.metrics,
+                                           part(indexed("pppg$o", number) + "." + host.channel_),
+                                           part(ppp + ".queue"));
+    link.connect(host.ip_.fromLink());
+    host.link_.connect(ip_.fromInside());
+    ip_.addHost(address_, host.address_, part(ppp + ".ppp"), link);
+}
+
+void Node::checkDestinations(const std::function<const Node*(core::Address)>& nodeAt) const {
+    for (const auto& [source, protocol, endpoint] : destinations_) {
+        const Node* node = nodeAt(endpoint.address);
+        if (node == nullptr || node == this) {
+            source.reject(
+                "destAddress",
+                "the embedded engine sends only to the other hosts. Name one, or use --engine inet.");
         }
-        if (!peer.udp_.bound(source.destination().port)) {
-            source.module().reject("destPort", peer.name_ + " has no sink on UDP port " +
-                                                   std::to_string(source.destination().port) +
-                                                   ". Add a UdpTrafficSink with that localPort.");
+        const std::string port = std::to_string(endpoint.port);
+        if (protocol == core::IpProtocol::udp && !node->udp_.bound(endpoint.port)) {
+            source.reject("destPort", node->name_ + " has no sink on UDP port " + port +
+                                          ". Add a UdpTrafficSink with that localPort.");
         }
-        if (const int bytes = core::ipv4HeaderBytes + suite.protectedBytes(source.datagramBytes());
-            !ip_.fits(bytes)) {
-            source.module().reject("messageLength", ip_.tooLong(bytes));
+        if (protocol == core::IpProtocol::tcp && !node->tcp_.listens(endpoint.port)) {
+            source.reject("destPort", node->name_ + " has no sink on TCP port " + port +
+                                          ". Add a TcpBulkSink with that localPort.");
         }
     }
 }

@@ -1,15 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "rekeysim/core/protocol.h"
+#include "rekeysim/embedded/applications.h"
 #include "rekeysim/embedded/ip_layer.h"
 #include "rekeysim/embedded/link.h"
 #include "rekeysim/embedded/protocol_host.h"
-#include "rekeysim/embedded/traffic_source.h"
 
 namespace rekeysim::embedded {
 
@@ -24,31 +27,61 @@ struct World {
     core::HostLookup hosts;
 };
 
-/// An IpsecHost, with the direction of the link that it sends on.
+/// An IpsecHost, an IpsecGateway or a plain host, with the direction of each link that it sends on.
 class Node {
   public:
-    Node(const World& world, std::string name, core::Address address);
+    /// `channel` names its first link. `peer` is the other end of the IPsec link. A plain host has none.
+    Node(const World& world, std::string name, core::Address address, std::string channel,
+         std::optional<core::Address> peer);
 
-    /// Joins the link to the other host, and checks that all traffic is meant for it.
-    void connect(Node& peer);
+    void connectToPeer(Node& peer) { link_.connect(peer.ip_.fromLink()); }
+    /// Joins a plain host to this gateway's next interface.
+    void addHost(Node& host);
+    /// Checks that someone receives all that this node's applications send. `nodeAt` may give null.
+    void checkDestinations(const std::function<const Node*(core::Address)>& nodeAt) const;
+
     std::int64_t inFlight() const { return ip_.inFlight(world_.metrics) + link_.inFlight(); }
 
   private:
+    struct Tunnel {
+        Tunnel(Node& node, const Module& module)
+            : host(node.world_.scheduler, node.world_.vectors, module, node.udp_, node.tcp_) {}
+
+        ProtocolHost host;
+        std::unique_ptr<core::Protocol> protocol;
+    };
+
+    struct Destination {
+        const Module& source;
+        core::IpProtocol protocol;
+        core::Endpoint endpoint;
+    };
+
     const Module& part(const std::string& name) const { return world_.plan.module(name_ + "." + name); }
+    core::Ipsec* addIpsec();
     void addApplication(const Module& app);
+    core::Endpoint addDestination(const Module& source, core::IpProtocol protocol);
+    void addTunnels(core::Address peer);
+    void addTunnel(const Module& rekeying, core::Address peer);
 
     const World& world_;
     std::string name_;
     core::Address address_;
+    std::string channel_;
     Link link_;
-    ModuleRecorder<> ipsecRecorder_;
-    core::Ipsec ipsec_;
+    std::list<Link> accessLinks_;
+    std::optional<ModuleRecorder<>> ipsecRecorder_;
+    std::optional<core::Ipsec> ipsec_;
     IpLayer ip_;
     Udp udp_;
     Tcp tcp_;
-    ProtocolHost host_;
-    std::unique_ptr<core::Protocol> protocol_;
-    std::list<TrafficSource> sources_;
+    Icmp icmp_;
+    std::list<Tunnel> tunnels_;
+    std::list<UdpSource> udpSources_;
+    std::list<PingSource> pingSources_;
+    std::list<BulkSource> bulkSources_;
+    BulkSink bulkSink_;
+    std::vector<Destination> destinations_;
 };
 
 }  // namespace rekeysim::embedded

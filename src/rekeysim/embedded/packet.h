@@ -9,6 +9,7 @@
 namespace rekeysim::embedded {
 
 inline constexpr int udpHeaderBytes = 8;
+inline constexpr int icmpHeaderBytes = 8;
 
 /// Sequence numbers count from 0 in 64 bits, so they never wrap.
 struct TcpHeader {
@@ -24,18 +25,45 @@ struct TcpHeader {
     int bytes() const { return syn ? 24 : 20; }
 };
 
-/// An IPv4 packet.
+/// What an IP header says of fragmentation.
+struct Fragment {
+    std::uint32_t identification = 0;
+    /// The length without the IP header, or 0 for a whole packet.
+    std::uint16_t bytes = 0;
+    /// Whether the offset is above 0.
+    bool isLater = false;
+
+    bool isCut() const { return bytes != 0; }
+};
+
+/// An IPv4 packet. A fragment is a copy of the whole that takes less room on a link.
 struct Packet {
     core::Flow flow;
-    /// The length of the TCP segment or UDP datagram.
+    /// The length of the TCP segment, UDP datagram or ICMP message.
     int transportBytes = 0;
     bool isProtected = false;
+    bool isEchoReply = false;
+    /// Fragmentation before protection, or without it, and after protection.
+    Fragment inner;
+    Fragment outer;
     core::Envelope envelope;
+    core::Time pingSentAt{0};
     TcpHeader tcp;
     /// Empty for the traffic sources, whose payload is only a length.
     core::Bytes payload;
 
-    int bytes() const { return core::ipv4HeaderBytes + (isProtected ? envelope.bytes : transportBytes); }
+    /// What follows the IP header when the packet is not protected.
+    int plainBytes() const { return inner.isCut() ? inner.bytes : transportBytes; }
+    int bytes() const {
+        const int protectedBytes = outer.isCut() ? outer.bytes : envelope.bytes;
+        return core::ipv4HeaderBytes + (isProtected ? protectedBytes : plainBytes());
+    }
+    /// What a policy sees. Only the first fragment has the ports.
+    core::Flow visibleFlow() const {
+        return inner.isLater
+                   ? core::Flow{{flow.source.address, 0}, {flow.destination.address, 0}, flow.protocol}
+                   : flow;
+    }
     /// Whether it is a data packet that the packet ledger follows.
     bool measuredBy(const core::Metrics& metrics) const {
         return envelope.isData && metrics.measures(envelope.sentAt);

@@ -81,6 +81,9 @@ void Plan::readModelLine(const Fields& line, const Scheduler& clock) {
     } else if (kind == "module") {
         modules.try_emplace(line.at(1), Module::Identity{line.at(1), line.at(2), line.at(3)},
                             randomStreams.at(std::stoi(line.at(4))), clock);
+        if (line.at(2) == "Tcp") {  // INET's own has as a constant what MinRtoTcp has as a parameter
+            modules.at(line.at(1)).setNumber("minRexmitTimeout", {"1", {}}, false, 1, 1);
+        }
     } else if (kind == "text") {
         modules.at(line.at(1)).setText(line.at(2), line.at(3));
     } else if (kind == "number") {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <istream>
 #include <map>
 #include <optional>
@@ -18,6 +19,11 @@ std::optional<std::vector<Fields>> readPlanLines(std::istream& input);
 /// One line of the engine's answer, without its newline.
 std::string joinFields(const Fields& fields);
 
+/// The name of one module of a vector, such as `app[2]`.
+inline std::string indexed(const std::string& name, std::int64_t index) {
+    return name + "[" + std::to_string(index) + "]";
+}
+
 /// One run, as docs/engine-protocol.md describes it.
 struct Plan {
     struct Result {
@@ -33,6 +39,7 @@ struct Plan {
     Plan(const Plan&) = delete;
     Plan& operator=(const Plan&) = delete;
 
+    bool has(const std::string& path) const { return modules.count(path) != 0; }
     const Module& module(const std::string& path) const;
 
     std::string network;

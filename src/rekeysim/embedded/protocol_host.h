@@ -43,7 +43,7 @@ class ProtocolHost : public ModuleRecorder<core::Host> {
                 listener.received(socket, packet.payload);
             })) {
             throw std::runtime_error("The rekeying protocol needs UDP port " + std::to_string(localPort) +
-                                     ", which an application has. Move one of them.");
+                                     ", which an application or another tunnel has. Move one of them.");
         }
         return socket;
     }

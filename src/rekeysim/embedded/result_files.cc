@@ -1,6 +1,5 @@
 #include "rekeysim/embedded/result_files.h"
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cmath>
@@ -78,6 +77,7 @@ VectorFile::VectorFile(const Plan& plan, const Scheduler& clock)
     std::string text = plan.header;
     for (std::size_t id = 0; id < plan.vectors.size(); ++id) {
         const Plan::Result& vector = plan.vectors[id];
+        ids_[{vector.path, vector.name}] = static_cast<core::SignalId>(id);
         text += "vector " + std::to_string(id) + " " + plan.network + "." + vector.path + " " + vector.name +
                 ":vector ETV\n" + attribute("interpolationmode", vector.interpolation) +
                 attribute("recordingmode", "vector") + attribute("title", vector.title) +
@@ -87,11 +87,8 @@ VectorFile::VectorFile(const Plan& plan, const Scheduler& clock)
 }
 
 core::SignalId VectorFile::find(const std::string& path, const std::string& name) const {
-    const auto found =
-        std::find_if(plan_.vectors.begin(), plan_.vectors.end(),
-                     [&](const Plan::Result& vector) { return vector.path == path && vector.name == name; });
-    return found == plan_.vectors.end() ? unrecorded
-                                        : static_cast<core::SignalId>(found - plan_.vectors.begin());
+    const auto found = ids_.find({path, name});
+    return found == ids_.end() ? unrecorded : found->second;
 }
 
 void VectorFile::record(core::SignalId vector, double value) {

@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdio>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "rekeysim/core/host.h"
@@ -42,6 +44,7 @@ class VectorFile {
     const Plan& plan_;
     const Scheduler& clock_;
     std::optional<OutputFile> file_;
+    std::map<std::pair<std::string, std::string>, core::SignalId> ids_;
     std::vector<std::string> blocks_;
 };
 

@@ -6,10 +6,10 @@
 namespace rekeysim::embedded {
 
 void Scheduler::runUntil(Time end) {
-    while (!pending_.empty() && pending_.back().at <= end) {
-        Alarm& alarm = *pending_.back().alarm;
-        now_ = pending_.back().at;
-        pending_.pop_back();
+    while ((!soon_.empty() || refill()) && soon_.back().at <= end) {
+        Alarm& alarm = *soon_.back().alarm;
+        now_ = soon_.back().at;
+        soon_.pop_back();
         alarm.running_ = false;
         ++events_;
         alarm.action_();
@@ -22,19 +22,77 @@ void Scheduler::insert(Alarm& alarm, Time at, bool late) {
         throw std::logic_error("An alarm was set in the past");
     }
     const Entry entry{at, nextOrder_++ | (late ? std::uint64_t{1} << 63U : 0), &alarm};
-    std::size_t place = pending_.size();
-    pending_.push_back(entry);
-    for (; place > 0 && pending_[place - 1].before(entry); --place) {
-        pending_[place] = pending_[place - 1];
-    }
-    pending_[place] = entry;
     alarm.running_ = true;
+    if (!later_.empty() && later_.front().before(entry)) {
+        push(entry);
+        return;
+    }
+    std::size_t place = soon_.size();
+    soon_.push_back(entry);
+    for (; place > 0 && soon_[place - 1].before(entry); --place) {
+        soon_[place] = soon_[place - 1];
+    }
+    soon_[place] = entry;
+    if (soon_.size() > mostSoon) {
+        push(soon_.front());
+        soon_.erase(soon_.begin());
+    }
 }
 
 void Scheduler::remove(Alarm& alarm) {
-    pending_.erase(std::find_if(pending_.begin(), pending_.end(),
-                                [&](const Entry& entry) { return entry.alarm == &alarm; }));
+    if (alarm.heapPlace_ != notInHeap) {
+        removeAt(alarm.heapPlace_);
+    } else {
+        soon_.erase(std::find_if(soon_.begin(), soon_.end(),
+                                 [&](const Entry& entry) { return entry.alarm == &alarm; }));
+    }
     alarm.running_ = false;
+}
+
+// Taking several at once lets the short alarms of the links, which fall between them, bypass the heap.
+bool Scheduler::refill() {
+    soon_.resize(std::min(later_.size(), mostSoon / 2));
+    for (auto entry = soon_.rbegin(); entry != soon_.rend(); ++entry) {
+        *entry = later_.front();
+        removeAt(0);
+    }
+    return !soon_.empty();
+}
+
+void Scheduler::push(const Entry& entry) {
+    later_.emplace_back();
+    siftUp(later_.size() - 1, entry);
+}
+
+// The gap sinks to a leaf first, as the last entry, which fills it, most likely belongs down there.
+void Scheduler::removeAt(std::size_t place) {
+    later_[place].alarm->heapPlace_ = notInHeap;
+    const Entry last = later_.back();
+    later_.pop_back();
+    const std::size_t size = later_.size();
+    if (place == size) {
+        return;
+    }
+    for (std::size_t child = (2 * place) + 1; child < size; child = (2 * place) + 1) {
+        if (child + 1 < size) {
+            child += static_cast<std::size_t>(later_[child + 1].before(later_[child]));
+        }
+        put(place, later_[child]);
+        place = child;
+    }
+    siftUp(place, last);
+}
+
+void Scheduler::siftUp(std::size_t place, const Entry& entry) {
+    for (; place > 0 && entry.before(later_[(place - 1) / 2]); place = (place - 1) / 2) {
+        put(place, later_[(place - 1) / 2]);
+    }
+    put(place, entry);
+}
+
+void Scheduler::put(std::size_t place, const Entry& entry) {
+    later_[place] = entry;
+    entry.alarm->heapPlace_ = place;
 }
 
 }  // namespace rekeysim::embedded

@@ -35,15 +35,25 @@ class Scheduler {
         bool before(const Entry& other) const { return at != other.at ? at < other.at : order < other.order; }
     };
 
+    static constexpr std::size_t mostSoon = 32;
+    static constexpr std::size_t notInHeap = ~std::size_t{0};
+
     void insert(Alarm& alarm, Time at, bool late);
     void remove(Alarm& alarm);
+    bool refill();
+    void push(const Entry& entry);
+    void removeAt(std::size_t place);
+    void siftUp(std::size_t place, const Entry& entry);
+    void put(std::size_t place, const Entry& entry);
 
     Time now_{0};
     std::uint64_t events_ = 0;
     std::uint64_t nextOrder_ = 0;
-    /// Sorted, the next alarm last. A network has a dozen, and those set most often are due soonest,
-    /// so this beats a heap.
-    std::vector<Entry> pending_;
+    /// The first few alarms, sorted, the next one last. Two hosts have a dozen, and those set most often
+    /// are due soonest, so this beats a heap.
+    std::vector<Entry> soon_;
+    /// A binary heap of the others, which all ring after those.
+    std::vector<Entry> later_;
 };
 
 /// A one-shot timer. It must not outlive its scheduler.
@@ -79,6 +89,7 @@ class Alarm {
 
     Scheduler& scheduler_;
     std::function<void()> action_;
+    std::size_t heapPlace_ = Scheduler::notInHeap;
     Priority priority_;
     bool running_ = false;
 };

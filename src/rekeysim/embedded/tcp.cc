@@ -1,9 +1,21 @@
 #include "rekeysim/embedded/tcp.h"
 
 #include <stdexcept>
+#include <string>
 #include <utility>
 
 namespace rekeysim::embedded {
+namespace {
+
+// INET's range, which stays below the default ports of sinks and control channels.
+constexpr core::Port firstEphemeralPort = 1024;
+constexpr core::Port lastEphemeralPort = 4999;
+
+std::uint64_t connectionKey(core::Port localPort, core::Endpoint remote) {
+    return (std::uint64_t{remote.address} << 32U) | (std::uint64_t{remote.port} << 16U) | localPort;
+}
+
+}  // namespace
 
 Tcp::Tcp(Scheduler& scheduler, const core::Parameters& parameters, core::Address address, PacketSink& ip)
     : scheduler_(scheduler),
@@ -11,44 +23,69 @@ Tcp::Tcp(Scheduler& scheduler, const core::Parameters& parameters, core::Address
       address_(address),
       ip_(ip),
       sweepAlarm_(scheduler, [this] {
-          connections_.remove_if([](const TcpConnection& connection) { return connection.closed(); });
+          for (const core::SocketId socket : retired_) {
+              connections_.erase(socket);
+          }
+          retired_.clear();
       }) {}
+
+void Tcp::listen(core::Port port, core::SocketListener& listener) {
+    if (listeners_.try_emplace(port, &listener).first->second != &listener) {
+        throw std::runtime_error("The rekeying protocol needs TCP port " + std::to_string(port) +
+                                 ", which an application or another tunnel has. Move one of them.");
+    }
+}
 
 TcpConnection& Tcp::add(core::Port localPort, core::Endpoint remote, core::SocketListener& listener) {
     const core::Flow flow{{address_, localPort}, remote, core::IpProtocol::tcp};
-    return connections_.emplace_back(
-        TcpConnection::Context{scheduler_, settings_, ip_, listener, nextSocket_++, flow,
-                               [this] { sweepAlarm_.startAt(scheduler_.now()); }});
+    const core::SocketId socket = nextSocket_++;
+    TcpConnection::Context context{
+        scheduler_, settings_, ip_, listener, socket, flow, [this, socket] { retire(socket); }};
+    TcpConnection& connection = connections_.try_emplace(socket, std::move(context)).first->second;
+    open_[connectionKey(localPort, remote)] = &connection;
+    return connection;
+}
+
+void Tcp::retire(core::SocketId socket) {
+    const core::Flow& flow = connections_.at(socket).flow();
+    open_.erase(connectionKey(flow.source.port, flow.destination));
+    ephemeralPortsInUse_.erase(flow.source.port);
+    retired_.push_back(socket);
+    sweepAlarm_.startAt(scheduler_.now());
+}
+
+core::Port Tcp::ephemeralPort() {
+    for (int tried = firstEphemeralPort; tried <= lastEphemeralPort; ++tried) {
+        core::Port& port = lastEphemeralPort_;
+        port = port == lastEphemeralPort ? firstEphemeralPort : port + 1;
+        if (!listens(port) && ephemeralPortsInUse_.insert(port).second) {
+            return port;
+        }
+    }
+    throw std::runtime_error(
+        R"(A host has used up its 3,976 ephemeral TCP ports. Use fewer tunnels, or controlTransport = "udp".)");
 }
 
 core::SocketId Tcp::connect(core::Endpoint remote, core::SocketListener& listener) {
-    do {
-        lastEphemeralPort_ = lastEphemeralPort_ == 65535 ? 1025 : lastEphemeralPort_ + 1;
-    } while (listeners_.count(lastEphemeralPort_) != 0);
-    TcpConnection& connection = add(lastEphemeralPort_, remote, listener);
+    TcpConnection& connection = add(ephemeralPort(), remote, listener);
     connection.connect();
     return connection.socket();
 }
 
 TcpConnection& Tcp::connection(core::SocketId socket) {
-    for (TcpConnection& connection : connections_) {
-        if (connection.socket() == socket && !connection.closed()) {
-            return connection;
-        }
+    const auto found = connections_.find(socket);
+    if (found == connections_.end() || found->second.closed()) {
+        throw std::logic_error("A protocol used a TCP socket that is closed");
     }
-    throw std::logic_error("A protocol used a TCP socket that is closed");
+    return found->second;
 }
 
 void Tcp::take(Packet&& segment) {
     const core::Endpoint remote = segment.flow.source;
     const core::Port localPort = segment.flow.destination.port;
-    for (TcpConnection& connection : connections_) {
-        const core::Flow& flow = connection.flow();
-        if (!connection.closed() && flow.source.port == localPort && flow.destination.port == remote.port &&
-            flow.destination.address == remote.address) {
-            connection.receive(std::move(segment));
-            return;
-        }
+    if (const auto found = open_.find(connectionKey(localPort, remote)); found != open_.end()) {
+        found->second->receive(std::move(segment));
+        return;
     }
     const auto listener = listeners_.find(localPort);
     if (listener != listeners_.end() && segment.tcp.syn && !segment.tcp.ack) {

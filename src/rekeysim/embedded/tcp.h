@@ -1,7 +1,9 @@
 #pragma once
 
-#include <list>
-#include <map>
+#include <cstdint>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
 
 #include "rekeysim/embedded/tcp_connection.h"
 
@@ -12,7 +14,8 @@ class Tcp : public PacketSink {
   public:
     Tcp(Scheduler& scheduler, const core::Parameters& parameters, core::Address address, PacketSink& ip);
 
-    void listen(core::Port port, core::SocketListener& listener) { listeners_[port] = &listener; }
+    bool listens(core::Port port) const { return listeners_.count(port) != 0; }
+    void listen(core::Port port, core::SocketListener& listener);
     /// Sockets are numbered from 0.
     core::SocketId connect(core::Endpoint remote, core::SocketListener& listener);
     TcpConnection& connection(core::SocketId socket);
@@ -21,14 +24,21 @@ class Tcp : public PacketSink {
 
   private:
     TcpConnection& add(core::Port localPort, core::Endpoint remote, core::SocketListener& listener);
+    core::Port ephemeralPort();
+    void retire(core::SocketId socket);
     void refuse(const Packet& segment);
 
     Scheduler& scheduler_;
     TcpSettings settings_;
     core::Address address_;
     PacketSink& ip_;
-    std::map<core::Port, core::SocketListener*> listeners_;
-    std::list<TcpConnection> connections_;
+    std::unordered_map<core::Port, core::SocketListener*> listeners_;
+    std::unordered_map<core::SocketId, TcpConnection> connections_;
+    /// The connections that are not closed, by their ports and remote address.
+    std::unordered_map<std::uint64_t, TcpConnection*> open_;
+    std::unordered_set<core::Port> ephemeralPortsInUse_;
+    /// Closed, and to be destroyed after the present event.
+    std::vector<core::SocketId> retired_;
     core::SocketId nextSocket_ = 0;
     core::Port lastEphemeralPort_ = 1024;
     Alarm sweepAlarm_;

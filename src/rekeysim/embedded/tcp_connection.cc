@@ -170,7 +170,10 @@ bool TcpConnection::receiveAck(const TcpHeader& header, bool hasData) {
     if (header.acknowledged > sendUnacknowledged_) {
         sendUnacknowledged_ = header.acknowledged;
         sendNext_ = std::max(sendNext_, sendUnacknowledged_);
-        buffer_.erase(buffer_.begin(), buffer_.begin() + (sendUnacknowledged_ - bufferStart_));
+        const std::int64_t acknowledged = sendUnacknowledged_ - bufferStart_;
+        const std::int64_t stored = std::min(acknowledged, static_cast<std::int64_t>(buffer_.size()));
+        buffer_.erase(buffer_.begin(), buffer_.begin() + stored);
+        zeros_ -= acknowledged - stored;
         bufferStart_ = sendUnacknowledged_;
         notePeerWindow(header);
         return true;
@@ -246,6 +249,11 @@ void TcpConnection::duplicateAck() {
 
 void TcpConnection::send(const core::Bytes& bytes) {
     buffer_.insert(buffer_.end(), bytes.begin(), bytes.end());
+    sendZeros(0);
+}
+
+void TcpConnection::sendZeros(std::int64_t count) {
+    zeros_ += count;
     if (state_ == State::established) {
         sendWhatFits();
     }
@@ -291,8 +299,13 @@ void TcpConnection::probeWindow() {
 }
 
 void TcpConnection::sendData(std::int64_t length) {
-    const auto start = buffer_.begin() + (sendNext_ - bufferStart_);
-    transmit(acknowledging(sendNext_), core::Bytes(start, start + length));
+    const std::int64_t start = sendNext_ - bufferStart_;
+    const std::int64_t stored = std::min(length, static_cast<std::int64_t>(buffer_.size()) - start);
+    core::Bytes payload(length);
+    if (stored > 0) {
+        std::copy_n(buffer_.begin() + start, stored, payload.begin());
+    }
+    transmit(acknowledging(sendNext_), std::move(payload));
     sendNext_ += length;
     sendMax_ = std::max(sendMax_, sendNext_);
 }

@@ -39,6 +39,8 @@ class TcpConnection {
     void accept(const TcpHeader& syn);
     void receive(Packet&& segment);
     void send(const core::Bytes& bytes);
+    /// Sends so many zeros without storing them. No `send` may follow.
+    void sendZeros(std::int64_t count);
     void abort();
 
   private:
@@ -63,7 +65,9 @@ class TcpConnection {
     void duplicateAck();
 
     // Sending.
-    std::int64_t bufferEnd() const { return bufferStart_ + static_cast<std::int64_t>(buffer_.size()); }
+    std::int64_t bufferEnd() const {
+        return bufferStart_ + static_cast<std::int64_t>(buffer_.size()) + zeros_;
+    }
     void sendWhatFits();
     void probeWindow();
     void sendData(std::int64_t length);
@@ -81,6 +85,8 @@ class TcpConnection {
 
     /// What is unacknowledged or unsent. The SYN is number 0.
     core::Bytes buffer_;
+    /// These follow `buffer_`.
+    std::int64_t zeros_ = 0;
     std::int64_t bufferStart_ = 1;
     std::int64_t sendUnacknowledged_ = 0;
     /// Below `sendMax_` while going back over data after a timeout.

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <functional>
 #include <stdexcept>
 #include <string>
+#include <unordered_map>
 #include <utility>
-#include <vector>
 
 #include "rekeysim/embedded/packet.h"
 
@@ -18,15 +17,11 @@ class Udp : public PacketSink {
 
     Udp(core::Address address, PacketSink& ip) : address_(address), ip_(ip) {}
 
-    bool bound(core::Port port) const { return find(port) != receivers_.end(); }
+    bool bound(core::Port port) const { return receivers_.count(port) != 0; }
 
     /// False if the port is in use.
     bool bind(core::Port port, Receiver receiver) {
-        if (bound(port)) {
-            return false;
-        }
-        receivers_.emplace_back(port, std::move(receiver));
-        return true;
+        return receivers_.try_emplace(port, std::move(receiver)).second;
     }
 
     core::Port ephemeralPort() { return ++lastEphemeralPort_; }
@@ -41,26 +36,19 @@ class Udp : public PacketSink {
     }
 
     void take(Packet&& packet) override {
-        const auto receiver = find(packet.flow.destination.port);
+        const auto receiver = receivers_.find(packet.flow.destination.port);
         if (receiver == receivers_.end()) {
             throw std::runtime_error(
                 "Nothing listens on UDP port " + std::to_string(packet.flow.destination.port) +
-                ", and the embedded engine has no ICMP. Match the ports, or use --engine inet.");
+                ", and the embedded engine has no ICMP errors. Match the ports, or use --engine inet.");
         }
         receiver->second(packet);
     }
 
   private:
-    using Receivers = std::vector<std::pair<core::Port, Receiver>>;
-
-    Receivers::const_iterator find(core::Port port) const {
-        return std::find_if(receivers_.begin(), receivers_.end(),
-                            [=](const auto& entry) { return entry.first == port; });
-    }
-
     core::Address address_;
     PacketSink& ip_;
-    Receivers receivers_;
+    std::unordered_map<core::Port, Receiver> receivers_;
     core::Port lastEphemeralPort_ = 1024;
 };
 

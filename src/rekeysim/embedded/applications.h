@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+
+#include "rekeysim/core/traffic.h"
+#include "rekeysim/embedded/icmp.h"
+#include "rekeysim/embedded/module.h"
+#include "rekeysim/embedded/tcp.h"
+#include "rekeysim/embedded/udp.h"
+
+namespace rekeysim::embedded {
+
+/// See UdpTrafficSource.ned.
+class UdpSource {
+  public:
+    UdpSource(Scheduler& scheduler, const Module& module, core::Endpoint destination, Udp& udp)
+        : scheduler_(scheduler),
+          udp_(udp),
+          localPort_(udp.ephemeralPort()),
+          destination_(destination),
+          alarm_(scheduler, [this] { send(); }),
+          pattern_(module, [&random = module.random()] { return random.uniform(); }) {
+        alarm_.startAt(pattern_.first());
+    }
+
+  private:
+    void send() {
+        udp_.send(localPort_, destination_, pattern_.payloadBytes(), {});
+        alarm_.startAt(pattern_.next(scheduler_.now()));
+    }
+
+    Scheduler& scheduler_;
+    Udp& udp_;
+    core::Port localPort_;
+    core::Endpoint destination_;
+    Alarm alarm_;
+    core::TrafficPattern pattern_;
+};
+
+/// See PingSource.ned.
+class PingSource {
+  public:
+    PingSource(Scheduler& scheduler, const Module& module, core::Address destination, Icmp& icmp)
+        : interval_(module.duration("sendInterval")),
+          stop_(module.number("stopTime") < 0 ? never : module.duration("stopTime")),
+          alarm_(scheduler, [this, &scheduler, &icmp, destination,
+                             bytes = static_cast<int>(module.integer("messageLength"))] {
+              icmp.ping(destination, bytes);
+              sendAt(core::after(scheduler.now(), interval_));
+          }) {
+        sendAt(module.duration("startTime"));
+    }
+
+  private:
+    void sendAt(Time time) { alarm_.startAt(time < stop_ ? time : never); }
+
+    Time interval_;
+    Time stop_;
+    Alarm alarm_;
+};
+
+/// See TcpBulkSource.ned.
+class BulkSource : public core::SocketListener {
+  public:
+    BulkSource(Scheduler& scheduler, const Module& module, core::Endpoint destination, Tcp& tcp)
+        : tcp_(tcp),
+          bytes_(module.integer("sendBytes")),
+          alarm_(scheduler, [this, destination] { tcp_.connect(destination, *this); }) {
+        alarm_.startAt(module.duration("startTime"));
+    }
+
+    void connected(core::SocketId socket) override { tcp_.connection(socket).sendZeros(bytes_); }
+    void received(core::SocketId /*socket*/, const core::Bytes& /*bytes*/) override {}
+    void closed(core::SocketId /*socket*/) override {}
+
+  private:
+    Tcp& tcp_;
+    std::int64_t bytes_;
+    Alarm alarm_;
+};
+
+/// See TcpBulkSink.ned. One serves all ports of a host.
+class BulkSink : public core::SocketListener {
+  public:
+    BulkSink(const Scheduler& clock, core::Metrics& metrics) : clock_(clock), metrics_(metrics) {}
+
+    void connected(core::SocketId /*socket*/) override {}
+    void received(core::SocketId /*socket*/, const core::Bytes& bytes) override {
+        metrics_.deliveredToApplication(clock_.now(), static_cast<std::int64_t>(bytes.size()));
+    }
+    void closed(core::SocketId /*socket*/) override {}
+
+  private:
+    const Scheduler& clock_;
+    core::Metrics& metrics_;
+};
+
+}  // namespace rekeysim::embedded

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <utility>
+
+#include "rekeysim/core/metrics.h"
+#include "rekeysim/embedded/packet.h"
+#include "rekeysim/embedded/scheduler.h"
+
+namespace rekeysim::embedded {
+
+/// ICMP's echo (RFC 792) for one host. `take` is for messages that arrive.
+class Icmp : public PacketSink {
+  public:
+    Icmp(const Scheduler& clock, core::Metrics& metrics, core::Address address, PacketSink& ip)
+        : clock_(clock), metrics_(metrics), address_(address), ip_(ip) {}
+
+    void ping(core::Address destination, int payloadBytes) {
+        metrics_.pingSent(clock_.now());
+        send(destination, icmpHeaderBytes + payloadBytes, clock_.now(), false);
+    }
+
+    void take(Packet&& packet) override {
+        if (packet.isEchoReply) {
+            metrics_.pingAnswered(packet.pingSentAt, clock_.now());
+        } else {
+            send(packet.flow.source.address, packet.transportBytes, packet.pingSentAt, true);
+        }
+    }
+
+  private:
+    void send(core::Address destination, int bytes, Time pingSentAt, bool isReply) {
+        Packet packet;
+        packet.flow = {{address_, 0}, {destination, 0}, core::IpProtocol::icmp};
+        packet.transportBytes = bytes;
+        packet.isEchoReply = isReply;
+        packet.pingSentAt = pingSentAt;
+        ip_.take(std::move(packet));
+    }
+
+    const Scheduler& clock_;
+    core::Metrics& metrics_;
+    core::Address address_;
+    PacketSink& ip_;
+};
+
+}  // namespace rekeysim::embedded
