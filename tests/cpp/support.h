@@ -68,7 +68,17 @@ inline Values tcpDefaults() {
 }
 
 /// What every key source reads.
-inline Values keySourceDefaults() { return {{{"blockSize", 100000}, {"epsilon", 1e-10}}}; }
+inline Values keySourceDefaults() {
+    return {{{"blockSize", 100000},
+             {"epsilon", 1e-10},
+             {"initialStock", 0},
+             {"capacity", 1e6},
+             {"inBlocks", 0},
+             {"blockJitter", 0},
+             {"arrivalSkew", 0},
+             {"disturbedHop", 0}},
+            {{"outages", ""}, {"store", "plain"}, {"delivery", "direct"}}};
+}
 
 inline Values constantRate(double bitsPerSecond, double initialStock = 0, double capacity = 1e6) {
     Values values = keySourceDefaults();

@@ -1,7 +1,8 @@
 package rekeysim.inet;
 
 //
-// What all key sources share. The `@core` property names the implementation in the core.
+// What all key sources share: outages, the kind of store, and how keys reach a protocol.
+// The `@core` property names the implementation in the core. See docs/keys.md and docs/key-stores.md.
 //
 simple KeySourceBase
 {
@@ -11,4 +12,18 @@ simple KeySourceBase
         string metricsModule = default("<root>.metrics"); // the ~Metrics module that keeps the ledgers
         int blockSize @unit(b) @min(1) @max(1e12) = default(100000b); // secret key that the link distils at once
         double epsilon @min(0) @max(1) = default(1e-10); // QKD security parameter of one block
+        string outages = default(""); // periods in which no key is made, such as "10s..20s, 5min.."
+
+        string store @enum("plain", "q3p") = default("plain"); // one store, or Q3P's five
+        double q3pConfirmationDelay @unit(s) @min(0) @max(3600) = default(20ms); // key stays in the pickup store this long after both ends have it
+        int q3pThreshold @unit(b) @min(0) @max(1e12) = default(32768b); // key in the outgoing and in the incoming buffer before the application buffer gets any
+        int q3pChunkSize @unit(b) @min(64) @max(1e12) = default(8192b); // key that one assignment moves to the application buffer
+        int q3pMessageCost @unit(b) @min(0) @max(1e6) = default(128b); // key that an assignment spends from the outgoing buffer, and its answer from the incoming one
+
+        string delivery @enum("direct", "etsi014", "etsi004") = default("direct"); // at once, or in the manner of ETSI GS QKD 014 or 004
+        double requestLatency @unit(s) @min(0) @max(3600) = default(5ms); // 014 and 004: from a call to its answer, if the key is there
+        int keysPerRequest @min(1) @max(10000) = default(1); // 014: keys that the master wants from one enc_keys
+        int maxKeysPerRequest @min(1) @max(10000) = default(128); // 014: the store's limit, to which a request is cut
+        double keyIdDelay @unit(s) @min(0) @max(3600) = default(10ms); // 014: time for key IDs to go from the master to the slave
+        double pollInterval @unit(s) @min(0.000001) @max(3600) = default(100ms); // 014: wait after "out of keys" before asking again
 }

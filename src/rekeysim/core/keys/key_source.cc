@@ -1,77 +1,70 @@
 #include "rekeysim/core/keys/key_source.h"
 
+#include <algorithm>
 #include <limits>
-#include <stdexcept>
+
+#include "rekeysim/core/keys/hop_rates.h"
+#include "rekeysim/core/keys/quantities.h"
 
 namespace rekeysim::core {
 namespace {
 
-class UnlimitedSource : public KeySource {
-  public:
-    std::int64_t collect(Time /*now*/, std::int64_t wantedBits) override { return wantedBits; }
-    Time timeOf(std::int64_t /*bits*/) const override { return Time(0); }
-    std::int64_t capacityBits() const override { return std::numeric_limits<std::int64_t>::max(); }
-    double rateAt(Time /*now*/) const override { return std::numeric_limits<double>::infinity(); }
-};
+void readStore(KeySource& source, const Parameters& parameters) {
+    source.initialBits = parameters.integer("initialStock");
+    source.capacityBits = parameters.integer("capacity");
+    if (source.initialBits > source.capacityBits) {
+        parameters.reject("initialStock", "it exceeds the store's capacity. Lower it, or raise capacity.");
+    }
+}
 
-class ConstantRateSource : public KeySource {
-  public:
-    explicit ConstantRateSource(const Parameters& parameters)
-        : bitsPerSecond_(parameters.number("keyRate")),
-          initialBits_(parameters.integer("initialStock")),
-          capacityBits_(parameters.integer("capacity")) {
-        if (initialBits_ > capacityBits_) {
-            parameters.reject("initialStock",
-                              "it exceeds the store's capacity. Lower it, or raise capacity.");
+void readBlocks(KeySource& source, const Parameters& parameters) {
+    const bool inBlocks = parameters.flag("inBlocks");
+    source.blocks = {inBlocks ? parameters.integer("blockSize") : 1, parameters.duration("blockJitter"),
+                     parameters.duration("arrivalSkew")};
+    if (source.blocks.bits > source.capacityBits) {
+        parameters.reject("blockSize", "a block does not fit in the store. Lower it, or raise capacity.");
+    }
+    if (!inBlocks && source.blocks.jitter > Time(0)) {
+        parameters.reject("blockJitter", "key does not come in blocks. Set inBlocks = true.");
+    }
+    // A block waits for those before it, and each look-up searches the ones that could be later.
+    constexpr double mostBlocksInJitter = 1000;
+    for (const RateProfile& hop : source.hops) {
+        if (hop.peakRate() * toSeconds(source.blocks.jitter) >
+            mostBlocksInJitter * static_cast<double>(source.blocks.bits)) {
+            parameters.reject("blockJitter", "it spans more than 1000 blocks. Lower it, or raise blockSize.");
         }
     }
+}
 
-    std::int64_t collect(Time now, std::int64_t /*wantedBits*/) override {
-        const std::int64_t fresh = totalBy(now) - collectedBits_;
-        collectedBits_ += fresh;
-        return fresh;
+KeySource::Q3p readQ3p(const Parameters& parameters) {
+    const KeySource::Q3p q3p{parameters.duration("q3pConfirmationDelay"), parameters.integer("q3pThreshold"),
+                             parameters.integer("q3pChunkSize"), parameters.integer("q3pMessageCost")};
+    if (q3p.messageBits > q3p.thresholdBits) {
+        parameters.reject("q3pThreshold",
+                          "the buffers cannot pay for one message. Raise it to q3pMessageCost or more.");
     }
-
-    Time timeOf(std::int64_t bits) const override {
-        const std::int64_t total = collectedBits_ + bits;
-        Time time = fromSeconds(static_cast<double>(total - initialBits_) / bitsPerSecond_);
-        // Rounding may leave the last bit just short; a caller that woke then would wait for ever.
-        for (Time step(1); time != never && totalBy(time) < total; step *= 2) {
-            time = after(time, step);
-        }
-        return time;
-    }
-
-    std::int64_t capacityBits() const override { return capacityBits_; }
-    double rateAt(Time /*now*/) const override { return bitsPerSecond_; }
-
-  private:
-    std::int64_t totalBy(Time time) const {
-        return initialBits_ + static_cast<std::int64_t>(bitsPerSecond_ * toSeconds(time));
-    }
-
-    double bitsPerSecond_;
-    std::int64_t initialBits_;
-    std::int64_t capacityBits_;
-    std::int64_t collectedBits_ = 0;
-};
-
-std::unique_ptr<KeySource> sourceNamed(const std::string& name, const Parameters& parameters) {
-    if (name == "unlimited") {
-        return std::make_unique<UnlimitedSource>();
-    }
-    if (name == "constantRate") {
-        return std::make_unique<ConstantRateSource>(parameters);
-    }
-    throw std::invalid_argument("The core has no key source \"" + name +
-                                "\"; check the NED type's @core property");
+    return q3p;
 }
 
 }  // namespace
 
 std::unique_ptr<KeySource> makeKeySource(const std::string& name, const Parameters& parameters) {
-    auto source = sourceNamed(name, parameters);
-    source->epsilonPerBit = parameters.number("epsilon") / parameters.number("blockSize");
+    auto source = std::make_unique<KeySource>();
+    source->outages = periodsIn(parameters, "outages");
+    if (name == "unlimited") {
+        source->capacityBits = std::numeric_limits<std::int64_t>::max();
+    } else {
+        source->hops = hopRates(name, parameters, source->outages);
+        readStore(*source, parameters);
+        readBlocks(*source, parameters);
+    }
+    if (parameters.text("store") == "q3p") {
+        source->q3p = readQ3p(parameters);
+    }
+    source->delivery = KeyDelivery(parameters, source->capacityBits);
+    const auto links = static_cast<double>(std::max<std::size_t>(1, source->hops.size()));
+    source->epsilonPerBit = links * parameters.number("epsilon") / parameters.number("blockSize");
     return source;
 }
 

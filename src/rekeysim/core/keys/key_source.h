@@ -2,27 +2,44 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
+#include "rekeysim/core/keys/key_delivery.h"
+#include "rekeysim/core/keys/rate_profile.h"
 #include "rekeysim/core/parameters.h"
 #include "rekeysim/core/time.h"
 
 namespace rekeysim::core {
 
-/// How much secret key a QKD link yields, and when.
-class KeySource {
-  public:
-    virtual ~KeySource() = default;
+/// What a key source's NED parameters describe: how much secret key comes when, and how it is stored
+/// and delivered.
+struct KeySource {
+    struct Blocks {
+        /// 1 if key comes bit by bit.
+        std::int64_t bits = 1;
+        Time jitter{0};
+        /// How much later key reaches the second end.
+        Time skew{0};
+    };
 
-    /// The bits that have come since the last call. Users are waiting for `wantedBits` more than are stored.
-    virtual std::int64_t collect(Time now, std::int64_t wantedBits) = 0;
-    /// When `bits` more than were last collected will have come, or `never`.
-    virtual Time timeOf(std::int64_t bits) const = 0;
-    /// The most that the link's store holds.
-    virtual std::int64_t capacityBits() const = 0;
-    /// In secret bit/s.
-    virtual double rateAt(Time now) const = 0;
+    struct Q3p {
+        Time confirmationDelay;
+        std::int64_t thresholdBits;
+        std::int64_t chunkBits;
+        std::int64_t messageBits;
+    };
 
+    /// One for each QKD link between the peers, with its outages. None if key is unlimited.
+    std::vector<RateProfile> hops;
+    std::vector<Period> outages;
+    Blocks blocks;
+    /// Both are for each hop.
+    std::int64_t initialBits = 0;
+    std::int64_t capacityBits = 0;
+    std::optional<Q3p> q3p;
+    KeyDelivery delivery;
     double epsilonPerBit = 0;
 };
 

@@ -4,17 +4,10 @@
 #include <stdexcept>
 #include <utility>
 
+#include "rekeysim/core/keys/random_word.h"
+
 namespace rekeysim::core {
 namespace {
-
-// The n-th output of the SplitMix64 generator. Simulated keys must differ and repeat with the seed;
-// they need not be secret.
-std::uint64_t randomWord(std::uint64_t seed, std::uint64_t n) {
-    std::uint64_t word = seed + ((n + 1) * 0x9e3779b97f4a7c15ULL);
-    word = (word ^ (word >> 30U)) * 0xbf58476d1ce4e5b9ULL;
-    word = (word ^ (word >> 27U)) * 0x94d049bb133111ebULL;
-    return word ^ (word >> 31U);
-}
 
 std::uint64_t drawSeed(const std::function<double()>& random) {
     constexpr double twoTo32 = 4294967296.0;
@@ -26,7 +19,10 @@ std::uint64_t drawSeed(const std::function<double()>& random) {
 
 KeySupply::KeySupply(std::unique_ptr<KeySource> source, const std::function<double()>& random,
                      Metrics& metrics)
-    : source_(std::move(source)), metrics_(metrics), seed_(drawSeed(random)) {
+    : source_(std::move(source)),
+      metrics_(metrics),
+      seed_(drawSeed(random)),
+      store_(*source_, ~seed_, metrics) {
     metrics.addKeyStock([this](Time now) { return storedBits(now); });
 }
 
@@ -41,58 +37,44 @@ std::optional<KeyReader> KeySupply::open(const StreamName& name, Role role, std:
     }
     stream.algorithm = algorithm;
     stream.keyBytes = keyBytes;
+    stream.masterIsFirstEnd = name.master < name.slave;
     return KeyReader(*this, stream, role);
 }
 
 void KeySupply::Stream::forgetRead() {
     for (; firstPosition < std::min(nextPosition[0], nextPosition[1]); ++firstPosition) {
-        serials.pop_front();
+        keys.pop_front();
     }
+}
+
+Time KeySupply::ask(Stream& stream, Role role, Time now) {
+    const auto end = static_cast<std::size_t>(role);
+    std::optional<Time>& dueAt = stream.dueAt[end];
+    if (!dueAt) {
+        if (stream.nextPosition[end] == stream.endPosition()) {
+            request(stream, now);
+        }
+        const ClaimedKey& key = stream.keys[stream.nextPosition[end] - stream.firstPosition];
+        dueAt = source_->delivery.fetched(now, key.offeredAt[end], !std::exchange(stream.opened[end], true));
+    }
+    return *dueAt;
 }
 
 void KeySupply::request(Stream& stream, Time now) {
-    // What came before this request fills the store first, and may have overflowed it.
-    serve(now);
-    if (!stream.waiting && stream.endPosition() == std::max(stream.nextPosition[0], stream.nextPosition[1])) {
-        stream.waiting = true;
-        waiting_.push_back(&stream);
-        waitingBits_ += stream.keyBits();
-        serve(now);
+    const std::int64_t count = source_->delivery.keysPerRequest(stream.keyBits());
+    EndTimes stored = store_.claim(now, count * stream.keyBits());
+    if (!stream.masterIsFirstEnd) {
+        std::swap(stored[0], stored[1]);
     }
-}
-
-void KeySupply::serve(Time now) {
-    const std::int64_t fresh =
-        source_->collect(now, std::max<std::int64_t>(0, waitingBits_ - unclaimedBits_));
-    metrics_.keyGenerated(fresh);
-    unclaimedBits_ += fresh;
-    while (!waiting_.empty() && waiting_.front()->keyBits() <= unclaimedBits_) {
-        Stream& stream = *waiting_.front();
-        waiting_.pop_front();
-        waitingBits_ -= stream.keyBits();
-        unclaimedBits_ -= stream.keyBits();
-        stream.serials.push_back(nextSerial_++);
-        stream.waiting = false;
+    const EndTimes offeredAt = source_->delivery.offered(now, stored);
+    for (std::int64_t i = 0; i < count; ++i) {
+        stream.keys.push_back({nextSerial_++, offeredAt});
     }
-    const std::int64_t overflow = std::max<std::int64_t>(0, unclaimedBits_ - source_->capacityBits());
-    metrics_.keyDiscarded(overflow);
-    unclaimedBits_ -= overflow;
-}
-
-Time KeySupply::servedAt(const Stream& stream) const {
-    std::int64_t bits = -unclaimedBits_;
-    for (const Stream* waiter : waiting_) {
-        bits += waiter->keyBits();
-        if (waiter == &stream) {
-            return source_->timeOf(bits);
-        }
-    }
-    throw std::logic_error("The key stream is not waiting for a key");
 }
 
 Key KeySupply::keyAt(const Stream& stream, std::uint64_t position) const {
     constexpr std::size_t wordsPerKey = Key::maxBytes / 8;
-    const std::uint64_t serial = stream.serials[position - stream.firstPosition];
+    const std::uint64_t serial = stream.keys[position - stream.firstPosition].serial;
     Key key;
     key.position = position;
     key.size = stream.keyBytes;
@@ -106,8 +88,7 @@ Key KeySupply::keyAt(const Stream& stream, std::uint64_t position) const {
 }
 
 std::int64_t KeySupply::storedBits(Time now) {
-    serve(now);
-    std::int64_t bits = unclaimedBits_;
+    std::int64_t bits = store_.balance(now);
     for (const auto& [name, stream] : streams_) {
         const std::uint64_t unread =
             stream.endPosition() - stream.nextPosition[static_cast<int>(Role::master)];
@@ -117,11 +98,8 @@ std::int64_t KeySupply::storedBits(Time now) {
 }
 
 std::optional<Key> KeyReader::take(Time now) {
-    if (position() == stream_->endPosition()) {
-        supply_->request(*stream_, now);
-        if (position() == stream_->endPosition()) {
-            return std::nullopt;
-        }
+    if (supply_->ask(*stream_, role_, now) > now) {
+        return std::nullopt;
     }
     const Key key = supply_->keyAt(*stream_, position());
     moveTo(position() + 1);
@@ -137,6 +115,9 @@ void KeyReader::skipTo(std::uint64_t position) {
 }
 
 void KeyReader::moveTo(std::uint64_t position) {
+    if (position != this->position()) {
+        stream_->dueAt[static_cast<int>(role_)].reset();
+    }
     stream_->nextPosition[static_cast<int>(role_)] = position;
     stream_->forgetRead();
 }

@@ -15,6 +15,7 @@
 #include "rekeysim/core/address.h"
 #include "rekeysim/core/keys/key.h"
 #include "rekeysim/core/keys/key_source.h"
+#include "rekeysim/core/keys/key_store.h"
 #include "rekeysim/core/metrics.h"
 
 namespace rekeysim::core {
@@ -41,7 +42,7 @@ class KeyReader;
 /// no bytes appear twice. Which position is in use is for the protocols to agree on.
 class KeySupply {
   public:
-    /// `random` is uniform on [0, 1) and decides the bytes of the keys.
+    /// `random` is uniform on [0, 1) and decides the bytes of the keys and the jitter of the blocks.
     KeySupply(std::unique_ptr<KeySource> source, const std::function<double()>& random, Metrics& metrics);
     KeySupply(const KeySupply&) = delete;
     KeySupply& operator=(const KeySupply&) = delete;
@@ -56,48 +57,56 @@ class KeySupply {
     }
 
     /// The secret bit/s that all streams together can draw at present. Infinite if key is unlimited.
-    double meanRate(Time now) const { return source_->rateAt(now); }
+    double meanRate(Time now) const { return store_.rateAt(now); }
 
-    /// The QKD security parameter of a block, spread over its bits. The blocks' ε add up, so key that the
-    /// ledger counts as consumed has this ε for each bit, if it uses up whole blocks.
+    /// The QKD security parameter of a block, spread over its bits. The ε of blocks and of hops add up, so
+    /// this times the bits of all keys in use is their ε, as long as they use up whole blocks.
     double epsilonPerBit() const { return source_->epsilonPerBit; }
 
     /// The bits that no stream has claimed, as of the last request.
-    std::int64_t unclaimedBits() const { return unclaimedBits_; }
+    std::int64_t unclaimedBits() const { return store_.unclaimedBits(); }
 
   private:
     friend class KeyReader;
 
+    struct ClaimedKey {
+        std::uint64_t serial;
+        /// When the master and the slave can have it.
+        EndTimes offeredAt;
+    };
+
     struct Stream {
         std::string algorithm;
         std::size_t keyBytes = 0;
-        /// Serial numbers of the keys from `firstPosition` on, which one end or both have yet to read.
-        std::deque<std::uint64_t> serials;
+        /// The link's first end is the peer with the lower address.
+        bool masterIsFirstEnd = true;
+        /// The keys from `firstPosition` on, which one end or both have yet to read.
+        std::deque<ClaimedKey> keys;
         std::uint64_t firstPosition = 0;
         std::array<std::uint64_t, 2> nextPosition{};
-        bool waiting = false;
+        /// When each end gets its next key, once it has asked for it.
+        std::array<std::optional<Time>, 2> dueAt;
+        std::array<bool, 2> opened{};
 
         std::int64_t keyBits() const { return 8 * static_cast<std::int64_t>(keyBytes); }
-        std::uint64_t endPosition() const { return firstPosition + serials.size(); }
+        std::uint64_t endPosition() const { return firstPosition + keys.size(); }
         void forgetRead();
     };
 
+    /// When an end of a stream gets its next key. A stream has one request open at most, so that scarce
+    /// key goes round.
+    Time ask(Stream& stream, Role role, Time now);
     void request(Stream& stream, Time now);
-    void serve(Time now);
-    Time servedAt(const Stream& stream) const;
     Key keyAt(const Stream& stream, std::uint64_t position) const;
     std::int64_t storedBits(Time now);
 
     std::unique_ptr<KeySource> source_;
     Metrics& metrics_;
     std::uint64_t seed_;
+    KeyStore store_;
     std::uint64_t nextSerial_ = 0;
-    std::int64_t unclaimedBits_ = 0;
     std::map<StreamName, Stream> streams_;
     std::map<StreamName, std::string> agreed_;
-    /// Each stream waits for one key at a time, so that scarce key goes round.
-    std::deque<Stream*> waiting_;
-    std::int64_t waitingBits_ = 0;
 };
 
 /// One end of a key stream. It only moves forward, so it gives no key twice.
@@ -110,7 +119,7 @@ class KeyReader {
 
     /// The next key. If it has not come yet, ask again at `retryAt`.
     std::optional<Key> take(Time now);
-    Time retryAt() const { return supply_->servedAt(*stream_); }
+    Time retryAt() const { return stream_->dueAt[static_cast<int>(role_)].value(); }
 
     /// Discards the keys before `position`, which is the position of this end or of the other.
     void skipTo(std::uint64_t position);

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rekeysim/core/keys/rate_profile.h"
+#include "rekeysim/core/parameters.h"
+
+namespace rekeysim::core {
+
+/// The key rate of each QKD link between the peers, by the model that a NED type names in `@core`.
+std::vector<RateProfile> hopRates(const std::string& model, const Parameters& parameters,
+                                  const std::vector<Period>& outages);
+
+}  // namespace rekeysim::core

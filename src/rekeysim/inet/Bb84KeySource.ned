@@ -1,0 +1,24 @@
+package rekeysim.inet;
+
+//
+// Decoy-state BB84 in the limit of long keys, after Ma, Qi, Zhao and Lo (2005). The fibre and the
+// detector default to the GYS experiment, as in that paper.
+//
+simple Bb84KeySource extends FibreKeySourceBase like IKeySource
+{
+    parameters:
+        @core(bb84);
+        string decoys @enum("infinite", "vacuumWeak") = default("vacuumWeak"); // infinitely many decoy states, or a vacuum and one weak decoy
+        double pulseRate @unit(Hz) @min(0) @max(1e11) = default(2MHz); // signal pulses a second
+        double attenuation @min(0) @max(1000) = default(0.21); // loss of the fibre in dB/km
+        double receiverEfficiency @min(0) @max(1) = default(0.045); // transmittance of the receiver's optics times the efficiency of its detector
+        double detectorError @min(0) @max(0.5) = default(0.033); // chance that a photon hits the wrong detector
+        double backgroundYield @min(0) @max(0.01) = default(1.7e-6); // Y0: chance of a click in a pulse with no photon
+        double signalIntensity @min(0.001) @max(1) = default(0.48); // mu: mean photons in a signal pulse
+        double decoyIntensity @min(0.0001) @max(1) = default(0.05); // nu: mean photons in a weak decoy pulse
+        double errorCorrectionFactor @min(1) @max(10) = default(1.22); // f: what error correction discloses, over the Shannon limit
+        double siftingFactor @min(0) @max(1) = default(0.5); // q: share of the detections that sifting keeps
+        double maxQber @min(0) @max(0.5) = default(0.11); // above this QBER the link makes no key, whatever the formula leaves
+        string eavesdropping = default(""); // periods of an intercept-resend attack, such as "10s..20s"
+        double interceptedShare @min(0) @max(1) = default(1); // share of the pulses that the attack takes; all of them add about 25 points of QBER
+}
