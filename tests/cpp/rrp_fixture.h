@@ -19,6 +19,10 @@ using Type = core::rrp::MessageType;
 inline Scenario rrpScenario() {
     const Values both{{{"installedSas", 5},
                        {"keyInterval", 0.1},
+                       {"targetDataBitsPerKeyBit", 0},
+                       {"maxKeyAge", 60},
+                       {"omitCount", 0},
+                       {"omitAfter", 200},
                        {"maxCatchUp", 5},
                        {"advanceOnData", 0},
                        {"controlPort", 5500},
@@ -30,6 +34,7 @@ inline Scenario rrpScenario() {
                        {"retryInterval", 1},
                        {"keyFailureProbability", 1e-12}},
                       {{"controlTransport", "udp"},
+                       {"starvationPolicy", "keep"},
                        {"mode", "transport"},
                        {"traffic", ""},
                        {"controlSuite", "ah-sha256"},

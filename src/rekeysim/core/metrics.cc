@@ -14,6 +14,9 @@ double ratio(Part part, Whole whole) {
     return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : undefined;
 }
 
+// NaN stays NaN.
+double atMostOne(double probability) { return probability > 1 ? 1 : probability; }
+
 void requireBalance(const char* ledger, const char* inflow, std::int64_t in, std::int64_t accounted) {
     if (in != accounted) {
         throw LedgerError(std::string("The ") + ledger + " ledger does not balance: " + std::to_string(in) +
@@ -49,20 +52,16 @@ void Metrics::packetDeciphered(Time sentAt, Time now) {
 
 void Metrics::addSender() {
     ++senders_;
-    ++keylessSenders_;
+    ++keyless_.senders;
 }
 
-void Metrics::senderKeyed(Time now, bool hasKey) {
-    accrueKeylessTime(now);
-    keylessSenders_ += hasKey ? -1 : 1;
-}
-
-void Metrics::accrueKeylessTime(Time now) {
-    const Time from = std::max(keylessAccruedTo_, warmup_);
+void Metrics::SenderTime::change(Time now, Time warmup, int by) {
+    const Time from = std::max(accruedTo, warmup);
     if (now > from) {
-        keylessSeconds_ += keylessSenders_ * toSeconds(now - from);
+        seconds += senders * toSeconds(now - from);
     }
-    keylessAccruedTo_ = now;
+    accruedTo = now;
+    senders += by;
 }
 
 void Metrics::keyConsumed(Time now, std::int64_t bits) {
@@ -71,7 +70,8 @@ void Metrics::keyConsumed(Time now, std::int64_t bits) {
 }
 
 std::vector<Scalar> Metrics::finish(Time end, std::int64_t inFlight) {
-    accrueKeylessTime(end);
+    keyless_.change(end, warmup_, 0);
+    starved_.change(end, warmup_, 0);
     std::int64_t keyBitsStored = 0;
     for (const auto& bitsAt : keyStocks_) {
         keyBitsStored += bitsAt(end);
@@ -96,7 +96,10 @@ std::vector<Scalar> Metrics::finish(Time end, std::int64_t inFlight) {
     add("keyAge", keyAge_.meanSeconds());
     add("keyAgeMax", keyAge_.maxSeconds());
     add("resets", happened(Event::reset));
-    add("timeWithoutKey", ratio(keylessSeconds_, senders_));
+    add("timeWithoutKey", ratio(keyless_.seconds, senders_));
+    add("starvationTime", ratio(starved_.seconds, senders_));
+    add("epsilon", atMostOne(keyEpsilon_ + cipherEpsilon_));
+    add("epsilonCipher", atMostOne(cipherEpsilon_));
     add("controlBytes", controlBytes_);
     add("packetsSent", sent_);
     add("packetsDeciphered", ended(Fate::deciphered));

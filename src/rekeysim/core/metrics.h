@@ -68,7 +68,13 @@ class Metrics {
 
     /// Adds a sender of data, which starts with no key.
     void addSender();
-    void senderKeyed(Time now, bool hasKey);
+    void senderKeyed(Time now, bool hasKey) { keyless_.change(now, warmup_, hasKey ? -1 : 1); }
+    /// A sender begins or ceases to wait for a key that the supply lacks.
+    void senderStarved(Time now, bool starved) { starved_.change(now, warmup_, starved ? 1 : -1); }
+
+    /// The two parts of `epsilon`. They lie many powers of ten apart, so each has its own sum.
+    void addKeyEpsilon(Time now, double epsilon) { keyEpsilon_ += measures(now) ? epsilon : 0; }
+    void addCipherEpsilon(Time now, double epsilon) { cipherEpsilon_ += measures(now) ? epsilon : 0; }
 
     void keyGenerated(std::int64_t bits) { keyBitsGenerated_ += bits; }
     void keyConsumed(Time now, std::int64_t bits);
@@ -91,7 +97,15 @@ class Metrics {
         double maxSeconds() const;
     };
 
-    void accrueKeylessTime(Time now);
+    /// The time that senders spend in some state after the warm-up, summed over them.
+    struct SenderTime {
+        int senders = 0;
+        Time accruedTo{0};
+        double seconds = 0;
+
+        void change(Time now, Time warmup, int by);
+    };
+
     std::int64_t ended(Fate fate) const { return fates_[static_cast<int>(fate)]; }
     std::int64_t happened(Event event) const { return events_[static_cast<int>(event)]; }
 
@@ -110,9 +124,10 @@ class Metrics {
     Spans pingRtt_;
 
     int senders_ = 0;
-    int keylessSenders_ = 0;
-    Time keylessAccruedTo_{0};
-    double keylessSeconds_ = 0;
+    SenderTime keyless_;
+    SenderTime starved_;
+    double keyEpsilon_ = 0;
+    double cipherEpsilon_ = 0;
 
     std::int64_t keyBitsGenerated_ = 0;
     std::int64_t keyBitsConsumed_ = 0;

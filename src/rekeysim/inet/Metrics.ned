@@ -23,6 +23,9 @@ simple Metrics
         @scalar[keyAgeMax](title="greatest key age"; unit=s);
         @scalar[resets](title="resets");
         @scalar[timeWithoutKey](title="time without a key, per sender"; unit=s);
+        @scalar[starvationTime](title="time overdue for a key, per sender"; unit=s);
+        @scalar[epsilon](title="epsilon of the QKD keys and the cipher");
+        @scalar[epsilonCipher](title="epsilon of the cipher");
         @scalar[controlBytes](title="control traffic"; unit=B);
         @scalar[packetsSent](title="data packets sent");
         @scalar[packetsDeciphered](title="data packets deciphered");

@@ -10,6 +10,9 @@ simple RapidRekeying extends RekeyingProtocolBase like IRekeyingProtocol
         @core(rrp);
         int installedSas @min(1) @max(100000) = default(15); // SAs in the slave's window; half, rounded down, lie ahead of the current one
         volatile double keyInterval @unit(s) @min(0.0001) @max(86400) @mutable = default(100ms); // key period; read again at every key change
+        // Above 0, the key period follows the traffic in place of `keyInterval`: a key changes once it has protected
+        // this many data bits for each key bit, no sooner than the key rate allows and no later than `maxKeyAge`.
+        double targetDataBitsPerKeyBit @min(0) @max(1e15) = default(0);
         int maxCatchUp @min(1) @max(100000) = default(this.installedSas); // most keys the slave moves on by for one request; a longer gap starts a slave reset
         bool advanceOnData = default(false); // our extension: the slave also moves its window on an authentic data packet under a later SPI
         string controlTransport @enum("tcp", "udp") = default("tcp"); // transport of the control channel
@@ -20,6 +23,8 @@ simple RapidRekeying extends RekeyingProtocolBase like IRekeyingProtocol
         double keepaliveTimeout @unit(s) @min(0.001) @max(86400) = default(10s); // the master resets after waiting this long for any message from the slave
         double retryInterval @unit(s) @min(0.001) @max(86400) = default(1s); // wait before repeating a handshake message or a failed connection
         double keyFailureProbability @min(0) @max(1) = default(0); // chance that a key change cannot be applied, at the master and again at the slave
+        int omitCount @min(0) @max(1000000000) = default(0); // key change requests in a row that the master leaves unsent, while it still changes its key
+        int omitAfter @min(1) @max(1000000000) = default(200); // requests that it sends before each such gap
         @signal[masterKey](type=double);
         @signal[windowFirst](type=double);
         @signal[windowLast](type=double);

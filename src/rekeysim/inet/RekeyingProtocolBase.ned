@@ -22,6 +22,10 @@ simple RekeyingProtocolBase
         string dataSuite @enum("aes128gcm16", "aes256gcm16", "chacha20poly1305", "aes128ccm12", "aes256ccm12",
                                "aes128cbc-sha256", "aes256cbc-sha256", "aes256cbc-sha384", "aes256cbc-sha512",
                                "null-sha256", "ah-sha256", "ah-sha384", "ah-sha512") = default("aes256ccm12");
+        // When a key change is due and the supply has no key: "keep" sends under the current key until it is
+        // `maxKeyAge` old and then holds traffic back; "hold" holds it back at once. Neither sends cleartext.
+        string starvationPolicy @enum("keep", "hold") = default("keep");
+        double maxKeyAge @unit(s) @min(0.0001) @max(8640000) = default(60s); // age at which an overdue key goes out of use; it does not shorten a longer key period
     gates:
         input socketIn;
         output socketOut;

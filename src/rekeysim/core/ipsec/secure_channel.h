@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "rekeysim/core/ipsec/key_usage.h"
 #include "rekeysim/core/ipsec/sa_database.h"
 #include "rekeysim/core/ipsec/suite.h"
 #include "rekeysim/core/keys/key.h"
@@ -35,8 +36,6 @@ class SecureChannel {
 
     bool carriesData() const { return kind_ == Kind::data; }
     const Suite& suite() const { return suite_; }
-    /// All that has left under any of its SAs.
-    std::int64_t protectedBytes() const { return protectedBytes_; }
     const std::optional<OutboundSa>& outbound() const { return outbound_; }
 
     /// Replaces the outbound SA.
@@ -45,6 +44,7 @@ class SecureChannel {
             metrics_.senderKeyed(now, true);
         }
         outbound_ = OutboundSa{spi, key.fingerprint(), key.position, now, kept(key)};
+        usage_ = {};
     }
 
     void removeOutbound(Time now) {
@@ -64,6 +64,9 @@ class SecureChannel {
     /// `observer` gets the key position of every authentic inbound packet. It may change the SAs.
     void observeAuthentic(std::function<void(std::uint64_t)> observer) { observer_ = std::move(observer); }
 
+    /// `observer` gets the payload length of every outbound packet. It must not change the SAs.
+    void observeProtected(std::function<void(int)> observer) { outboundObserver_ = std::move(observer); }
+
   private:
     friend class Ipsec;
 
@@ -72,7 +75,14 @@ class SecureChannel {
     }
 
     /// Runs for each packet that leaves under the outbound SA.
-    void noteProtected(Time /*now*/, int payloadBytes) { protectedBytes_ += payloadBytes; }
+    void noteProtected(Time now, int payloadBytes) {
+        if (carriesData()) {
+            metrics_.addCipherEpsilon(now, usage_.add(suite_, payloadBytes));
+        }
+        if (outboundObserver_) {
+            outboundObserver_(payloadBytes);
+        }
+    }
 
     Kind kind_;
     Address peer_;
@@ -82,8 +92,9 @@ class SecureChannel {
     Metrics& metrics_;
     Address tunnelSource_ = 0;
     bool keepsKeys_ = false;
-    std::int64_t protectedBytes_ = 0;
     std::optional<OutboundSa> outbound_;
+    KeyUsage usage_;
+    std::function<void(int)> outboundObserver_;
     std::function<void(std::uint64_t)> observer_;
 };
 

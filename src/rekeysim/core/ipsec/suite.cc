@@ -8,11 +8,11 @@ namespace {
 
 // GCM: RFC 4106. CCM: RFC 4309. ChaCha20-Poly1305: RFC 7634. CBC: RFC 3602. HMAC-SHA-2: RFC 4868.
 constexpr std::array<Suite, 13> suites{{
-    {"aes128gcm16", IpProtocol::esp, 8, 4, 16, 16 + 4},
-    {"aes256gcm16", IpProtocol::esp, 8, 4, 16, 32 + 4},
-    {"chacha20poly1305", IpProtocol::esp, 8, 4, 16, 32 + 4},
-    {"aes128ccm12", IpProtocol::esp, 8, 4, 12, 16 + 3},
-    {"aes256ccm12", IpProtocol::esp, 8, 4, 12, 32 + 3},
+    {"aes128gcm16", IpProtocol::esp, 8, 4, 16, 16 + 4, Aead::gcm},
+    {"aes256gcm16", IpProtocol::esp, 8, 4, 16, 32 + 4, Aead::gcm},
+    {"chacha20poly1305", IpProtocol::esp, 8, 4, 16, 32 + 4, Aead::chachaPoly},
+    {"aes128ccm12", IpProtocol::esp, 8, 4, 12, 16 + 3, Aead::ccm},
+    {"aes256ccm12", IpProtocol::esp, 8, 4, 12, 32 + 3, Aead::ccm},
     {"aes128cbc-sha256", IpProtocol::esp, 16, 16, 16, 16 + 32},
     {"aes256cbc-sha256", IpProtocol::esp, 16, 16, 16, 32 + 32},
     {"aes256cbc-sha384", IpProtocol::esp, 16, 16, 24, 32 + 48},

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "rekeysim/core/address.h"
 #include "rekeysim/core/parameters.h"
 
 namespace rekeysim::core {
+
+/// The combined mode of a suite, if it has one.
+enum class Aead : std::uint8_t { none, gcm, ccm, chachaPoly };
 
 /// The sizes that an ESP or AH algorithm gives a packet, and the key that it needs.
 struct Suite {
@@ -17,15 +21,19 @@ struct Suite {
     int tagBytes;
     /// Cipher key, salt and integrity key together.
     std::size_t keyBytes;
+    Aead aead = Aead::none;
+
+    /// What ESP encrypts: the payload, padding, pad length and next header (RFC 4303 section 2).
+    int paddedBytes(int payloadBytes) const {
+        return (payloadBytes + 2 + alignmentBytes - 1) & -alignmentBytes;
+    }
 
     /// The length of the ESP or AH packet around a payload, without the IP header.
     int protectedBytes(int payloadBytes) const {
         if (protocol == IpProtocol::ah) {
             return 12 + tagBytes + payloadBytes;  // RFC 4302 section 2
         }
-        // RFC 4303 section 2: SPI and sequence number; pad length and next header end the padded part.
-        const int padded = (payloadBytes + 2 + alignmentBytes - 1) & -alignmentBytes;
-        return 8 + ivBytes + padded + tagBytes;
+        return 8 + ivBytes + paddedBytes(payloadBytes) + tagBytes;  // 8: SPI and sequence number
     }
 };
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "rekeysim/core/keys/key_supply.h"
+#include "rekeysim/core/protocol.h"
 #include "rekeysim/core/rrp/spi_chain.h"
 
 namespace rekeysim::core::rrp {
@@ -18,8 +19,9 @@ struct SpiAndKey {
 /// nothing.
 class KeyChain {
   public:
-    KeyChain(KeyReader reader, SpiSpace space, std::size_t installedSas)
-        : reader_(reader), space_(space), installedSas_(installedSas) {}
+    KeyChain(const ProtocolContext& context, Role role, KeyReader reader, SpiSpace space,
+             std::size_t installedSas)
+        : context_(context), role_(role), reader_(reader), space_(space), installedSas_(installedSas) {}
 
     /// The size of the slave's window.
     std::size_t installedSas() const { return installedSas_; }
@@ -36,6 +38,15 @@ class KeyChain {
         return position + 1;
     }
 
+    /// Enters one key in the ledger and in `epsilon`. Only the master's end counts.
+    void noteConsumed(Time now) {
+        reader_.noteConsumed(now);
+        if (role_ == Role::master) {
+            context_.metrics.addKeyEpsilon(
+                now, context_.keys.epsilonPerBit() * static_cast<double>(reader_.keyBits()));
+        }
+    }
+
     /// Nothing if the key supply is short; ask again at `reader().retryAt()`.
     std::optional<SpiAndKey> next(Time now) {
         if (!spis_) {
@@ -43,7 +54,7 @@ class KeyChain {
             if (!secret) {
                 return std::nullopt;
             }
-            reader_.noteConsumed(now);
+            noteConsumed(now);
             spis_.emplace(*secret, space_, installedSas_);
         }
         const auto key = reader_.take(now);
@@ -54,6 +65,8 @@ class KeyChain {
     }
 
   private:
+    const ProtocolContext& context_;
+    Role role_;
     KeyReader reader_;
     SpiSpace space_;
     std::size_t installedSas_;

@@ -9,17 +9,24 @@ Master::Master(const Settings& settings, std::function<void()> controlKeyed)
       host_(settings.context.host),
       metrics_(settings.context.metrics),
       channel_(host_, settings.transport, ControlChannel::End::caller, *this),
-      dataQueue_(host_, metrics_, settings.data, settings.dataChain(Role::master),
-                 [this] { keyInstalled(); }),
+      dataQueue_(
+          host_, metrics_, settings.data, settings.dataChain(Role::master), [this] { keyInstalled(); },
+          [this] { keyCame(); }),
       controlQueue_(host_, metrics_, settings.control, settings.controlChain(Role::master),
-                    std::move(controlKeyed)),
+                    std::move(controlKeyed), [] {}),
       reset_(host_, Role::master, settings.retryInterval, *this),
-      keyTimer_(host_, [this] { changeKey(); }),
+      keyClock_(settings, [this] { changeKey(); }),
+      starvation_(settings.context, settings.data),
       keepaliveTimer_(host_, [this] { keepaliveExpired(); }),
       controlKeyTimer_(host_, [this] { controlKeyDue(); }),
       controlRetryTimer_(host_, [this] { requestControlKey(); }),
       keySignal_(host_.signal("masterKey")),
       resetSignal_(host_.signal("reset")) {}
+
+void Master::start() {
+    starvation_.begin();  // until there are control keys for the initial reset
+    controlQueue_.restartAt(0);
+}
 
 void Master::connect() {
     channel_.open();
@@ -80,13 +87,15 @@ std::uint64_t Master::resetBegins() {
         metrics_.count(host_.now(), Event::reset);
     }
     inStep_ = false;
-    keyTimer_.stop();
+    keyClock_.stop();
+    starvation_.end();
     return dataQueue_.clear();
 }
 
 void Master::resetDone(std::uint64_t position) {
     inStep_ = true;
     host_.record(resetSignal_, static_cast<double>(position));
+    starvation_.begin();  // until the first key is installed
     dataQueue_.restartAt(position);
 }
 
@@ -94,22 +103,36 @@ void Master::keyInstalled() {
     if (const auto& sa = dataQueue_.installed()) {
         host_.record(keySignal_, static_cast<double>(sa->keyPosition));
     }
-    keyTimer_.startAfter(fromSeconds(settings_.keyIntervalSeconds()));
+    starvation_.end();
+    keyClock_.restart();
+}
+
+void Master::keyCame() {
+    if (starvation_.active()) {
+        changeKey();
+    }
 }
 
 void Master::changeKey() {
     const SpiAndKey* next = dataQueue_.upcoming();
     if (next == nullptr) {
         metrics_.count(host_.now(), Event::keyChangePostponed);
-        keyTimer_.startAfter(fromSeconds(settings_.keyIntervalSeconds()));
+        starvation_.begin();
+        keyClock_.postpone();
     } else if (settings_.keyFails()) {
         reset_.initiate();
     } else {
-        send({MessageType::keyChangeRequest, reset_.epoch(), next->key.position, next->spi});
+        if (!omitsRequest()) {
+            send({MessageType::keyChangeRequest, reset_.epoch(), next->key.position, next->spi});
+        }
         dataQueue_.installNext();
         metrics_.count(host_.now(), Event::keyChange);
         keyInstalled();
     }
+}
+
+bool Master::omitsRequest() {
+    return requestsDue_++ % (settings_.omitAfter + settings_.omitCount) >= settings_.omitAfter;
 }
 
 void Master::controlKeyDue() {

@@ -5,9 +5,11 @@
 #include <string>
 
 #include "rekeysim/core/control_channel.h"
+#include "rekeysim/core/rrp/key_clock.h"
 #include "rekeysim/core/rrp/master_queue.h"
 #include "rekeysim/core/rrp/reset_handshake.h"
 #include "rekeysim/core/rrp/settings.h"
+#include "rekeysim/core/starvation.h"
 
 namespace rekeysim::core::rrp {
 
@@ -16,13 +18,14 @@ namespace rekeysim::core::rrp {
 /// It changes the data key on its own clock and never waits for the slave, whose acknowledgements
 /// only show that it is alive. It changes the control key only once the slave has agreed, so the
 /// control channel cannot lose step, and a reset, which needs that channel, leaves it alone.
+/// Nor does starvation touch it: only the old control key can bring in a new one.
 class Master : private ControlChannel::User, private ResetHandshake::Owner {
   public:
     /// `controlKeyed` runs when the first control SA is installed.
     Master(const Settings& settings, std::function<void()> controlKeyed);
 
     /// Takes the first control key, which needs no message.
-    void start() { controlQueue_.restartAt(0); }
+    void start();
     /// Connects to the slave and begins the initial reset.
     void connect();
 
@@ -37,7 +40,9 @@ class Master : private ControlChannel::User, private ResetHandshake::Owner {
     void resetDone(std::uint64_t position) override;
 
     void keyInstalled();
+    void keyCame();
     void changeKey();
+    bool omitsRequest();
     void keepaliveExpired();
     void controlKeyDue();
     void requestControlKey();
@@ -50,11 +55,13 @@ class Master : private ControlChannel::User, private ResetHandshake::Owner {
     MasterQueue dataQueue_;
     MasterQueue controlQueue_;
     ResetHandshake reset_;
-    Timer keyTimer_;
+    KeyClock keyClock_;
+    Starvation starvation_;
     Timer keepaliveTimer_;
     Timer controlKeyTimer_;
     Timer controlRetryTimer_;
     bool inStep_ = false;
+    std::int64_t requestsDue_ = 0;
     SignalId keySignal_;
     SignalId resetSignal_;
 };

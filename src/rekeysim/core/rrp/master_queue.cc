@@ -6,11 +6,12 @@
 namespace rekeysim::core::rrp {
 
 MasterQueue::MasterQueue(Host& host, Metrics& metrics, SecureChannel& channel, KeyChain chain,
-                         std::function<void()> firstInstalled)
+                         std::function<void()> firstInstalled, std::function<void()> refilled)
     : host_(host),
       channel_(channel),
       chain_(std::move(chain)),
       firstInstalled_(std::move(firstInstalled)),
+      refilled_(std::move(refilled)),
       refillTimer_(host, [this] { refill(); }) {
     metrics.addKeyStock([this](Time /*now*/) {
         return static_cast<std::int64_t>(queue_.size()) * chain_.reader().keyBits();
@@ -20,6 +21,7 @@ MasterQueue::MasterQueue(Host& host, Metrics& metrics, SecureChannel& channel, K
 void MasterQueue::restartAt(std::uint64_t position) {
     clear();
     chain_.restartAt(position);
+    awaitsFirst_ = true;
     refill();
 }
 
@@ -33,7 +35,7 @@ std::uint64_t MasterQueue::clear() {
 
 void MasterQueue::installNext() {
     channel_.installOutbound(host_.now(), queue_.front().spi, queue_.front().key);
-    chain_.reader().noteConsumed(host_.now());
+    chain_.noteConsumed(host_.now());
     queue_.pop_front();
     draw();
 }
@@ -51,9 +53,14 @@ void MasterQueue::draw() {
 
 void MasterQueue::refill() {
     draw();
-    if (!installed() && !queue_.empty()) {
+    if (queue_.empty()) {
+        return;
+    }
+    if (std::exchange(awaitsFirst_, false)) {
         installNext();
         firstInstalled_();
+    } else {
+        refilled_();
     }
 }
 

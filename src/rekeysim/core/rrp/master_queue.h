@@ -13,9 +13,10 @@ namespace rekeysim::core::rrp {
 /// The master's side of one channel: one installed SA, and the SPIs and keys queued behind it.
 class MasterQueue {
   public:
-    /// `firstInstalled` runs when a restarted queue has installed its first SA.
+    /// `firstInstalled` runs when a restarted queue has installed its first SA, and `refilled`
+    /// when a later key has come that had to be waited for.
     MasterQueue(Host& host, Metrics& metrics, SecureChannel& channel, KeyChain chain,
-                std::function<void()> firstInstalled);
+                std::function<void()> firstInstalled, std::function<void()> refilled);
 
     /// Fills the queue from a position of the key stream, and installs an SA as soon as there is a key.
     void restartAt(std::uint64_t position);
@@ -35,7 +36,9 @@ class MasterQueue {
     SecureChannel& channel_;
     KeyChain chain_;
     std::function<void()> firstInstalled_;
+    std::function<void()> refilled_;
     Timer refillTimer_;
+    bool awaitsFirst_ = false;
     std::deque<SpiAndKey> queue_;
 };
 

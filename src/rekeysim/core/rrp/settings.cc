@@ -30,11 +30,12 @@ Settings::Settings(const ProtocolContext& context)
       control(context.ipsec.addControlChannel(context.peer,
                                               suiteParameter(context.parameters, "controlSuite"),
                                               ControlChannel::selectors(transport))),
-      keyIntervalSeconds(context.parameters.sampler("keyInterval")),
       controlKeyInterval(context.parameters.duration("controlKeyInterval")),
       keepaliveTimeout(context.parameters.duration("keepaliveTimeout")),
       retryInterval(context.parameters.duration("retryInterval")),
       maxCatchUp(static_cast<std::uint64_t>(context.parameters.integer("maxCatchUp"))),
+      omitCount(context.parameters.integer("omitCount")),
+      omitAfter(context.parameters.integer("omitAfter")),
       advanceOnData(context.parameters.flag("advanceOnData")),
       keyFailureProbability(context.parameters.number("keyFailureProbability")) {}
 
@@ -54,7 +55,7 @@ KeyChain Settings::chain(Role role, const char* suiteName, const Suite& suite, S
         context.parameters.reject(suiteName, "the peer uses another suite. Give both ends the same one.");
     }
     const auto tunnel = [&](const char* name) { return static_cast<Spi>(context.parameters.integer(name)); };
-    return {*reader, space.part(tunnel("tunnelIndex"), tunnel("tunnelCount")),
+    return {context, role, *reader, space.part(tunnel("tunnelIndex"), tunnel("tunnelCount")),
             static_cast<std::size_t>(context.parameters.integer(sizeName))};
 }
 

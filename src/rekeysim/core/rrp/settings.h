@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 
 #include "rekeysim/core/control_channel.h"
 #include "rekeysim/core/protocol.h"
@@ -24,11 +23,12 @@ class Settings {
     ControlChannel::Settings transport;
     SecureChannel& data;
     SecureChannel& control;
-    std::function<double()> keyIntervalSeconds;
     Time controlKeyInterval;
     Time keepaliveTimeout;
     Time retryInterval;
     std::uint64_t maxCatchUp;
+    std::int64_t omitCount;
+    std::int64_t omitAfter;
     bool advanceOnData;
     double keyFailureProbability;
 

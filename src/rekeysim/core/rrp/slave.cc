@@ -44,6 +44,9 @@ void Slave::receive(const std::uint8_t* wire) {
             controlWindow_.advanceTo(message.position - 1);
             if (controlWindow_.spiAt(message.position) == message.spi) {
                 answer(message, MessageType::controlKeyAck);
+            } else if (controlWindow_.awaits(message.position)) {
+                // The master must ask again. A sign of life keeps it from a reset, which brings no key.
+                answer(message, MessageType::keyChangeAck);
             }
             break;
         case MessageType::controlKeyConfirm:
@@ -69,9 +72,8 @@ void Slave::changeKey(const Message& request) {
     }
     dataWindow_.advanceTo(request.position);
     const auto spi = dataWindow_.spiAt(request.position);
-    if (!spi) {
-        answer(request, MessageType::keyChangeFail);
-    } else if (*spi != request.spi) {
+    // A key that has yet to reach this end is installed when it does. A reset would only waste more.
+    if (spi && *spi != request.spi) {
         reset_.initiate();
     } else {
         answer(request, MessageType::keyChangeAck);

@@ -29,6 +29,8 @@ class SlaveWindow {
     /// The oldest and the newest installed position, if not empty.
     std::uint64_t first() const { return first_; }
     std::uint64_t last() const { return first_ + spis_.size() - 1; }
+    /// Whether a position lies beyond all keys that have come.
+    bool awaits(std::uint64_t position) const { return position >= first_ + spis_.size(); }
     /// The SPI of an installed position.
     std::optional<Spi> spiAt(std::uint64_t position) const;
 

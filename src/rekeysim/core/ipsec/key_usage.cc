@@ -1,0 +1,36 @@
+#include "rekeysim/core/ipsec/key_usage.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace rekeysim::core {
+
+double KeyUsage::add(const Suite& suite, int payloadBytes) {
+    // SPI and sequence number are the associated data, and fill one block (RFC 4106 section 5).
+    const int blocks = 1 + ((suite.paddedBytes(payloadBytes) + 15) / 16);
+    packets_ += 1;
+    blocks_ += blocks;
+    longest_ = std::max<double>(longest_, blocks);
+    const double before = std::exchange(bound_, bound(suite));
+    return bound_ - before;
+}
+
+double KeyUsage::bound(const Suite& suite) const {
+    const auto square = [](double value) { return value * value; };
+    switch (suite.aead) {
+        case Aead::gcm:
+            return (square(blocks_ + packets_ + 1) * 0x1p-129) + (2 * (longest_ + 1) * 0x1p-128);
+        case Aead::ccm:
+            return ((square(2 * longest_ * packets_) + square(2 * longest_ * (1 + packets_))) * 0x1p-128) +
+                   std::ldexp(1.0, -8 * suite.tagBytes);
+        case Aead::chachaPoly:
+            return (longest_ + 1) * 0x1p-103;
+        case Aead::none:
+            break;
+    }
+    return std::numeric_limits<double>::quiet_NaN();
+}
+
+}  // namespace rekeysim::core

@@ -1,0 +1,74 @@
+#include "rekeysim/core/rrp/key_clock.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+namespace rekeysim::core::rrp {
+namespace {
+
+// The least `keyInterval`, which binds when key is unlimited.
+constexpr Time leastKeyPeriod = std::chrono::microseconds(100);
+
+}  // namespace
+
+KeyClock::KeyClock(const Settings& settings, std::function<void()> due)
+    : settings_(settings),
+      host_(settings.context.host),
+      intervalSeconds_(settings.context.parameters.sampler("keyInterval")),
+      target_(settings.context.parameters.number("targetDataBitsPerKeyBit")),
+      longestPeriod_(settings.context.parameters.duration("maxKeyAge")),
+      keyBits_(8 * static_cast<double>(settings.data.suite().keyBytes)),
+      controlKeyBitsPerSecond_(8 * static_cast<double>(settings.control.suite().keyBytes) /
+                               toSeconds(settings.controlKeyInterval)),
+      senders_(2 * settings.context.parameters.number("tunnelCount")),
+      timer_(host_, std::move(due)) {
+    if (adaptive()) {
+        settings.data.observeProtected([this](int bytes) { packetProtected(bytes); });
+    }
+}
+
+void KeyClock::restart() {
+    if (!adaptive()) {
+        timer_.startAfter(fromSeconds(intervalSeconds_()));
+        return;
+    }
+    // The last packet overshoots the share. The next key makes up for that, but not for a shortage of key.
+    dataBits_ = std::clamp(surplusBits(), 0.0, lastPacketBits_);
+    installedAt_ = host_.now();
+    timer_.startAfter(longestPeriod_);
+}
+
+void KeyClock::postpone() {
+    if (!adaptive()) {
+        restart();
+    }
+}
+
+void KeyClock::stop() {
+    timer_.stop();
+    dataBits_ = 0;
+}
+
+void KeyClock::packetProtected(int bytes) {
+    lastPacketBits_ = 8.0 * bytes;
+    dataBits_ += lastPacketBits_;
+    if (timer_.running() && surplusBits() >= 0) {
+        timer_.startAt(std::max(host_.now(), after(installedAt_, shortestPeriod())));
+    }
+}
+
+// As in `dataBitsPerKeyBit`, the control key spent meanwhile counts as key.
+double KeyClock::surplusBits() const {
+    const double controlKeyBits = controlKeyBitsPerSecond_ * toSeconds(host_.now() - installedAt_);
+    return dataBits_ - (target_ * (keyBits_ + controlKeyBits));
+}
+
+// The paper's 2k/Q, for each tunnel's share of what the control keys leave.
+Time KeyClock::shortestPeriod() const {
+    const double share = (settings_.context.keys.meanRate(host_.now()) / senders_) - controlKeyBitsPerSecond_;
+    const Time period = share > 0 ? fromSeconds(keyBits_ / share) : never;
+    return std::min(std::max(period, leastKeyPeriod), longestPeriod_);
+}
+
+}  // namespace rekeysim::core::rrp

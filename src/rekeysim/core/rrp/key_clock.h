@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "rekeysim/core/host.h"
+#include "rekeysim/core/rrp/settings.h"
+
+namespace rekeysim::core::rrp {
+
+/// Says when the master's data key is due for a change: every `keyInterval`, or, with a
+/// `targetDataBitsPerKeyBit`, once the key has protected its share of the data.
+///
+/// Counting the data, and not estimating its rate, follows a step in the traffic within one key.
+class KeyClock {
+  public:
+    KeyClock(const Settings& settings, std::function<void()> due);
+
+    /// A new key is in use.
+    void restart();
+    /// The change was due and found no key. A fixed period then falls due again.
+    void postpone();
+    void stop();
+
+  private:
+    bool adaptive() const { return target_ > 0; }
+    void packetProtected(int bytes);
+    double surplusBits() const;
+    Time shortestPeriod() const;
+
+    const Settings& settings_;
+    Host& host_;
+    std::function<double()> intervalSeconds_;
+    double target_;
+    Time longestPeriod_;
+    double keyBits_;
+    double controlKeyBitsPerSecond_;
+    /// The directions that draw on the key supply.
+    double senders_;
+    Timer timer_;
+    Time installedAt_{0};
+    double dataBits_ = 0;
+    double lastPacketBits_ = 0;
+};
+
+}  // namespace rekeysim::core::rrp

@@ -1,0 +1,49 @@
+#include "rekeysim/core/starvation.h"
+
+#include <string>
+
+namespace rekeysim::core {
+namespace {
+
+Time readKeepUntilAge(const Parameters& parameters) {
+    const std::string policy = parameters.text("starvationPolicy");
+    if (policy != "keep" && policy != "hold") {
+        parameters.reject("starvationPolicy", R"(unknown policy. Use "keep" or "hold".)");
+    }
+    return policy == "keep" ? parameters.duration("maxKeyAge") : Time(0);
+}
+
+}  // namespace
+
+Starvation::Starvation(const ProtocolContext& context, SecureChannel& channel)
+    : host_(context.host),
+      metrics_(context.metrics),
+      channel_(channel),
+      keepUntilAge_(readKeepUntilAge(context.parameters)),
+      expiryTimer_(host_, [this] { channel_.removeOutbound(host_.now()); }) {}
+
+void Starvation::begin() {
+    if (active_) {
+        return;
+    }
+    active_ = true;
+    metrics_.senderStarved(host_.now(), true);
+    if (const auto& sa = channel_.outbound()) {
+        const Time expiry = after(sa->installedAt, keepUntilAge_);
+        if (expiry > host_.now()) {
+            expiryTimer_.startAt(expiry);
+        } else {
+            channel_.removeOutbound(host_.now());
+        }
+    }
+}
+
+void Starvation::end() {
+    if (active_) {
+        active_ = false;
+        metrics_.senderStarved(host_.now(), false);
+        expiryTimer_.stop();
+    }
+}
+
+}  // namespace rekeysim::core

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "rekeysim/core/protocol.h"
+
+namespace rekeysim::core {
+
+/// What a sender does while the supply lacks a key that it needs: `starvationPolicy` and `maxKeyAge` of
+/// RekeyingProtocolBase.ned. It removes the channel's outbound SA when the policy says so, after which
+/// IPsec holds the traffic back, and it measures `starvationTime`.
+class Starvation {
+  public:
+    Starvation(const ProtocolContext& context, SecureChannel& channel);
+
+    bool active() const { return active_; }
+    /// A key is due and there is none. Further calls change nothing.
+    void begin();
+    /// A key has come, or the sender no longer waits for one. Installing it is up to the protocol.
+    void end();
+
+  private:
+    Host& host_;
+    Metrics& metrics_;
+    SecureChannel& channel_;
+    /// The age up to which an overdue key stays in use.
+    Time keepUntilAge_;
+    Timer expiryTimer_;
+    bool active_ = false;
+};
+
+}  // namespace rekeysim::core
