@@ -19,12 +19,12 @@ std::optional<double> sizeAmong(std::string_view unit,
     return std::nullopt;
 }
 
-// The letter's case tells bits from bytes only in "Bps" and "B/s". Key rates have no "milli".
+// Case matters only in "B/s", which is bytes, and in "Bps", which people write for both. There is no "milli".
 std::optional<double> rateUnitSize(std::string_view unit) {
     const auto prefix = sizeAmong(lowerCase(unit.substr(0, 1)), {{"k", 1e3}, {"m", 1e6}, {"g", 1e9}});
     unit.remove_prefix(prefix ? 1 : 0);
-    auto size = sizeAmong(unit, {{"Bps", 8}, {"B/s", 8}});
-    if (!size) {
+    auto size = sizeAmong(unit, {{"B/s", 8}});
+    if (!size && unit != "Bps") {
         size = sizeAmong(lowerCase(unit), {{"bps", 1},
                                            {"b/s", 1},
                                            {"bit/s", 1},

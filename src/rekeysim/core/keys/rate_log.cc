@@ -17,7 +17,8 @@ constexpr const char* nameTheColumns = "Name the columns in a header, like time 
 struct LogColumn {
     Dimension dimension;
     std::size_t index;
-    double unitSize = 1;
+    /// As the header gives it.
+    std::optional<double> unitSize{};
 };
 
 struct LogLayout {
@@ -72,6 +73,16 @@ std::optional<double> unitIn(const std::string& heading, Dimension dimension) {
     return std::nullopt;
 }
 
+bool holdsUnits(const CsvRow& row) {
+    return std::none_of(row.cells.begin(), row.cells.end(), looksNumeric) &&
+           std::any_of(row.cells.begin(), row.cells.end(), [](const std::string& cell) {
+               return cell == "-" || unitIn(cell, Dimension::time) || unitIn(cell, Dimension::rate);
+           });
+}
+
+/// Spreadsheets count days since 1900, and many programs count milliseconds since 1970.
+bool isDateInAnotherUnit(double number) { return (number > 36000 && number < 73000) || number > 1e11; }
+
 /// How surely a heading names the column: 0 if not at all.
 int rankOf(const std::string& heading, Dimension dimension) {
     if (dimension == Dimension::time) {
@@ -108,12 +119,14 @@ void readUnit(LogColumn& column, const CsvRow& header) {
     if (const auto size = unitIn(heading, column.dimension)) {
         column.unitSize = *size;
     } else if (column.dimension == Dimension::rate
-                   ? mentions(heading, {"(", "[", "/", "bit", "byte", "bps", " per ", "_per_"})
+                   ? mentions(heading,
+                              {"(", "[", "/", "bit", "byte", "bps", "kb", " mb", "_mb", " per ", "_per_"})
                    : mentions(heading, {"(", "["}) && !mentions(heading, {"utc", ":"})) {
-        throw CsvError(header.line,
-                       "the unit in " + cited(heading) +
-                           " is unknown. Use ms, s, min or h for times, and bit/s, kbit/s or Mbit/s "
-                           "for rates.");
+        throw CsvError(
+            header.line,
+            "the unit in " + cited(heading) +
+                " is unknown or unclear. Use ms, s, min or h for times, and bit/s, kbit/s or Mbit/s "
+                "for rates.");
     }
 }
 
@@ -147,9 +160,7 @@ LogLayout layoutOf(const std::vector<CsvRow>& rows) {
         readUnit(layout.time, *header);
         readUnit(layout.rate, *header);
         // Units may have a row of their own.
-        if (row != rows.end() && row->cells.size() > layout.rate.index &&
-            !looksNumeric(row->cells[layout.rate.index]) && !holdsData(*row) &&
-            unitIn(row->cells[layout.rate.index], Dimension::rate)) {
+        if (row != rows.end() && holdsUnits(*row)) {
             readUnit(layout.time, *row);
             readUnit(layout.rate, *row++);
         }
@@ -182,13 +193,19 @@ std::vector<double> valuesOf(const CsvTable& table, const LogLayout& layout, con
         }
         const auto number = numbers.read(cell, row->line);
         const auto size = number && !number->unit.empty() ? unitSize(number->unit, column.dimension)
-                                                          : std::optional(column.unitSize);
+                                                          : std::optional(column.unitSize.value_or(1));
         if (!number || !size || !std::isfinite(number->value * *size)) {
             throw CsvError(row->line,
                            cited(cell) +
                                (isTime ? " is not a time. Write it like 90.5, 00:01:30 or 2025-03-01 12:00:00"
                                        : " is not a key rate. Write a number, and 0 for an outage") +
                                ", with one decimal mark in the whole column.");
+        }
+        if (isTime && values.empty() && !column.unitSize && number->unit.empty() &&
+            isDateInAnotherUnit(number->value)) {
+            throw CsvError(row->line, "the time " + cited(cell) +
+                                          " may not be in seconds. Give the unit in the header: time (s), "
+                                          "time (ms), or time (d) for a spreadsheet's dates.");
         }
         values.push_back(number->value * *size);
     }
