@@ -26,6 +26,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--hue", metavar="VAR", help="draw one series for each value of this variable")
     parser.add_argument("--row", metavar="VAR", help="draw one row of panels for each value")
     parser.add_argument("--col", metavar="VAR", help="draw one column of panels for each value")
+    parser.add_argument(
+        "--against", metavar="NAME", help="put this metric on the x axis, and label the points with --x"
+    )
+    parser.add_argument(
+        "--log",
+        action=argparse.BooleanOptionalAction,
+        help="a logarithmic axis for the metric (default: only for lines of epsilon)",
+    )
 
 
 def execute(args: argparse.Namespace) -> int:
@@ -35,8 +43,8 @@ def execute(args: argparse.Namespace) -> int:
 
     where = conditions(args)
     study = load_study(args.paths, args.config, where)
-    layout = {name: getattr(args, name) for name in ("kind", "x", "y", "hue", "row", "col")}
-    if args.metric or where or any(layout.values()):
+    layout = {name: getattr(args, name) for name in ("kind", "x", "y", "hue", "row", "col", "against", "log")}
+    if args.metric or where or any(value is not None for value in layout.values()):
         charts = chosen_charts(study, args.metric, selected=list(where), width=args.width, **layout)
     else:
         charts = default_charts(study, args.width)

@@ -4,10 +4,10 @@ import warnings
 
 from matplotlib.figure import Figure
 
-from rekeysim._errors import RekeysimError
 from rekeysim._plots.chart import Kind, plan_chart
 from rekeysim._plots.drawing import draw
 from rekeysim._plots.history import draw_timeline
+from rekeysim._plots.sets import one_metric
 from rekeysim._plots.style import inches
 from rekeysim._plots.trace import load_trace
 from rekeysim._results.study import Results, Where, load_study
@@ -26,6 +26,8 @@ def plot(
     hue: str | None = None,
     row: str | None = None,
     col: str | None = None,
+    against: str | None = None,
+    log: bool | None = None,
     width: float | str | None = None,
     where: Where | None = None,
     config: str | None = None,
@@ -38,6 +40,9 @@ def plot(
     are the variables with the most values. Each combination of the other variables is a panel, so no
     variable is averaged over; `row` and `col` arrange the panels.
 
+    `against` puts a second metric on the horizontal axis, and the values of `x` then label the points.
+    `log` makes the axis of `metric` logarithmic, as it is by default for lines of ``epsilon``.
+
     `width` is ``"column"`` (3.5 in), ``"page"`` (7.16 in), a number of inches or a length such as ``"85mm"``.
     `where` keeps the runs with the given values, as in ``{"installedSas": 5, "dataRate": [1, 1.5]}``.
     `config` chooses among several configs.
@@ -46,11 +51,12 @@ def plot(
     Warnings and errors are those of `summarize`.
     """
     study = load_study(results, config, where)
-    metrics = study.find_metrics([metric])
-    if len(metrics) > 1:
-        raise RekeysimError(f"{len(metrics)} modules record {metric}. Name one, such as {metrics[0].name!r}.")
-    summary = summarize_study(study, metrics)
-    chart = plan_chart(summary, metrics[0], x, hue, kind=kind, y=y, row=row, col=col, width=width)
+    drawn = one_metric(study, metric)
+    other = one_metric(study, against) if against else None
+    summary = summarize_study(study, list(dict.fromkeys([drawn, other or drawn])))
+    chart = plan_chart(
+        summary, drawn, x, hue, kind=kind, y=y, row=row, col=col, width=width, against=other, log=log
+    )
     for warning in summary.warnings:
         warnings.warn(warning, stacklevel=2)
     return draw(chart)

@@ -1,7 +1,6 @@
 """Decides what a figure shows: every variable is an axis, the series, the panels or a constant."""
 
 import itertools
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
@@ -22,6 +21,8 @@ Panel = tuple[Value, ...]
 
 MAX_SERIES = 8
 MAX_PANELS = 24
+# These span many powers of ten.
+_LOGARITHMIC_METRICS = ("epsilon", "epsilonCipher")
 # In inches, with the panel's labels.
 _NARROWEST_PANEL = 1.1
 _USUAL_PANEL = 2.3
@@ -56,6 +57,15 @@ class Chart:
     grid: tuple[tuple[Panel, ...], ...]
     #: In inches.
     width: float
+    #: Whether the metric's axis is logarithmic.
+    log: bool = False
+    #: The same layout for the metric on the horizontal axis. The values of `x` then label the points.
+    against: "Chart | None" = None
+
+    @property
+    def numbers(self) -> pd.DataFrame:
+        """The summary's rows for all that is drawn."""
+        return pd.concat([self.table, self.against.table], ignore_index=True) if self.against else self.table
 
     def cells(self, panel: Panel, divisor: float) -> Cells:
         rows = self.table
@@ -70,12 +80,13 @@ class Chart:
         mean[down, across] = rows["mean"] / divisor
         half_width[down, across] = (rows["ci_high"] - rows["mean"]) / divisor
         measured = set(zip(down, across, strict=True))
+        shown = np.isfinite(mean) & (mean > 0 if self.log else True)
         gaps = {
-            place: str(mean[place]).replace("nan", "NaN") if place in measured else "no runs"
+            place: f"{mean[place]:g}".replace("nan", "NaN") if place in measured else "no runs"
             for place in itertools.product(range(height), range(length))
-            if not math.isfinite(mean[place])
+            if not shown[place]
         }
-        return Cells(np.where(np.isfinite(mean), mean, np.nan), half_width, gaps)
+        return Cells(np.where(shown, mean, np.nan), half_width, gaps)
 
 
 def plan_chart(
@@ -90,15 +101,21 @@ def plan_chart(
     row: str | None = None,
     col: str | None = None,
     width: float | str | None = None,
+    against: Metric | None = None,
+    log: bool | None = None,
 ) -> Chart:
     """Lay out the rows of `summary` that have the `fixed` values. There must be some."""
     study = summary.study
-    table = summary.table[summary.table["metric"] == metric.name]
+    rows = summary.table
     for name, value in (fixed or {}).items():
-        table = table[table[name] == value]
+        rows = rows[rows[name] == value]
+    table = rows[rows["metric"] == metric.name]
     free = {variable.name: _narrow(variable, table) for variable in study.variables}
 
-    kind = kind or ("heatmap" if y else None)
+    kind = kind or ("heatmap" if y else "line" if against or log else None)
+    if kind != "line" and (against or log):
+        feature = "one metric against another" if against else "a logarithmic axis"
+        raise RekeysimError(f"only lines can show {feature}. Leave out kind and y.")
     _check_kind(kind, hue, y)
     roles: dict[str, str] = {}
     chosen: dict[str, Variable] = {}
@@ -137,7 +154,18 @@ def plan_chart(
         )
     constants = tuple(variable for variable in free.values() if len(variable.values) == 1)
     table = table.reset_index(drop=True)
-    return Chart(study.config, metric, table, across, series, facets, constants, kind, grid, size)
+    log = kind == "line" and _suits_logarithm(metric, table) if log is None else log
+    chart = Chart(study.config, metric, table, across, series, facets, constants, kind, grid, size, log)
+    if against is None:
+        return chart
+    other = rows[rows["metric"] == against.name].reset_index(drop=True)
+    return replace(
+        chart, against=replace(chart, metric=against, table=other, log=_suits_logarithm(against, other))
+    )
+
+
+def _suits_logarithm(metric: Metric, table: pd.DataFrame) -> bool:
+    return metric.scalar in _LOGARITHMIC_METRICS and bool((table["mean"] > 0).any())
 
 
 def _check_kind(kind: Kind | None, hue: str | None, y: str | None) -> None:

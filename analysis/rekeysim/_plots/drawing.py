@@ -1,7 +1,7 @@
 """Draws a chart. It uses neither pyplot nor rcParams, so it needs no display and changes no global state."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -21,6 +21,7 @@ from rekeysim._plots.style import (
     plain,
     style_axes,
 )
+from rekeysim._plots.tradeoff import draw_tradeoff, untangle_labels
 from rekeysim._results.summary import CONFIDENCE
 from rekeysim._results.variables import Variable, spell, with_unit
 
@@ -39,8 +40,7 @@ def draw(chart: Chart) -> Figure:
     panel_letters = int((chart.width - _MARGIN * (2 if y else 1)) * LETTERS_PER_INCH / columns)
     x = chart.x or Variable("config", "", (chart.config,))
     scale = x_scale(x, panel_letters - 1, categorical=chart.kind != "line")
-    divisor, unit = y_scale(chart)
-    metric = with_unit(chart.metric.title or chart.metric.name, unit)
+    divisor, metric = _metric_axis(chart)
 
     figure = NotebookFigure(layout="constrained")
     panels: dict[Axes, Cells] = {}
@@ -49,10 +49,16 @@ def draw(chart: Chart) -> Figure:
             first = next(iter(panels), None)
             axes = figure.add_subplot(rows, columns, down * columns + across + 1, sharey=first)
             panels[axes] = chart.cells(panel, divisor)
-            if not y:
-                draw_series(axes, chart, panels[axes], scale)
-            _set_x_axis(axes, scale)
-            axes.set_xlabel(plain(with_unit(x.name, x.unit), max(panel_letters, 20)), fontsize=FONT_SIZE)
+            if chart.against:
+                x_divisor, x_label = _metric_axis(chart.against)
+                against = chart.against.cells(panel, x_divisor)
+                panels[axes] = draw_tradeoff(axes, chart, panels[axes], against, scale)
+            else:
+                x_label = with_unit(x.name, x.unit)
+                if not y:
+                    draw_series(axes, chart, panels[axes], scale)
+                _set_x_axis(axes, scale)
+            axes.set_xlabel(plain(x_label, max(panel_letters, 20)), fontsize=FONT_SIZE)
             if across == 0:
                 axes.set_ylabel(plain(with_unit(y.name, y.unit) if y else metric, 28), fontsize=FONT_SIZE)
             else:
@@ -60,6 +66,7 @@ def draw(chart: Chart) -> Figure:
             names = (facet.describe(value) for facet, value in zip(chart.facets, panel, strict=True))
             axes.set_title("\n".join(plain(name, panel_letters) for name in names), fontsize=FONT_SIZE)
 
+    _set_logarithmic_axes(chart, panels)
     shown = f"mean {'± half the' if y else 'and'} {CONFIDENCE:.0%} confidence interval"
     title = figure.suptitle(_title(chart, panels.values(), shown, letters), fontsize=FONT_SIZE)
     lines = len(title.get_text().splitlines())
@@ -79,21 +86,44 @@ def draw(chart: Chart) -> Figure:
         add_legend(
             figure, handles, series, letters, plain(with_unit(chart.hue.name, chart.hue.unit), letters)
         )
+    if chart.against:
+        untangle_labels(figure, panels)
     return figure
+
+
+def _metric_axis(chart: Chart) -> tuple[float, str]:
+    divisor, unit = y_scale(chart)
+    return divisor, with_unit(chart.metric.title or chart.metric.name, unit)
+
+
+def _set_logarithmic_axes(chart: Chart, panels: Mapping[Axes, Cells]) -> None:
+    # Without a value, a logarithmic axis has no range.
+    drawn = any(len(cells.gaps) < cells.mean.size for cells in panels.values())
+    for axes in panels if drawn else ():
+        if chart.log:
+            axes.set_yscale("log")
+        if chart.against and chart.against.log:
+            axes.set_xscale("log")
+        axes.tick_params(which="minor", labelsize=FONT_SIZE)
 
 
 def _title(chart: Chart, panels: Collection[Cells], shown: str, letters: int) -> str:
     constants = ", ".join(variable.describe(variable.values[0]) for variable in chart.constants)
-    fewest, most = chart.table["n"].min(), chart.table["n"].max()
+    fewest, most = chart.numbers["n"].min(), chart.numbers["n"].max()
     n = f"n = {most}" if fewest == most else f"n = {fewest} to {most}"
     lines = [
         f"{chart.config}: {constants}" if constants else chart.config,
         f"{shown}, {n}" if most > 1 else f"{n}, so no intervals",
     ]
+    if chart.against and chart.x:
+        lines.append(f"points are labelled with {with_unit(chart.x.name, chart.x.unit)}")
     points = sum(cells.mean.size for cells in panels)
     unrun = points - len(chart.table)
     if unmeasured := sum(len(cells.gaps) for cells in panels) - unrun:
-        lines.append(f"no finite value at {unmeasured} of {points} points")
+        logarithmic = chart.log or (chart.against and chart.against.log)
+        lines.append(
+            f"no {'positive ' if logarithmic else ''}finite value at {unmeasured} of {points} points"
+        )
     if unrun:
         lines.append(f"no runs at {unrun} of {points} points")
     return "\n".join(plain(line, letters) for line in lines)

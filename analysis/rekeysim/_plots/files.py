@@ -18,7 +18,7 @@ def file_stem(parts: Iterable[str]) -> str:
 
 
 def write_chart(chart: Chart, folder: Path, name: str) -> list[Path]:
-    return write_figure(lambda: draw(chart), to_csv(chart.table), folder, name)
+    return write_figure(lambda: draw(chart), to_csv(chart.numbers), folder, name)
 
 
 def write_figure(make: Callable[[], Figure], numbers: str, folder: Path, name: str) -> list[Path]:

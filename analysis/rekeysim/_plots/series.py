@@ -20,7 +20,7 @@ _HATCHES = ("", "/////", "\\\\\\\\\\", "xxxxx", "", "-----", ".....", "+++++")
 
 
 def legend_handle(chart: Chart, index: int, scale: XScale) -> Artist:
-    return Patch(**_bar_style(index)) if chart.kind == "bar" else Line2D([], [], **_line_style(index, scale))
+    return Patch(**_bar_style(index)) if chart.kind == "bar" else Line2D([], [], **line_style(index, scale))
 
 
 def draw_series(axes: Axes, chart: Chart, cells: Cells, scale: XScale) -> None:
@@ -34,7 +34,7 @@ def draw_series(axes: Axes, chart: Chart, cells: Cells, scale: XScale) -> None:
             axes.bar(x, mean, step, yerr=half_width, error_kw=whiskers, label=label, **_bar_style(index))
         else:
             # A point without a value stays NaN, which breaks the line there.
-            style = _line_style(index, scale)
+            style = line_style(index, scale)
             axes.errorbar(x, mean, yerr=half_width, elinewidth=0.8, capsize=2, label=label, **style)
     notes = dict(cells.gaps)
     if chart.kind == "bar":
@@ -65,7 +65,7 @@ def _name_gaps(axes: Axes, gaps: list[tuple[float, int, str]]) -> None:
         )
 
 
-def _line_style(index: int, scale: XScale) -> dict[str, Any]:
+def line_style(index: int, scale: XScale) -> dict[str, Any]:
     return {
         "color": COLOURS[index],
         "marker": _MARKERS[index],

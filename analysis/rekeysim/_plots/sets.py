@@ -8,7 +8,7 @@ from rekeysim._errors import RekeysimError
 from rekeysim._plots.chart import Chart, Kind, plan_chart
 from rekeysim._plots.files import file_stem
 from rekeysim._results.gaps import examples
-from rekeysim._results.study import Study
+from rekeysim._results.study import Metric, Study
 from rekeysim._results.summary import summarize_study
 from rekeysim._results.variables import spell
 
@@ -29,6 +29,33 @@ _PAPER_FIGURES = {
 
 
 @dataclass(frozen=True)
+class _Figures:
+    metrics: tuple[str, ...]
+    against: str | None = None
+    col: str | None = None
+
+    def suit(self, study: Study) -> bool:
+        """A user's config may have a shipped name and other contents."""
+        recorded = {metric.name for metric in study.metrics} | {None}
+        variables = {variable.name for variable in study.variables} | {None}
+        return {*self.metrics, self.against} <= recorded and self.col in variables
+
+
+# The shipped studies whose result is not in the headline metrics.
+_STUDY_FIGURES = {
+    "Laboratory": _Figures(("pingAnsweredRatio", "pingRtt")),
+    "OmitSingle": _Figures(("pingAnsweredRatio", "resets")),
+    "OmitBurst": _Figures(("pingAnsweredRatio", "resets")),
+    "LinkCut": _Figures(("pingAnsweredRatio", "resets")),
+    "KeyFailure": _Figures(("decipheredRatio", "resets")),
+    "KeyPeriod": _Figures(("goodput", "pingAnsweredRatio")),
+    "Endurance": _Figures(("pingAnsweredRatio", "keyChanges")),
+    "Adaptive": _Figures(("dataBitsPerKeyBit", "keyChanges")),
+    "Epsilon": _Figures(("epsilon", "epsilonCipher"), against="goodput", col="suite"),
+}
+
+
+@dataclass(frozen=True)
 class ChartSet:
     by_name: Mapping[str, Chart]
     warnings: tuple[str, ...]
@@ -37,6 +64,8 @@ class ChartSet:
 
 
 def default_charts(study: Study, width: float | str | None = None) -> ChartSet:
+    if (own := _STUDY_FIGURES.get(study.config)) and own.suit(study):
+        return chosen_charts(study, own.metrics, against=own.against, col=own.col, width=width)
     is_paper = (
         study.config == "TableIII"
         and {variable.name for variable in study.variables} >= _TABLE_III.keys()
@@ -63,6 +92,8 @@ def chosen_charts(
     row: str | None = None,
     col: str | None = None,
     width: float | str | None = None,
+    against: str | None = None,
+    log: bool | None = None,
 ) -> ChartSet:
     """One chart a metric. Names carry the choices, so that one choice does not overwrite another."""
     metrics = study.find_metrics(metric_names) or study.headline_metrics()
@@ -71,9 +102,11 @@ def chosen_charts(
             f"these results have {len(metrics)} metrics. Choose some, as in --metric '{metrics[0].name}'; "
             "'rekeysim summary' lists them."
         )
-    summary = summarize_study(study, metrics)
-    roles = {"x": x, "y": y, "hue": hue, "row": row, "col": col}
+    other = one_metric(study, against) if against else None
+    summary = summarize_study(study, list(dict.fromkeys([*metrics, other] if other else metrics)))
+    roles = {"against": against, "x": x, "y": y, "hue": hue, "row": row, "col": col}
     choices: list[str] = [kind] if kind else []
+    choices += [] if log is None else ["log" if log else "linear"]
     choices += [f"{role}={name}" for role, name in roles.items() if name]
     choices += [f"{name}={'+'.join(map(spell, study.variable(name).values))}" for name in selected]
     charts: dict[str, Chart] = {}
@@ -83,8 +116,17 @@ def chosen_charts(
             if name not in charts:
                 break
             name = f"{stem}-{copy}"
-        charts[name] = plan_chart(summary, metric, x, hue, kind=kind, y=y, row=row, col=col, width=width)
+        charts[name] = plan_chart(
+            summary, metric, x, hue, kind=kind, y=y, row=row, col=col, width=width, against=other, log=log
+        )
     return ChartSet(charts, summary.warnings)
+
+
+def one_metric(study: Study, name: str) -> Metric:
+    metrics = study.find_metrics([name])
+    if len(metrics) > 1:
+        raise RekeysimError(f"{len(metrics)} modules record {name}. Name one, such as {metrics[0].name!r}.")
+    return metrics[0]
 
 
 def _paper_charts(study: Study, width: float | str | None) -> ChartSet:

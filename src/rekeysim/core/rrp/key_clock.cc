@@ -9,6 +9,8 @@ namespace {
 
 // The least `keyInterval`, which binds when key is unlimited.
 constexpr Time leastKeyPeriod = std::chrono::microseconds(100);
+// How many keys' shares of data later keys make up for. It evens out bursts, and forgets a long shortage.
+constexpr double mostSharesOwed = 16;
 
 }  // namespace
 
@@ -33,8 +35,9 @@ void KeyClock::restart() {
         timer_.startAfter(fromSeconds(intervalSeconds_()));
         return;
     }
-    // The last packet overshoots the share. The next key makes up for that, but not for a shortage of key.
-    dataBits_ = std::clamp(surplusBits(), 0.0, lastPacketBits_);
+    // The last packet overshoots the key's share, and so does a burst that the key rate cannot follow.
+    dataBits_ =
+        std::clamp(surplusBits(), 0.0, std::max(lastPacketBits_, mostSharesOwed * target_ * keyBits_));
     installedAt_ = host_.now();
     timer_.startAfter(longestPeriod_);
 }
