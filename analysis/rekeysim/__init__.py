@@ -22,6 +22,7 @@ __all__ = [
     "summarize",
     "timeline",
     "to_latex",
+    "validate",
 ]
 
 # Names load on first use, so that a sweep does not wait for pandas and matplotlib.
@@ -41,6 +42,7 @@ _HOMES = {
     "summarize": "_results",
     "timeline": "_plots",
     "to_latex": "_results.tables",
+    "validate": "_validate",
 }
 
 if TYPE_CHECKING:
@@ -58,6 +60,7 @@ if TYPE_CHECKING:
     )
     from rekeysim._results.tables import to_latex
     from rekeysim._sweep.api import run, runs
+    from rekeysim._validate import validate
     from rekeysim._version import __version__
 else:
 

@@ -1,0 +1,5 @@
+"""Published figures beside those that rekeysim computes."""
+
+from rekeysim._validate.table import validate
+
+__all__ = ["validate"]

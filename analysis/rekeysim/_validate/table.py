@@ -1,0 +1,53 @@
+"""Runs the checks of each study."""
+
+import tempfile
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from rekeysim._errors import RekeysimError
+from rekeysim._sweep.campaign import Engine
+from rekeysim._validate import keys, rrp
+from rekeysim._validate.check import Bench, Check
+
+STUDIES: dict[str, Callable[[Bench], Iterator[Check]]] = {"rrp": rrp.checks, "keys": keys.checks}
+COLUMNS = ("study", "check", "source", "expected", "measured", "tolerance", "kind", "verdict")
+
+Rows = list[tuple[str, Check]]
+
+
+def validate(
+    studies: str | Iterable[str] | None = None, *, engine: Engine = "embedded", jobs: int | None = None
+) -> pd.DataFrame:
+    """Published figures beside rekeysim's, each computed by running the model.
+
+    The columns are ``study``, ``check``, ``source``, ``expected``, ``measured``, ``tolerance``, ``kind`` and
+    ``verdict``. A verdict other than the documented one gives a `UserWarning`.
+    """
+    rows = measure([studies] if isinstance(studies, str) else list(studies or ()), engine, jobs)
+    for surprise in surprises(rows):
+        warnings.warn(surprise, stacklevel=2)
+    return tabulate(rows)
+
+
+def measure(studies: list[str], engine: Engine, jobs: int | None) -> Rows:
+    if unknown := [name for name in studies if name not in STUDIES]:
+        raise RekeysimError(f"there are no checks for {unknown[0]!r}. Choose from: {', '.join(STUDIES)}.")
+    with tempfile.TemporaryDirectory(prefix="rekeysim-") as folder:
+        bench = Bench(Path(folder), engine, jobs)
+        return [(name, check) for name in dict.fromkeys(studies or STUDIES) for check in STUDIES[name](bench)]
+
+
+def tabulate(rows: Rows) -> pd.DataFrame:
+    cells = [(s, c.name, c.source, c.expected, c.measured, c.tolerance, c.kind, c.verdict) for s, c in rows]
+    return pd.DataFrame(cells, columns=COLUMNS)
+
+
+def surprises(rows: Rows) -> list[str]:
+    return [
+        f"{study}: {check.name}: the verdict is '{check.verdict}', but '{check.documented}' is documented"
+        for study, check in rows
+        if check.verdict != check.documented
+    ]
