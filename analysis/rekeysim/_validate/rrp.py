@@ -22,6 +22,7 @@ def checks(bench: Bench) -> Iterator[Check]:
     yield from _simulation(bench)
     yield from _shortest_period(bench)
     yield from _longest_period(bench)
+    yield from _omitted_requests(bench)
     yield from _esp_lengths(bench)
 
 
@@ -83,6 +84,29 @@ def _longest_period(bench: Bench) -> Iterator[Check]:
         2**32 * 64 / rate,
         0.1,
         reason='The paper\'s "under half a second" counts bits as blocks.',
+    )
+
+
+def _omitted_requests(bench: Bench) -> Iterator[Check]:
+    source = "Marksteiner VII"
+    single = bench.means("rrp", "OmitSingle", "repeat=3", where="$omitAfter==10 && $installedSas==50")
+    yield Check("pings answered, single omissions (%)", source, 100, 100 * single["pingAnsweredRatio"], 0.1)
+
+    # The paper's "queue size" of 50 is either the slave's window, or the master's queue, which is half of it.
+    window, queue = (bench.means("rrp", "OmitBurst", where=f"$installedSas=={sas}") for sas in (50, 100))
+    cycles = window["keyChanges"] / 2 / (200 + 50)
+    yield Check("resets a cycle, 50 of 250 omitted", source, 1, window["resets"] / cycles, 0.05)
+    both_ways = (99.74 + 99.36) / 2
+    name = "pings answered, 50 of 250 omitted, {} (%)"
+    yield Check(name.format("master's queue of 50"), source, both_ways, 100 * queue["pingAnsweredRatio"], 1)
+    yield Check(
+        name.format("slave's window of 50"),
+        source,
+        both_ways,
+        100 * window["pingAnsweredRatio"],
+        1,
+        reason="Only 25 of these SAs lie ahead, so 25 periods of every 250 are out of sync. The paper's "
+        "figures fit a queue of 50 at the master.",
     )
 
 
