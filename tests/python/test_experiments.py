@@ -65,7 +65,7 @@ def test_a_burst_resets_each_cycle_and_loses_what_lies_beyond_the_window(tmp_pat
 
 
 def test_only_a_long_cut_resets_and_the_tunnel_always_recovers(tmp_path):
-    where = "$cutLength == 2s || $cutLength == 30s"
+    where = "$cutLength == 2s || $cutLength == 32s"
     assert study(tmp_path / "whole", "LinkCut", 70, where).resets.tolist() == [0, 0, 2, 2]
     after = study(tmp_path / "after", "LinkCut", 70, where, "--warmup-period=60s")
     assert (after.pingAnsweredRatio == 1).all()
