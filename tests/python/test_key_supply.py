@@ -15,10 +15,10 @@ SAMPLES = {
     "Bb84": "$distance == 40",
     "Blocks": "$arrivalSkew == 0.2",
     "Outage": "$outageEnd == 60 && $capacity == 10000",
-    "Eavesdropper": "$distance == 10 && $interceptedShare >= 0.1",
-    "Replay": "$capacity == 50000",
+    "Eavesdropper": "$distance == 10 && $interceptedShare == 0.1",
+    "Replay": "$capacity == 5",
     "Relays": "$hops == 5",
-    "Q3p": "$q3pThreshold == 16384",
+    "Q3p": "$q3pThreshold == 2",
     "Etsi": "$requestLatency == 150",
     "Starvation": '$outage == "30s" && ($keyRate == 550 || $keyRate == 12500)',
 }
@@ -92,7 +92,7 @@ def test_a_log_yields_the_sum_of_its_rows(tmp_path):
 def test_q3p_starts_once_its_two_buffers_and_one_chunk_are_full(tmp_path):
     runs = study(tmp_path, "Q3p")
     # The rest is the confirmation, and the handshake over a link of up to 25 ms.
-    rest = runs.timeWithoutKey - (2 * runs.q3pThreshold + 8192) / runs.keyRate
+    rest = runs.timeWithoutKey - (2 * runs.q3pThreshold * 8192 + 8192) / runs.keyRate
     assert rest.between(0.02, 0.15).all()
 
 
