@@ -32,5 +32,5 @@ def test_a_verdict_other_than_the_documented_one_fails(monkeypatch, capsys, meas
 
 
 def test_an_unknown_study_is_named():
-    with pytest.raises(rekeysim.RekeysimError, match="no checks for 'rpp'.*rrp, keys"):
+    with pytest.raises(rekeysim.RekeysimError, match=r"no checks for 'rpp'.*rrp, keys"):
         rekeysim.validate("rpp")
