@@ -9,11 +9,12 @@ from .syntax import Node, parse
 from .values import Kind, Value, cast, require
 
 Names = Callable[[str], Value]
+Reader = Callable[[str], str]
 
 
-def evaluate(text: str, names: Names) -> Value:
-    """The value of an expression, where ``names`` gives the values of the names in it."""
-    return _evaluate(parse(text), names)
+def evaluate(text: str, names: Names, read: Reader | None = None) -> Value:
+    """The value of an expression. ``names`` gives the values of its names, and ``read`` its files."""
+    return _evaluate(parse(text), names, read)
 
 
 @lru_cache(maxsize=8192)
@@ -32,7 +33,7 @@ def _no_names(name: str) -> Value:
     )
 
 
-def _evaluate(node: Node, names: Names) -> Value:
+def _evaluate(node: Node, names: Names, read: Reader | None) -> Value:
     if node.value is not None:
         return node.value
     if node.operands is None:
@@ -41,17 +42,23 @@ def _evaluate(node: Node, names: Names) -> Value:
         raise Unsupported("arrays, objects, indexing and methods in expressions")
     if node.name == "parentIndex" and not node.operands:
         return names("parentIndex()")
+    if node.name == "readFile" and read:
+        # A sweep notices an edited file only if the line spells out its name.
+        name = node.operands[0].value if len(node.operands) == 1 else None
+        if name is None or name.kind != "string":
+            raise Unsupported("readFile() of anything but a name in quotes")
+        return Value("string", text=read(name.text))
     if node.name.isidentifier():
         functions.check_call(node.name, len(node.operands))
-        return functions.call(node.name, [_evaluate(operand, names) for operand in node.operands])
-    first = _evaluate(node.operands[0], names)
+        return functions.call(node.name, [_evaluate(operand, names, read) for operand in node.operands])
+    first = _evaluate(node.operands[0], names, read)
     if node.name in ("?", "&&", "||") and not require(first, "bool").code:
         # Like OMNeT++, do not look at an operand that cannot matter.
         if node.name == "?":
-            return _evaluate(node.operands[1 if first.number else 2], names)
+            return _evaluate(node.operands[1 if first.number else 2], names, read)
         if bool(first.number) == (node.name == "||"):
             return first
-    rest = [_evaluate(operand, names) for operand in node.operands[1:]]
+    rest = [_evaluate(operand, names, read) for operand in node.operands[1:]]
     if node.name == "?":
         return operators.choice(first, *rest)
     return operators.binary(node.name, first, *rest) if rest else operators.unary(node.name, first)

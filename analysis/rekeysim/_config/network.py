@@ -1,12 +1,14 @@
 """Builds a run's modules from the NED types and the ini entries, with OMNeT++'s precedence."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import dropwhile, product
+from pathlib import Path
 from typing import NoReturn, cast, get_args
 
 from . import values
@@ -79,6 +81,7 @@ class Network:
     _parameters: dict[tuple[str, str], Parameter] = field(default_factory=dict)
     _gate_sizes: Counter[str] = field(default_factory=Counter)
     _evaluating: dict[tuple[str, str], Entry] = field(default_factory=dict)
+    _files: dict[Path, bytes] = field(default_factory=dict)
 
     def parameters(self) -> list[Parameter]:
         """All parameters that can be worked out, each after those that it refers to."""
@@ -87,6 +90,10 @@ class Network:
                 with suppress(_Unknowable):
                     self._parameter(module, declaration)
         return list(self._parameters.values())
+
+    def is_stale(self) -> bool:
+        """Whether a file that a parameter was read from has changed since."""
+        return any(not path.is_file() or path.read_bytes() != data for path, data in self._files.items())
 
     @cached_property
     def streams(self) -> dict[Module, int]:
@@ -278,13 +285,24 @@ class Network:
     def _evaluate(self, source: Source, kind: Kind, unit: str) -> Value:
         text = source.entry.value
         try:
-            return values.cast(evaluate(text, lambda name: self._lookup(source, name)), kind, unit)
+            value = evaluate(text, partial(self._lookup, source), partial(self._read, source))
+            return values.cast(value, kind, unit)
         except Fault as fault:
             if per_second := re.search(r"[\d\s]([kMGT]?)(?:b|bit)/s\b", text):
                 raise Fault("OMNeT++ has no such unit", f"Write {per_second[1]}bps.") from fault
             if kind != "string" or not text.isascii() or re.search(r"""["'(]|^(this|parent)\.""", text):
                 raise
             raise Fault("a string needs quotes", f"Write {values.quote(text)}.") from fault
+
+    def _read(self, source: Source, name: str) -> str:
+        file = source.entry.origin.file
+        path = (file.parent if file else Path.cwd()) / name
+        try:
+            self._files[path] = path.read_bytes()
+        except OSError as error:
+            mend = "Give the path from the folder of the file that holds this line."
+            raise Fault(f"{path} cannot be read ({error.strerror})", mend) from None
+        return io.TextIOWrapper(io.BytesIO(self._files[path]), "utf-8", errors="replace").read()
 
     def _lookup(self, source: Source, name: str) -> Value:
         if name in ("index", "parentIndex()"):
@@ -356,6 +374,8 @@ def network_of(run: Run, embedded: bool, entries: tuple[Entry, ...] | None = Non
         home = component.ned.origin.file
         if name == component.ned.full_name or (home and home.parent.samefile(run.study.ini_path.parent)):
             entries = object_entries(run) if entries is None else entries
+            if _build(name, entries, embedded, run.study.section.origin).is_stale():
+                _build.cache_clear()
             return _build(name, entries, embedded, run.study.section.origin)
     if not embedded and not name.startswith("rekeysim."):
         return None
