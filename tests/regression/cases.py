@@ -7,6 +7,7 @@ from rekeysim._config import Run, load_study
 from rekeysim._paths import project_root
 
 RRP = "ini/rrp.ini"
+KEYS = "ini/keys.ini"
 FEATURES = "tests/scenarios/features.ini"
 EDGES = "tests/regression/edges.ini"
 
@@ -44,6 +45,25 @@ CASES = [
     Case(RRP, "Keepalive", 20, "$installedSas == 5 && $keyInterval == 100 && $keepaliveTimeout <= 2"),
     Case(RRP, "Overload", 20, "$keyInterval == 25 && $keepaliveTimeout == 2"),
     Case(RRP, "Agreement", 20, "$installedSas == 70 && $keyInterval == 25"),
+    Case(RRP, "Laboratory", 10),
+    Case(RRP, "OmitSingle", 20, "$omitAfter == 10 && $installedSas <= 5"),
+    Case(RRP, "OmitBurst", 30),
+    Case(RRP, "LinkCut", 50, "$cutLength == 15s"),
+    Case(RRP, "KeyFailure", 10, "$keyFailureProbability == 0.1"),
+    Case(RRP, "KeyPeriod", 3, '$keyPeriod == "20ms"', repeat=6),
+    Case(RRP, "Endurance", 30),
+    Case(RRP, "Adaptive", 36, "$target == 200 && ($dataRate == 0.3 || $dataRate == 1.5)"),
+    Case(RRP, "Epsilon", 10, "$keyInterval == 200"),
+    Case(KEYS, "Distance", 20, "$distance == 37.5"),
+    Case(KEYS, "Bb84", 30, "$distance == 40"),
+    Case(KEYS, "Blocks", 20, "$arrivalSkew == 0.2"),
+    Case(KEYS, "Outage", 65, "$outageEnd == 60 && $capacity == 10000"),
+    Case(KEYS, "Eavesdropper", 45, "$distance == 10 && $interceptedShare >= 0.1"),
+    Case(KEYS, "Replay", 85, "$capacity == 5"),
+    Case(KEYS, "Relays", 20, "$hops == 5"),
+    Case(KEYS, "Q3p", 20, "$q3pThreshold == 2"),
+    Case(KEYS, "Etsi", 10, "$requestLatency == 150"),
+    Case(KEYS, "Starvation", 75, '$outage == "30s" && $keyRate == 12500'),
     Case(FEATURES, "Transports"),
     Case(FEATURES, "TcpOptions", 20, "$minRto == 0.2"),
     Case(FEATURES, "TcpWindows", 10, "$mss == 80"),
