@@ -23,7 +23,7 @@ def check_network_keys(runs: Sequence[Run], networks: Sequence[Network]) -> None
     run, first = runs[0], networks[0]
     shapes = list({_shape(network): network for network in networks}.values())
     for entry in first.settings.entries:
-        if not _is_checked(entry, first.embedded) or _maps_absent_apps(entry, targets_of(first)):
+        if not _is_checked(entry, first.embedded) or _maps_absent_apps(entry, _owners(first)):
             continue
         hits = [(n, module, name) for n in shapes for module, name in _hits(n, entry.key)]
         if first.embedded or not _may_reach_inet(first, entry.key):
@@ -64,10 +64,10 @@ def _is_checked(entry: Entry, embedded: bool) -> bool:
     return option in ("", "typename", "rng-0")
 
 
-def _maps_absent_apps(entry: Entry, targets: Sequence[Target]) -> bool:
+def _maps_absent_apps(entry: Entry, targets: Iterable[Target]) -> bool:
     """A random stream for all applications of a host is no mistake when the host has none."""
     host = entry.key.removesuffix(".app[*].rng-0")
-    return host != entry.key and any(applies(f"{host}.numApps", *target) for target in targets)
+    return host != entry.key and any(name == "numApps" and matches(host, path) for path, name in targets)
 
 
 def _shape(network: Network) -> tuple[tuple[str, int], ...]:
@@ -95,18 +95,25 @@ def targets_of(network: Network) -> list[Target]:
     return list(_owners(network))
 
 
+@lru_cache(maxsize=64)
+def targets_by_key(network: Network) -> dict[str, list[Target]]:
+    """What each of the network's keys matches, whether or not it wins there."""
+    found: dict[str, list[Target]] = {}
+    for target in _owners(network):
+        for key in {entry.key for entry in network.settings.matching(*target)}:
+            found.setdefault(key, []).append(target)
+    return found
+
+
 def _hits(network: Network, key: str) -> list[tuple[Module, str]]:
-    return [
-        (module, name)
-        for (path, name), module in _owners(network).items()
-        if any(entry.key == key for entry in network.settings.matching(path, name))
-    ]
+    owners = _owners(network)
+    return [(owners[target], target[1]) for target in targets_by_key(network).get(key, ())]
 
 
 def _refuse_if_fixed(entry: Entry, hits: Sequence[tuple[Network, Module | None, str]]) -> None:
-    reasons = [module and _why_fixed(network, module, name) for network, module, name in hits]
-    if reasons and all(reasons):
-        raise entry.origin.error(f"{entry.key} has no effect: {reasons[0]}", "Remove the line.")
+    reasons = (module and _why_fixed(network, module, name) for network, module, name in hits)
+    if (reason := next(reasons, "")) and all(reasons):
+        raise entry.origin.error(f"{entry.key} has no effect: {reason}", "Remove the line.")
 
 
 def _why_fixed(network: Network, module: Module, name: str) -> str:

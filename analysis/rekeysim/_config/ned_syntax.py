@@ -253,7 +253,7 @@ class _Source:
         )
 
     def wiring(self, node: Tree[Token]) -> Wiring | None:
-        """None if a channel is unnamed, conditional, in nested loops, or not between two ``module.gate++``."""
+        """None if a channel is unnamed, conditional, in nested loops, or not between two ``gate++``."""
         if not any(node.find_data("channel")):
             return Wiring(())
         loop = re.fullmatch(r"for\s+(\w+)\s*=([^,]+?)\.\.([^,]+)", _text(node, "LOOP"))

@@ -1,5 +1,6 @@
 """Finds the ini entry that applies to a parameter or another object."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -26,11 +27,20 @@ class _Index:
 
     def __init__(self, keys: tuple[str, ...]) -> None:
         self._keys = keys
+        self._names = [split_key(key)[1] for key in keys]
+        self._candidates: dict[str, tuple[int, ...]] = {}
         self._found: dict[tuple[str, str], tuple[int, ...]] = {}
 
     def find(self, path: str, name: str) -> tuple[int, ...]:
+        if name not in self._candidates:
+            # Most keys end in a plain name, which rules out all others. A large network has many modules.
+            self._candidates[name] = tuple(
+                i for i, end in enumerate(self._names) if end == name or not re.fullmatch(r"[\w-]+", end)
+            )
+        if not (candidates := self._candidates[name]):
+            return ()
         if (path, name) not in self._found:
-            self._found[path, name] = tuple(i for i, key in enumerate(self._keys) if applies(key, path, name))
+            self._found[path, name] = tuple(i for i in candidates if applies(self._keys[i], path, name))
         return self._found[path, name]
 
 

@@ -1,10 +1,10 @@
 """Finds lines that an earlier line outranks, where that is unlikely to be meant."""
 
 from .entries import Entry
-from .keys import targets_of
+from .keys import targets_by_key
 from .network import Network, network_of
 from .options import SWITCHES
-from .settings import applies, object_option
+from .settings import object_option
 from .study import Run
 
 
@@ -33,9 +33,9 @@ def shadow_warnings(run: Run) -> list[str]:
 
 def _winners(entry: Entry, run: Run, network: Network | None) -> list[Entry]:
     """The line that takes effect for each thing that this one matches."""
-    hits = [target for target in targets_of(network) if applies(entry.key, *target)] if network else []
+    hits = targets_by_key(network).get(entry.key) if network else []
     # Turning recording off reaches INET's results too, which are not listed here.
     if network is None or not hits or (object_option(entry.key) in SWITCHES and entry.value == "false"):
         return [next(each for each in run.entries if each.key == entry.key)]
-    winners = (network.settings.first(*target) for target in hits)
+    winners = dict.fromkeys(network.settings.first(*target) for target in hits)
     return [each for winner in winners for each in run.entries if each == winner]
