@@ -1,10 +1,14 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
 #include <functional>
 #include <stdexcept>
 #include <string>
-#include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "rekeysim/embedded/packet.h"
 
@@ -17,11 +21,20 @@ class Udp : public PacketSink {
 
     Udp(core::Address address, PacketSink& ip) : address_(address), ip_(ip) {}
 
-    bool bound(core::Port port) const { return receivers_.count(port) != 0; }
+    bool bound(core::Port port) const { return place(port) != 0; }
 
     /// False if the port is in use.
     bool bind(core::Port port, Receiver receiver) {
-        return receivers_.try_emplace(port, std::move(receiver)).second;
+        if (bound(port)) {
+            return false;
+        }
+        const core::Port lowest = places_.empty() ? port : std::min(port, lowestPort_);
+        places_.insert(places_.begin(), places_.empty() ? 0 : lowestPort_ - lowest, 0);
+        lowestPort_ = lowest;
+        places_.resize(std::max<std::size_t>(places_.size(), port - lowest + 1));
+        receivers_.push_back(std::move(receiver));
+        places_[port - lowest] = static_cast<std::uint16_t>(receivers_.size());
+        return true;
     }
 
     core::Port ephemeralPort() { return ++lastEphemeralPort_; }
@@ -36,19 +49,27 @@ class Udp : public PacketSink {
     }
 
     void take(Packet&& packet) override {
-        const auto receiver = receivers_.find(packet.flow.destination.port);
-        if (receiver == receivers_.end()) {
+        const std::size_t receiver = place(packet.flow.destination.port);
+        if (receiver == 0) {
             throw std::runtime_error(
                 "Nothing listens on UDP port " + std::to_string(packet.flow.destination.port) +
                 ", and the embedded engine has no ICMP errors. Match the ports, or use --engine inet.");
         }
-        receiver->second(packet);
+        receivers_[receiver - 1](packet);
     }
 
   private:
+    std::size_t place(core::Port port) const {
+        const auto offset = static_cast<std::size_t>(port - lowestPort_);
+        return offset < places_.size() ? places_[offset] : 0;
+    }
+
     core::Address address_;
     PacketSink& ip_;
-    std::unordered_map<core::Port, Receiver> receivers_;
+    std::deque<Receiver> receivers_;
+    /// For each port from the lowest that is bound, its receiver counted from 1, or 0.
+    std::vector<std::uint16_t> places_;
+    core::Port lowestPort_ = 0;
     core::Port lastEphemeralPort_ = 1024;
 };
 
