@@ -21,7 +21,7 @@ void Scheduler::insert(Alarm& alarm, Time at, bool late) {
     if (at < now_) {
         throw std::logic_error("An alarm was set in the past");
     }
-    const Entry entry{at, nextOrder_++ | (late ? std::uint64_t{1} << 63U : 0), &alarm};
+    const Entry entry{{at, nextOrder_++ | (late ? std::uint64_t{1} << 63U : 0)}, &alarm};
     alarm.running_ = true;
     if (!later_.empty() && later_.front().before(entry)) {
         push(entry);
@@ -40,8 +40,8 @@ void Scheduler::insert(Alarm& alarm, Time at, bool late) {
 }
 
 void Scheduler::remove(Alarm& alarm) {
-    if (alarm.heapPlace_ != notInHeap) {
-        removeAt(alarm.heapPlace_);
+    if (alarm.ticket_ != notInHeap) {
+        removeAt(tickets_[alarm.ticket_].place);
     } else {
         soon_.erase(std::find_if(soon_.begin(), soon_.end(),
                                  [&](const Entry& entry) { return entry.alarm == &alarm; }));
@@ -53,21 +53,29 @@ void Scheduler::remove(Alarm& alarm) {
 bool Scheduler::refill() {
     soon_.resize(std::min(later_.size(), mostSoon / 2));
     for (auto entry = soon_.rbegin(); entry != soon_.rend(); ++entry) {
-        *entry = later_.front();
+        *entry = {later_.front(), tickets_[later_.front().ticket].alarm};
         removeAt(0);
     }
     return !soon_.empty();
 }
 
 void Scheduler::push(const Entry& entry) {
+    if (freeTickets_.empty()) {
+        freeTickets_.push_back(tickets_.size());
+        tickets_.emplace_back();
+    }
+    const std::size_t ticket = entry.alarm->ticket_ = freeTickets_.back();
+    freeTickets_.pop_back();
+    tickets_[ticket].alarm = entry.alarm;
     later_.emplace_back();
-    siftUp(later_.size() - 1, entry);
+    siftUp(later_.size() - 1, {entry, ticket});
 }
 
 // The gap sinks to a leaf first, as the last entry, which fills it, most likely belongs down there.
 void Scheduler::removeAt(std::size_t place) {
-    later_[place].alarm->heapPlace_ = notInHeap;
-    const Entry last = later_.back();
+    freeTickets_.push_back(later_[place].ticket);
+    tickets_[freeTickets_.back()].alarm->ticket_ = notInHeap;
+    const Waiting last = later_.back();
     later_.pop_back();
     const std::size_t size = later_.size();
     if (place == size) {
@@ -83,16 +91,16 @@ void Scheduler::removeAt(std::size_t place) {
     siftUp(place, last);
 }
 
-void Scheduler::siftUp(std::size_t place, const Entry& entry) {
+void Scheduler::siftUp(std::size_t place, const Waiting& entry) {
     for (; place > 0 && entry.before(later_[(place - 1) / 2]); place = (place - 1) / 2) {
         put(place, later_[(place - 1) / 2]);
     }
     put(place, entry);
 }
 
-void Scheduler::put(std::size_t place, const Entry& entry) {
+void Scheduler::put(std::size_t place, const Waiting& entry) {
     later_[place] = entry;
-    entry.alarm->heapPlace_ = place;
+    tickets_[entry.ticket].place = place;
 }
 
 }  // namespace rekeysim::embedded

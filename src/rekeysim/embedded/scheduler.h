@@ -27,12 +27,25 @@ class Scheduler {
   private:
     friend class Alarm;
 
-    struct Entry {
+    struct Turn {
         Time at;
         std::uint64_t order;
-        Alarm* alarm;
 
-        bool before(const Entry& other) const { return at != other.at ? at < other.at : order < other.order; }
+        bool before(const Turn& other) const { return at != other.at ? at < other.at : order < other.order; }
+    };
+
+    struct Entry : Turn {
+        Alarm* alarm;
+    };
+
+    /// The heap moves these about. Their places are kept in `tickets_`, as the alarms lie all over memory.
+    struct Waiting : Turn {
+        std::size_t ticket;
+    };
+
+    struct Ticket {
+        Alarm* alarm;
+        std::size_t place;
     };
 
     static constexpr std::size_t mostSoon = 32;
@@ -43,8 +56,8 @@ class Scheduler {
     bool refill();
     void push(const Entry& entry);
     void removeAt(std::size_t place);
-    void siftUp(std::size_t place, const Entry& entry);
-    void put(std::size_t place, const Entry& entry);
+    void siftUp(std::size_t place, const Waiting& entry);
+    void put(std::size_t place, const Waiting& entry);
 
     Time now_{0};
     std::uint64_t events_ = 0;
@@ -53,7 +66,9 @@ class Scheduler {
     /// are due soonest, so this beats a heap.
     std::vector<Entry> soon_;
     /// A binary heap of the others, which all ring after those.
-    std::vector<Entry> later_;
+    std::vector<Waiting> later_;
+    std::vector<Ticket> tickets_;
+    std::vector<std::size_t> freeTickets_;
 };
 
 /// A one-shot timer. It must not outlive its scheduler.
@@ -89,7 +104,7 @@ class Alarm {
 
     Scheduler& scheduler_;
     std::function<void()> action_;
-    std::size_t heapPlace_ = Scheduler::notInHeap;
+    std::size_t ticket_ = Scheduler::notInHeap;
     Priority priority_;
     bool running_ = false;
 };
