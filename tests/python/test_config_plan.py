@@ -216,7 +216,9 @@ def test_seed_set_defaults_to_the_run_number(tmp_path):
 def test_drawn_parameter_precedes_the_one_that_refers_to_it(tmp_path):
     lines = "**.installedSas = 2 * this.maxCatchUp\n**.maxCatchUp = intuniform(2, 9)"
     numbers = plan_lines(extend_rrp(tmp_path, lines).runs()[0], "number")
-    assert [(f[1], f[-1]) for f in numbers if f[0] == "bob.rekeying"][:2] == [
+    assert [
+        (f[1], f[-1]) for f in numbers if f[0] == "bob.rekeying" and f[1] in ("installedSas", "maxCatchUp")
+    ] == [
         ("maxCatchUp", "intuniform 2 9"),
         ("installedSas", "* 2 @bob.rekeying:maxCatchUp"),
     ]

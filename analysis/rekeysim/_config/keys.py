@@ -207,14 +207,17 @@ def _other_type(key: str, network: Network) -> str:
     """Advice for a parameter that a module would have under another type."""
     for module in network.modules:
         if module.part and module.part.like and module.component:
-            for other in project_library().implementations(module.part.type):
-                if other is not module.component and any(
-                    applies(key, module.path, n) for n in other.declarations
-                ):
-                    return (
-                        f"{module.relative_path} is of type {module.component.ned.name}: remove the line, "
-                        f'or set *.{module.relative_path}.typename = "{other.ned.name}".'
-                    )
+            others = [
+                f'"{other.ned.name}"'
+                for other in project_library().implementations(module.part.type)
+                if other is not module.component
+                and any(applies(key, module.path, n) for n in other.declarations)
+            ]
+            if others:
+                return (
+                    f"{module.relative_path} is of type {module.component.ned.name}: remove the line, "
+                    f"or set *.{module.relative_path}.typename = {' or '.join(others)}."
+                )
     return ""
 
 
