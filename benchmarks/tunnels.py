@@ -18,7 +18,7 @@ from rekeysim._paths import engine_program, studies_dir
 
 TUNNELS = (1, 1000)
 SET_UP_SECONDS = 20
-MEASURED_SECONDS = 400
+MEASURED_SECONDS = 200
 ROUNDS = 5
 LIMIT = 2
 

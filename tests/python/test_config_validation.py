@@ -142,9 +142,9 @@ def test_parameter_of_only_some_runs_is_accepted_even_if_the_filter_drops_those(
 
 
 def test_general_line_is_accepted_if_any_config_uses_it(tmp_path):
-    general = "[General]\n**.sendBytes = 1kB\n"
-    check(extend_rrp(tmp_path, f'{general}[Other]\n*.alice.app[0].typename = "TcpBulkSource"'))
-    assert "study.ini:4: **.sendBytes matches no" in refusal(extend_rrp(tmp_path, general), "embedded")
+    general = "[General]\n*.qkd.pulseRate = 1MHz\n"
+    check(extend_rrp(tmp_path, f'{general}[Other]\n*.qkd.typename = "Bb84KeySource"'))
+    assert "study.ini:4: *.qkd.pulseRate matches no" in refusal(extend_rrp(tmp_path, general), "embedded")
 
 
 def test_override_is_blamed_on_the_command_line(tmp_path):
