@@ -58,7 +58,7 @@ def _check_file_names(study: Study, runs: Sequence[Run]) -> None:
                 f"Remove {option}, and choose the folder with --result-dir.",
             )
     for run in runs:
-        if len(f"{run.file_stem}.sca".encode()) > _LONGEST_FILE_NAME:
+        if len(f"{run.file_stem}.pcap".encode()) > _LONGEST_FILE_NAME:
             raise study.section.origin.error(
                 f"the result file of run {run.number} would have a name of over {_LONGEST_FILE_NAME} bytes",
                 "Shorten the names or values of the iteration variables.",

@@ -96,6 +96,7 @@ def _outcome(future: Any, run: Run, staging: Path) -> Outcome:
         return Outcome(run, f"{type(fault).__name__} on its worker: {fault}")
     files = tuple((suffix, staged_file(staging, run.number, suffix)) for suffix in contents)
     for suffix, file in files:
+        file.parent.mkdir(exist_ok=True)
         file.write_bytes(contents[suffix])
     return Outcome(run, error, files)
 

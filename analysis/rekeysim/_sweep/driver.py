@@ -9,7 +9,10 @@ from typing import Protocol
 from rekeysim._config import Run
 from rekeysim._errors import RekeysimError
 
-SUFFIXES = (".vec", ".sca")
+RESULT_SUFFIXES = (".vec", ".sca")
+#: Wireshark reads its table under one name only, so each run has a folder for it.
+KEYS_FOLDER_SUFFIX = ".keys"
+SUFFIXES = (".pcap", f"{KEYS_FOLDER_SUFFIX}/esp_sa", *RESULT_SUFFIXES)
 #: How often a driver looks for runs that are over their time.
 POLL_SECONDS = 0.1
 #: However short the timeout, loading the simulator and checking a network may take this long.
@@ -57,15 +60,20 @@ def staged_file(staging: Path, run_number: int | str, suffix: str) -> Path:
     return staging / f"{run_number}{suffix}.part"
 
 
+def staged_files(staging: Path, run_number: int) -> tuple[tuple[str, Path], ...]:
+    """What a run has written, by suffix."""
+    files = ((suffix, staged_file(staging, run_number, suffix)) for suffix in SUFFIXES)
+    return tuple((suffix, file) for suffix, file in files if file.exists())
+
+
 def finished(run: Run, staging: Path) -> Outcome:
     """The outcome of a run that the engine reported as complete."""
-    files = ((suffix, staged_file(staging, run.number, suffix)) for suffix in SUFFIXES)
-    present = tuple((suffix, file) for suffix, file in files if file.exists())
+    present = staged_files(staging, run.number)
     if ".sca" not in dict(present):
         return Outcome(run, "The run recorded no scalars. Check record-scalar-results and scalar-recording.")
-    # OMNeT++ reports success even if the last block of a file could not be written.
+    # OMNeT++ reports success even if the last block of a file could not be written. A capture reports it.
     for suffix, file in present:
-        if not _is_closed(file, suffix):
+        if suffix in RESULT_SUFFIXES and not _is_closed(file, suffix):
             return Outcome(run, f"Its {suffix} file was cut short. Is the disk full?")
     return Outcome(run, files=present)
 

@@ -16,7 +16,7 @@ from rekeysim._host import usable_cores
 from rekeysim._sources import engine_is_stale
 from rekeysim._sweep.campaign import Campaign
 from rekeysim._sweep.cluster import cluster_driver
-from rekeysim._sweep.driver import Driver, Outcome
+from rekeysim._sweep.driver import Driver, Outcome, staged_files
 from rekeysim._sweep.engines import local_driver
 from rekeysim._sweep.identity import experiment_of, slot_of
 from rekeysim._sweep.precision import Precision, refine
@@ -140,7 +140,7 @@ class _Sweep:
                 advance()
 
     def _fail(self, outcome: Outcome, *, others: bool) -> None:
-        for file in self.staging.glob(f"{outcome.run.number}.*"):
+        for _, file in staged_files(self.staging, outcome.run.number):
             file.unlink()
         # If even that made no room, every further run would be simulated in vain.
         if (usage := shutil.disk_usage(self.staging)).total and usage.free < _FULL_BELOW_BYTES:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from rekeysim._config import Run, Study
 from rekeysim._errors import RekeysimError
-from rekeysim._sweep.driver import SUFFIXES, Outcome
+from rekeysim._sweep.driver import KEYS_FOLDER_SUFFIX, RESULT_SUFFIXES, SUFFIXES, Outcome
 from rekeysim._sweep.identity import changes, differences, planned, slot_of
 from rekeysim._sweep.record import Experiment, Record, Slot, read_record, record_file
 
@@ -56,7 +56,8 @@ class Store:
         return [(suffix, file) for suffix, file in files if file.is_file()]
 
     def _stems(self) -> set[str]:
-        return {file.stem for suffix in SUFFIXES for file in self.directory.glob(f"*{suffix}")}
+        """A capture alone is no result: users save their own beside ours."""
+        return {file.stem for suffix in RESULT_SUFFIXES for file in self.directory.glob(f"*{suffix}")}
 
     def conflicts(self, study: Study) -> list[str]:
         """Why the results here must not be mixed with this study's. Empty if they may."""
@@ -123,7 +124,9 @@ class Store:
         # Until the last result has moved, both folders need the record.
         for file in filter(Path.exists, (record_file(self.directory), self._journal)):
             shutil.copy(file, target / self._private.name)
-        for file in [file for suffix in (*SUFFIXES, ".vci") for file in here.glob(f"*{suffix}")]:
+        captures = [here / f"{stem}{end}" for stem in self._stems() for end in (".pcap", KEYS_FOLDER_SUFFIX)]
+        results = [file for suffix in (*RESULT_SUFFIXES, ".vci") for file in here.glob(f"*{suffix}")]
+        for file in [*filter(os.path.exists, captures), *results]:
             shutil.move(file, target)
         self._load()
         return target
@@ -132,13 +135,13 @@ class Store:
         """Move away what is left of those of the runs that are not done, and return the place if any was."""
         slots = set(map(slot_of, runs)) - self.done.keys()
         recorded = self._record.runs.items() if self._record else ()
-        files = [file for stem, run in recorded if run.slot in slots for _, file in self._files(stem)]
+        files = [(stem, *each) for stem, run in recorded if run.slot in slots for each in self._files(stem)]
         if not files:
             return None
         target = _new_folder(self._private, "damaged")
-        for file in files:
+        for stem, suffix, file in files:
             # Under another suffix, no tool takes it for a result.
-            file.replace(target / f"{file.stem}{file.suffix.replace('.', '_')}")
+            file.replace(target / f"{stem}_{suffix[1:].partition('/')[0]}")
         return target
 
     def plan(self, runs: Sequence[Run], staging: Path) -> None:
@@ -171,14 +174,16 @@ class Store:
             # The line break comes first, in case the line before is torn.
             journal.write("\n" + json.dumps([stem, _checksums(outcome.files)]))
         for suffix, file in sorted(outcome.files, key=lambda pair: pair[0] == ".sca"):
-            file.replace(self.directory / f"{stem}{suffix}")
+            final = self.directory / f"{stem}{suffix}"
+            final.parent.mkdir(exist_ok=True)
+            file.replace(final)
         self.done[slot_of(outcome.run)] = self.directory / f"{stem}.sca"
 
 
 def _checksums(files: Sequence[tuple[str, Path]]) -> dict[str, list[int]]:
-    """Vector files can be too large to read at every resumption, so their size has to do."""
+    """Vector files and captures can be too large to read at every resumption, so their size has to do."""
     return {
-        suffix: [file.stat().st_size, zlib.crc32(file.read_bytes()) if suffix == ".sca" else 0]
+        suffix: [file.stat().st_size, zlib.crc32(file.read_bytes()) if suffix not in (".vec", ".pcap") else 0]
         for suffix, file in files
     }
 

@@ -16,24 +16,26 @@ class Icmp : public PacketSink {
 
     void ping(core::Address destination, int payloadBytes) {
         metrics_.pingSent(clock_.now());
-        send(destination, icmpHeaderBytes + payloadBytes, clock_.now(), false);
+        send(destination, icmpHeaderBytes + payloadBytes, clock_.now(), ++lastNumber_, false);
     }
 
     void take(Packet&& packet) override {
         if (packet.isEchoReply) {
             metrics_.pingAnswered(packet.pingSentAt, clock_.now());
         } else {
-            send(packet.flow.source.address, packet.transportBytes, packet.pingSentAt, true);
+            send(packet.flow.source.address, packet.transportBytes, packet.pingSentAt, packet.pingNumber,
+                 true);
         }
     }
 
   private:
-    void send(core::Address destination, int bytes, Time pingSentAt, bool isReply) {
+    void send(core::Address destination, int bytes, Time pingSentAt, std::uint32_t number, bool isReply) {
         Packet packet;
         packet.flow = {{address_, 0}, {destination, 0}, core::IpProtocol::icmp};
         packet.transportBytes = bytes;
         packet.isEchoReply = isReply;
         packet.pingSentAt = pingSentAt;
+        packet.pingNumber = number;
         ip_.take(std::move(packet));
     }
 
@@ -41,6 +43,7 @@ class Icmp : public PacketSink {
     core::Metrics& metrics_;
     core::Address address_;
     PacketSink& ip_;
+    std::uint32_t lastNumber_ = 0;
 };
 
 }  // namespace rekeysim::embedded

@@ -28,7 +28,7 @@ class Interface : public PacketSink {
         for (int done = 0; done < total; done += most) {
             Packet copy = packet;
             Fragment& fragment = copy.isProtected ? copy.outer : copy.inner;
-            fragment.isLater = fragment.isLater || done > 0;
+            fragment.offset = static_cast<std::uint16_t>(fragment.offset + done);
             fragment.bytes = static_cast<std::uint16_t>(std::min(most, total - done));
             link_.take(std::move(copy));
         }

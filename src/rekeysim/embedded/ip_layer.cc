@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "rekeysim/embedded/packet_bytes.h"
+
 namespace rekeysim::embedded {
 
 IpLayer::IpLayer(Scheduler& scheduler, core::Ipsec* ipsec, const Module& ppp, PacketSink& link,
@@ -42,7 +44,8 @@ void IpLayer::route(Packet&& packet) {
 
 void IpLayer::sendOutside(Packet&& packet) {
     const Time now = scheduler_.now();
-    const core::Departure departure = ipsec_->send(now, packet.visibleFlow(), packet.plainBytes());
+    const core::Departure departure =
+        ipsec_->send(now, packet.visibleFlow(), packet.plainBytes(), [&packet] { return bytesOf(packet); });
     if (departure.action == core::Departure::Action::drop) {
         return;
     }

@@ -22,7 +22,7 @@ Link::Link(Scheduler& scheduler, core::Metrics& metrics, const Module& channel, 
 
 void Link::take(Packet&& packet) {
     const Time now = scheduler_.now();
-    if (packet.outer.isCut() && !packet.outer.isLater && packet.measuredBy(metrics_)) {
+    if (packet.outer.isCut() && !packet.outer.isLater() && packet.measuredBy(metrics_)) {
         inFragments_.insert(packet.outer.identification);
     }
     while (!departures_.empty() && departures_.front() <= now) {

@@ -41,8 +41,10 @@ core::Ipsec* Node::addIpsec() {
         module.reject("outsideInterfaces",
                       R"(the embedded engine has IPsec on ppp0 alone. Write "ppp0", or use --engine inet.)");
     }
-    return &ipsec_.emplace(module, world_.hosts, ipsecRecorder_.emplace(world_.vectors, module),
-                           world_.metrics);
+    core::Ipsec& ipsec =
+        ipsec_.emplace(module, world_.hosts, ipsecRecorder_.emplace(world_.vectors, module), world_.metrics);
+    ipsec.attachWire(module, world_.capture);
+    return &ipsec;
 }
 
 void Node::addTunnels(core::Address peer) {

@@ -24,6 +24,7 @@ struct World {
     core::KeySupply& keys;
     VectorFile& vectors;
     Digest& digest;
+    core::wire::Capture& capture;
     core::HostLookup hosts;
 };
 

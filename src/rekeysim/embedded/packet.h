@@ -30,9 +30,9 @@ struct Fragment {
     std::uint32_t identification = 0;
     /// The length without the IP header, or 0 for a whole packet.
     std::uint16_t bytes = 0;
-    /// Whether the offset is above 0.
-    bool isLater = false;
+    std::uint16_t offset = 0;
 
+    bool isLater() const { return offset != 0; }
     bool isCut() const { return bytes != 0; }
 };
 
@@ -48,6 +48,7 @@ struct Packet {
     Fragment outer;
     core::Envelope envelope;
     core::Time pingSentAt{0};
+    std::uint32_t pingNumber = 0;
     TcpHeader tcp;
     /// Empty for the traffic sources, whose payload is only a length.
     core::Bytes payload;
@@ -60,7 +61,7 @@ struct Packet {
     }
     /// What a policy sees. Only the first fragment has the ports.
     core::Flow visibleFlow() const {
-        return inner.isLater
+        return inner.isLater()
                    ? core::Flow{{flow.source.address, 0}, {flow.destination.address, 0}, flow.protocol}
                    : flow;
     }

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "rekeysim/core/wire/capture.h"
 #include "rekeysim/embedded/node.h"
 
 namespace rekeysim::embedded {
@@ -68,12 +69,13 @@ Fields carryOut(const std::vector<Fields>& planLines) {
         core::makeKeySource(qkd.identity().coreName, qkd), [&] { return qkd.random().uniform(); }, metrics);
     VectorFile vectors(plan, scheduler);
     Digest digest;
+    core::wire::Capture capture(plan.checkOnly ? "" : plan.scalarFile);
     const Addresses addresses = assignAddresses(plan);
     const auto findHost = [&](const std::string& name) {
         const auto found = addresses.find(name);
         return found == addresses.end() ? std::nullopt : std::optional(found->second);
     };
-    const World world{plan, scheduler, metrics, keys, vectors, digest, findHost};
+    const World world{plan, scheduler, metrics, keys, vectors, digest, capture, findHost};
     const std::map<core::Address, Node> nodes = buildNodes(world, addresses);
     if (plan.checkOnly) {
         scheduler.runUntil(Time(0));  // protocols open their sockets as they start
@@ -84,6 +86,7 @@ Fields carryOut(const std::vector<Fields>& planLines) {
     const auto scalars =
         metrics.finish(plan.timeLimit, nodes.at(aliceAddress).inFlight() + nodes.at(bobAddress).inFlight());
     vectors.close();
+    capture.close(plan.timeLimit);
     writeScalarFile(plan, scalars, digest.text());
     return {"ok", std::to_string(scheduler.events()), digest.text()};
 }

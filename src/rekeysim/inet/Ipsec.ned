@@ -22,6 +22,8 @@ simple Ipsec
         double perPacketCost @unit(s) @min(0) @max(1) = default(0s); // time to protect or verify one packet
         double perByteCost @unit(s) @min(0) @max(0.001) = default(0s); // further time for each byte of the ESP or AH packet
         int processingQueueCapacity @min(1) @max(1000000) = default(1000); // packets that may wait for, or be in, processing
+        bool capture = default(false); // write what this module sends to the run's .pcap file, and its keys to Wireshark's esp_sa table; see docs/capture.md
+        bool realCrypto = default(this.capture); // really encrypt and verify each packet with the simulated keys; it changes no result
         @signal[latency](type=double);
         @signal[outOfSync](type=double);
         @signal[heldBack](type=double);

@@ -12,6 +12,7 @@
 #include "rekeysim/inet/adapters.h"
 #include "rekeysim/inet/ipv4_packets.h"
 #include "rekeysim/inet/metrics_module.h"
+#include "rekeysim/inet/packet_bytes.h"
 
 namespace rekeysim {
 namespace {
@@ -36,6 +37,7 @@ void IpsecModule::initialize(int stage) {
     ledger_ = MetricsModule::of(*this).ledger();
     core::Recorder& recorder = *this;
     ipsec_ = std::make_unique<core::Ipsec>(NedParameters(*this), inetHosts(), recorder, ledger_->metrics);
+    ipsec_->attachWire(NedParameters(*this), captureOfRun());
     routes_ = inet::L3AddressResolver().getIpv4RoutingTableOf(inet::getContainingNode(this));
     findOutsideInterfaces();
     ip_ = inet::getModuleFromPar<inet::INetfilter>(par("networkProtocolModule"), this);
@@ -80,7 +82,8 @@ IpsecModule::Result IpsecModule::datagramPostRoutingHook(inet::Packet* packet) {
     const core::Time now = toCore(omnetpp::simTime());
     const core::Flow flow = flowOf(*packet);
     const core::Departure departure =
-        ipsec_->send(now, flow, static_cast<int>(packet->getByteLength()) - core::ipv4HeaderBytes);
+        ipsec_->send(now, flow, static_cast<int>(packet->getByteLength()) - core::ipv4HeaderBytes,
+                     [packet] { return bytesOf(packet->peekData()); });
     if (departure.action != core::Departure::Action::sendProtected) {
         return departure.action == core::Departure::Action::sendPlain ? ACCEPT : DROP;
     }
@@ -161,6 +164,8 @@ void IpsecModule::handleMessage(omnetpp::cMessage* message) {
     const std::unique_ptr<omnetpp::cMessage> done(message);
     ip_->reinjectQueuedDatagram(static_cast<inet::Packet*>(done->getContextPointer()));
 }
+
+void IpsecModule::finish() { captureOfRun().close(toCore(omnetpp::simTime())); }
 
 void IpsecModule::refreshDisplay() const {
     if (ipsec_) {

@@ -26,6 +26,7 @@ class IpsecModule : public omnetpp::cSimpleModule,
     int numInitStages() const override { return inet::NUM_INIT_STAGES; }
     void initialize(int stage) override;
     void handleMessage(omnetpp::cMessage* message) override;
+    void finish() override;
     void refreshDisplay() const override;
 
     Result datagramLocalOutHook(inet::Packet* /*packet*/) override { return ACCEPT; }

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "rekeysim/core/wire/wire.h"
+
 namespace rekeysim::core {
 namespace {
 
@@ -12,6 +14,11 @@ PolicyDatabase readPolicies(const Parameters& parameters, const HostLookup& host
         parameters.reject("policies", error.what());
         throw;
     }
+}
+
+bool isAuthentic(const Envelope& envelope, const InboundSa& sa) {
+    return envelope.sealed && sa.key ? envelope.sealed->opensWith(sa.channel->suite(), *sa.key)
+                                     : envelope.keyFingerprint == sa.keyFingerprint;
 }
 
 }  // namespace
@@ -27,9 +34,23 @@ Ipsec::Ipsec(const Parameters& parameters, const HostLookup& hosts, Recorder& re
       outOfSyncSignal_(recorder.signal("outOfSync")),
       heldBackSignal_(recorder.signal("heldBack")) {}
 
+void Ipsec::attachWire(const Parameters& parameters, wire::Capture& capture) {
+    const bool captures = parameters.flag("capture");
+    if (parameters.flag("realCrypto")) {
+        wire_ = std::make_shared<wire::Wire>(captures ? &capture : nullptr);
+    } else if (captures) {
+        parameters.reject("realCrypto", "a capture needs real packets. Turn this on, or capture off.");
+    }
+}
+
+SecureChannel& Ipsec::addChannel(SecureChannel::Kind kind, Address peer, const Suite& suite) {
+    SecureChannel& channel = channels_.emplace_back(kind, peer, suite, replayWindow_, inbound_, metrics_);
+    channel.keepsKeys_ = wire_ != nullptr;
+    return channel;
+}
+
 SecureChannel& Ipsec::addDataChannel(Address peer, const Suite& suite, DataPath path) {
-    SecureChannel& channel =
-        channels_.emplace_back(SecureChannel::Kind::data, peer, suite, replayWindow_, inbound_, metrics_);
+    SecureChannel& channel = addChannel(SecureChannel::Kind::data, peer, suite);
     channel.tunnelSource_ = path.tunnelSource;
     if (path.tunnelSource == 0) {
         path.traffic.remote.network = peer;
@@ -41,7 +62,7 @@ SecureChannel& Ipsec::addDataChannel(Address peer, const Suite& suite, DataPath 
 
 SecureChannel& Ipsec::addControlChannel(Address peer, const Suite& suite,
                                         const std::vector<Selector>& selectors) {
-    channels_.emplace_back(SecureChannel::Kind::control, peer, suite, replayWindow_, inbound_, metrics_);
+    addChannel(SecureChannel::Kind::control, peer, suite);
     for (const Selector& selector : selectors) {
         controlChannels_.append(selector, &channels_.back());
     }
@@ -56,12 +77,20 @@ Ipsec::Route Ipsec::routeFor(IpProtocol protocol, Endpoint local, Endpoint remot
             dataChannels_.match(protocol, local, remote, nullptr)};
 }
 
-Departure Ipsec::send(Time now, const Flow& flow, int payloadBytes, const PacketBytes& /*packet*/) {
+Departure Ipsec::send(Time now, const Flow& flow, int payloadBytes, const PacketBytes& packet) {
     const Route route = routeFor(flow.protocol, flow.source, flow.destination);
     if (route.action == PolicyAction::protect) {
-        return protect(now, route.channel, route.isData, payloadBytes);
+        Departure departure = protect(now, route.channel, route.isData, payloadBytes);
+        if (wire_ && departure.action == Departure::Action::sendProtected) {
+            const wire::Transform transform(route.channel->suite(), *route.channel->outbound_.value().key);
+            departure.envelope.sealed = wire_->sendProtected(departure, transform, packet());
+        }
+        return departure;
     }
     if (route.action == PolicyAction::bypass) {
+        if (wire_) {
+            wire_->sendPlain(now, packet());
+        }
         return {Departure::Action::sendPlain, now, {}};
     }
     metrics_.count(now, Event::discardedByPolicy);
@@ -130,7 +159,7 @@ std::optional<Time> Ipsec::receiveProtected(Time now, const Flow& flow, const En
         return refuse(envelope, Fate::droppedInQueue);
     }
     SecureChannel& channel = *sa->channel;
-    if (envelope.keyFingerprint != sa->keyFingerprint) {
+    if (!isAuthentic(envelope, *sa)) {
         return refuse(envelope, Fate::failedAuthentication);
     }
     sa->replay.mark(envelope.sequence);

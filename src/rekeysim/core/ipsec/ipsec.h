@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -15,6 +16,12 @@
 #include "rekeysim/core/metrics.h"
 
 namespace rekeysim::core {
+
+namespace wire {
+class Capture;
+class Wire;
+struct SealedPacket;
+}  // namespace wire
 
 /// What ESP or AH puts around a payload. An engine carries it to the receiver.
 struct Envelope {
@@ -33,6 +40,8 @@ struct Envelope {
     /// In tunnel mode, the addresses of the outer IP header. Otherwise 0.
     Address outerSource = 0;
     Address outerDestination = 0;
+    /// With real encryption, the packet's bytes.
+    std::shared_ptr<const wire::SealedPacket> sealed;
 
     /// Whether the payload is a whole IP packet.
     bool tunnelled() const { return outerSource != 0; }
@@ -65,6 +74,9 @@ class Ipsec {
     Ipsec(const Ipsec&) = delete;
     Ipsec& operator=(const Ipsec&) = delete;
 
+    /// Turns on `realCrypto` and `capture`, if the parameters ask for them. Call it before adding a channel.
+    void attachWire(const Parameters& parameters, wire::Capture& capture);
+
     /// Adds a channel for traffic under the PROTECT rules. A packet takes the first whose path covers it.
     SecureChannel& addDataChannel(Address peer, const Suite& suite, DataPath path = {});
     const HostLookup& hosts() const { return hosts_; }
@@ -89,6 +101,7 @@ class Ipsec {
         SecureChannel* channel;
     };
 
+    SecureChannel& addChannel(SecureChannel::Kind kind, Address peer, const Suite& suite);
     Route routeFor(IpProtocol protocol, Endpoint local, Endpoint remote) const;
     Departure protect(Time now, SecureChannel* channel, bool isData, int payloadBytes);
     std::nullopt_t refuse(const Envelope& envelope, Fate fate);
@@ -103,6 +116,8 @@ class Ipsec {
     std::deque<SecureChannel> channels_;
     SelectorTable<SecureChannel*> controlChannels_;
     SelectorTable<SecureChannel*> dataChannels_;
+    /// Null without real encryption.
+    std::shared_ptr<wire::Wire> wire_;
     SignalId latencySignal_;
     SignalId outOfSyncSignal_;
     SignalId heldBackSignal_;

@@ -1,0 +1,65 @@
+#include "rekeysim/embedded/packet_bytes.h"
+
+#include <algorithm>
+
+#include "rekeysim/core/wire/ip_packet.h"
+
+namespace rekeysim::embedded {
+namespace {
+
+using core::wire::append;
+
+// RFC 9293 section 3.1, after the ports.
+void appendTcpHeader(core::Bytes& bytes, const TcpHeader& header) {
+    const int flags = (header.ack ? 0x10 : 0) | (header.rst ? 0x04 : 0) | (header.syn ? 0x02 : 0);
+    append(bytes, static_cast<std::uint32_t>(header.sequence));
+    append(bytes, static_cast<std::uint32_t>(header.acknowledged));
+    append(bytes, static_cast<std::uint8_t>(header.bytes() / 4 * 16));
+    append(bytes, static_cast<std::uint8_t>(flags));
+    append(bytes, static_cast<std::uint16_t>(std::min(header.window, 0xffff)));
+    append(bytes, std::uint32_t{0});  // checksum and urgent pointer
+    if (header.syn) {
+        append(bytes, std::uint16_t{0x0204});
+        append(bytes, static_cast<std::uint16_t>(header.mss));
+    }
+}
+
+core::Bytes transportMessage(const Packet& packet) {
+    core::Bytes bytes;
+    if (packet.flow.protocol == core::IpProtocol::icmp) {
+        append(bytes, packet.isEchoReply ? 0U : 0x08000000U);  // RFC 792: type, code and checksum
+        append(bytes, packet.pingNumber);                      // identifier and sequence number
+    } else {
+        append(bytes, packet.flow.source.port);
+        append(bytes, packet.flow.destination.port);
+        if (packet.flow.protocol == core::IpProtocol::tcp) {
+            appendTcpHeader(bytes, packet.tcp);
+        } else {
+            append(bytes, static_cast<std::uint16_t>(packet.transportBytes));  // RFC 768
+            append(bytes, std::uint16_t{0});
+        }
+    }
+    append(bytes, packet.payload);
+    bytes.resize(packet.transportBytes, core::wire::filler);
+    return bytes;
+}
+
+}  // namespace
+
+core::Bytes bytesOf(const Packet& packet) {
+    const Fragment& part = packet.inner;
+    core::wire::IpHeader header{packet.flow.source.address, packet.flow.destination.address,
+                                packet.flow.protocol, static_cast<std::uint16_t>(part.identification)};
+    core::Bytes whole = core::wire::ipPacket(header, transportMessage(packet));
+    if (!part.isCut()) {
+        return whole;
+    }
+    core::wire::setTransportChecksum(whole);
+    const bool isLast = part.offset + part.bytes == packet.transportBytes;
+    header.fragment =
+        static_cast<std::uint16_t>((part.offset / 8) + (isLast ? 0 : core::wire::moreFragments));
+    const auto start = whole.begin() + core::ipv4HeaderBytes + part.offset;
+    return core::wire::ipPacket(header, {start, start + part.bytes});
+}
+
+}  // namespace rekeysim::embedded

@@ -1,0 +1,83 @@
+#include "rekeysim/inet/packet_bytes.h"
+
+#include <inet/common/packet/chunk/SequenceChunk.h>
+#include <inet/common/packet/chunk/SliceChunk.h>
+#include <inet/networklayer/ipv4/Ipv4Header_m.h>
+#include <inet/transportlayer/tcp_common/TcpHeader.h>
+#include <inet/transportlayer/udp/UdpHeader_m.h>
+
+#include <algorithm>
+
+namespace rekeysim {
+namespace {
+
+using ChunkPointer = inet::Ptr<const inet::Chunk>;
+
+core::Bytes serialized(const ChunkPointer& chunk, inet::b offset, inet::b length) {
+    inet::MemoryOutputStream stream;
+    try {
+        inet::Chunk::serialize(stream, chunk, offset, length);
+    } catch (const omnetpp::cRuntimeError&) {
+        stream.clear();
+        stream.writeByteRepeatedly(core::wire::filler, (length.get<inet::b>() + 7) / 8);
+    }
+    return stream.getData();
+}
+
+// INET serializes a header only if its checksum counts as computed.
+template <typename Header>
+ChunkPointer withChecksum(const Header& header, std::uint16_t checksum) {
+    const auto copy = inet::staticPtrCast<Header>(header.dupShared());
+    copy->setChecksumMode(inet::CHECKSUM_COMPUTED);
+    copy->setChecksum(checksum);
+    return copy;
+}
+
+ChunkPointer serializable(const ChunkPointer& chunk) {
+    if (const auto* udp = dynamic_cast<const inet::UdpHeader*>(chunk.get())) {
+        return udp->getChecksumMode() == inet::CHECKSUM_COMPUTED ? chunk : withChecksum(*udp, 0);
+    }
+    if (const auto* tcp = dynamic_cast<const inet::tcp::TcpHeader*>(chunk.get())) {
+        return tcp->getChecksumMode() == inet::CHECKSUM_COMPUTED ? chunk : withChecksum(*tcp, 0);
+    }
+    if (const auto* ip = dynamic_cast<const inet::Ipv4Header*>(chunk.get())) {
+        const core::Bytes unsummed = serialized(withChecksum(*ip, 0), inet::b(0), ip->getChunkLength());
+        return withChecksum(*ip, core::wire::internetChecksum(unsummed));
+    }
+    return chunk;
+}
+
+// A slice may come from a TCP stream of gigabytes, so only the range is serialized.
+void appendRange(inet::MemoryOutputStream& stream, const ChunkPointer& chunk, inet::b offset,
+                 inet::b length) {
+    if (const auto* slice = dynamic_cast<const inet::SliceChunk*>(chunk.get())) {
+        appendRange(stream, slice->getChunk(), slice->getOffset() + offset, length);
+    } else if (const auto* sequence = dynamic_cast<const inet::SequenceChunk*>(chunk.get())) {
+        for (const auto& part : sequence->getChunks()) {
+            const inet::b first = std::max(offset, inet::b(0));
+            const inet::b end = std::min(offset + length, part->getChunkLength());
+            if (first < end) {
+                appendRange(stream, part, first, end - first);
+            }
+            offset -= part->getChunkLength();
+        }
+    } else {
+        stream.writeData(serialized(serializable(chunk), offset, length), inet::b(0), length);
+    }
+}
+
+}  // namespace
+
+core::Bytes bytesOf(const ChunkPointer& chunk) {
+    inet::MemoryOutputStream stream;
+    appendRange(stream, chunk, inet::b(0), chunk->getChunkLength());
+    return stream.getData();
+}
+
+core::wire::Capture& captureOfRun() {
+    omnetpp::cConfigOption* scalarFile = omnetpp::cConfigOption::get("output-scalar-file");
+    return inet::getSimulationOrSharedDataManager()->getSharedVariable<core::wire::Capture>(
+        "rekeysim::capture", omnetpp::getEnvir()->getConfig()->getAsFilename(scalarFile));
+}
+
+}  // namespace rekeysim
