@@ -5,9 +5,10 @@
 #include <limits>
 #include <memory>
 #include <stdexcept>
-#include <unordered_map>
+#include <vector>
 
 #include "rekeysim/core/address.h"
+#include "rekeysim/core/ipsec/flat_index.h"
 #include "rekeysim/core/ipsec/replay_window.h"
 #include "rekeysim/core/keys/key.h"
 #include "rekeysim/core/time.h"
@@ -43,23 +44,40 @@ struct InboundSa {
 class SaDatabase {
   public:
     void install(Address sender, Spi spi, const InboundSa& sa) {
-        if (!sas_.emplace(index(sender, spi), sa).second) {
+        if (find(sender, spi) != nullptr) {
             throw std::logic_error("Two installed SAs share an SPI");
+        }
+        if (free_.empty()) {
+            places_.insert(index(sender, spi), static_cast<std::uint32_t>(sas_.size()));
+            sas_.push_back(sa);
+        } else {
+            places_.insert(index(sender, spi), free_.back());
+            sas_[free_.back()] = sa;
+            free_.pop_back();
         }
     }
 
+    /// The pointer is good until the next `install`.
     InboundSa* find(Address sender, Spi spi) {
-        const auto found = sas_.find(index(sender, spi));
-        return found == sas_.end() ? nullptr : &found->second;
+        const std::uint32_t place = places_.find(index(sender, spi));
+        return place == FlatIndex::none ? nullptr : &sas_[place];
     }
 
-    void remove(Address sender, Spi spi) { sas_.erase(index(sender, spi)); }
-    std::size_t size() const { return sas_.size(); }
+    void remove(Address sender, Spi spi) {
+        if (const std::uint32_t place = places_.erase(index(sender, spi)); place != FlatIndex::none) {
+            sas_[place].key.reset();
+            free_.push_back(place);
+        }
+    }
+
+    std::size_t size() const { return places_.size(); }
 
   private:
     static std::uint64_t index(Address sender, Spi spi) { return (std::uint64_t{sender} << 32U) | spi; }
 
-    std::unordered_map<std::uint64_t, InboundSa> sas_;
+    FlatIndex places_;
+    std::vector<InboundSa> sas_;
+    std::vector<std::uint32_t> free_;
 };
 
 }  // namespace rekeysim::core

@@ -4,11 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "rekeysim/core/address.h"
+#include "rekeysim/core/ipsec/flat_index.h"
 
 namespace rekeysim::core {
 
@@ -53,13 +53,21 @@ class SelectorTable {
         }
         const auto key = shape->key({selector.local.network, selector.local.firstPort},
                                     {selector.remote.network, selector.remote.firstPort});
-        shape->places[key].push_back(entries_.size());
-        entries_.emplace_back(selector, std::move(value));
+        const auto place = static_cast<std::uint32_t>(size());
+        if (std::uint32_t last = shape->places.find(key); last == FlatIndex::none) {
+            shape->places.insert(key, place);
+        } else {
+            while (entries_[last].next != FlatIndex::none) {
+                last = entries_[last].next;
+            }
+            entries_[last].next = place;
+        }
+        entries_.push_back({selector, FlatIndex::none, std::move(value)});
     }
 
     Value match(IpProtocol protocol, Endpoint local, Endpoint remote, Value otherwise) const {
         const auto matches = [&](std::size_t place) {
-            return entries_[place].first.matches(protocol, local, remote);
+            return entries_[place].selector.matches(protocol, local, remote);
         };
         std::size_t first = 0;
         if (size() <= fasterToScan) {
@@ -69,14 +77,14 @@ class SelectorTable {
         } else {
             first = size();
             for (const Shape& shape : shapes_) {
-                const auto bucket = shape.places.find(shape.key(local, remote));
-                if (bucket != shape.places.end()) {
-                    const auto found = std::find_if(bucket->second.begin(), bucket->second.end(), matches);
-                    first = found == bucket->second.end() ? first : std::min(first, *found);
+                std::size_t place = shape.places.find(shape.key(local, remote));
+                while (place < first && !matches(place)) {
+                    place = entries_[place].next;
                 }
+                first = std::min(first, place);
             }
         }
-        return first < size() ? entries_[first].second : otherwise;
+        return first < size() ? entries_[first].value : otherwise;
     }
 
   private:
@@ -85,9 +93,16 @@ class SelectorTable {
     /// The local and the remote address and port.
     using Bits = std::pair<std::uint64_t, std::uint64_t>;
 
+    struct Entry {
+        Selector selector;
+        /// The next entry with the same shape and key.
+        std::uint32_t next;
+        Value value;
+    };
+
     struct Shape {
         Bits mask;
-        std::unordered_map<std::uint64_t, std::vector<std::size_t>> places;
+        FlatIndex places;
 
         std::uint64_t key(Endpoint local, Endpoint remote) const {
             return ((bitsOf(local) & mask.first) * 0x9e3779b97f4a7c15ULL) ^ (bitsOf(remote) & mask.second);
@@ -99,7 +114,7 @@ class SelectorTable {
         return bitsOf({side.mask, static_cast<Port>(side.firstPort == side.lastPort ? 0xffff : 0)});
     }
 
-    std::vector<std::pair<Selector, Value>> entries_;
+    std::vector<Entry> entries_;
     std::vector<Shape> shapes_;
 };
 
