@@ -29,7 +29,7 @@ if(SKBUILD)
   set_target_properties(rekeysim-core rekeysim-embedded rekeysim-engine
                         PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
   install(TARGETS rekeysim-engine DESTINATION rekeysim_data)
-  install(DIRECTORY ini notebooks simulations DESTINATION rekeysim_data USE_SOURCE_PERMISSIONS
+  install(DIRECTORY examples ini notebooks simulations DESTINATION rekeysim_data USE_SOURCE_PERMISSIONS
           PATTERN results EXCLUDE PATTERN .ipynb_checkpoints EXCLUDE)
   install(DIRECTORY src/rekeysim DESTINATION rekeysim_data/src)
 endif()

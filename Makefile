@@ -10,7 +10,7 @@ MODE ?= release
 ENGINE ?= embedded
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 RESULTS ?= results/TableIII$(if $(filter inet,$(ENGINE)),-inet)
-BENCH ?= speed resume reading
+BENCH ?= speed tunnels resume reading
 export MODE ENGINE
 
 ifeq ($(filter embedded inet,$(ENGINE)),)

@@ -131,7 +131,7 @@ TEST(Relays, TheSlowestHopSetsTheRateAndEveryHopPays) {
     EXPECT_EQ(link.keys.meanRate(0s), 128);
     EXPECT_EQ(link.bits("Generated", 7s), 7 * (1024 + 128 + 256));
     EXPECT_EQ(link.bits("Consumed", 7s), 3 * 3 * 256);
-    EXPECT_DOUBLE_EQ(link.keys.epsilonPerBit(), 3 * 1e-10 / 100000);
+    EXPECT_DOUBLE_EQ(scalar(link.metrics, "epsilon", 7s), 3 * 1e-10);  // one block begun at each hop
 }
 
 TEST(Relays, AFastHopBridgesItsOutageFromItsOwnStore) {

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 #include "rekeysim/core/ipsec/ipsec.h"
@@ -89,6 +90,39 @@ TEST_F(Tunnel, TheReceiverDiscardsAFlowThatCameThroughAnotherTunnel) {
     add("", "remote=192.168.0.2", 302);
     EXPECT_FALSE(bob.receiveProtected(0s, from(2), alice.send(0s, from(2), 100).envelope));
     EXPECT_EQ(scalar(metrics, "packetsDiscardedByPolicy", 1s), 1);
+}
+
+TEST(LaterFragments, AreProtectedIfAnyPortCouldMakeThemSo) {
+    const auto action = [](const char* rules) {
+        return core::PolicyDatabase(rules, findHost)
+            .match(core::IpProtocol::udp, {aliceAddress, 0}, {bobAddress, 0}, true);
+    };
+    EXPECT_EQ(action("PROTECT udp remotePort=7000; BYPASS"), core::PolicyAction::protect);
+    EXPECT_EQ(action("BYPASS udp remotePort=0-1023; PROTECT"), core::PolicyAction::protect);
+    EXPECT_EQ(action("PROTECT tcp remotePort=7000; BYPASS udp"), core::PolicyAction::bypass);
+}
+
+TEST_F(Tunnel, ALaterFragmentTakesATunnelThatNamesAPort) {
+    add("remotePort=7000", "localPort=7000", 301);
+    const core::Flow fragment{{1, 0}, {2, 0}, core::IpProtocol::udp, true};
+    EXPECT_TRUE(bob.receiveProtected(0s, fragment, alice.send(0s, fragment, 100).envelope));
+}
+
+TEST(FlatIndex, HoldsWhatAMapHolds) {
+    embedded::RandomStream random(1);
+    core::FlatIndex index;
+    std::map<std::uint64_t, std::uint32_t> map;
+    for (std::uint32_t step = 0; step < 100000; ++step) {
+        const std::uint64_t key = random.upTo(step < 50000 ? 12 : 500);
+        const auto held = map.find(key);
+        ASSERT_EQ(index.find(key), held == map.end() ? core::FlatIndex::none : held->second);
+        if (held == map.end()) {
+            index.insert(key, map[key] = step);
+        } else {
+            ASSERT_EQ(index.erase(key), map.extract(held).mapped());
+        }
+        ASSERT_EQ(index.size(), map.size());
+    }
 }
 
 TEST(SpiSpace, TunnelsBetweenTwoHostsShareNoSpi) {

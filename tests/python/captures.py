@@ -13,7 +13,7 @@ from scapy.layers.ipsec import AH, ESP, SecurityAssociation
 from scapy.utils import rdpcap
 
 #: The shipped study that has the config Capture.
-STUDY = "capture"
+STUDY = "rrp"
 
 needs_tshark = pytest.mark.skipif(not shutil.which("tshark"), reason="needs Wireshark's tshark on PATH")
 

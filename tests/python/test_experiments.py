@@ -100,7 +100,7 @@ def test_epsilon_is_the_sum_over_keys(tmp_path, suite):
         "chacha20poly1305": (length + 1) / 2**103,
     }
     assert run.epsilonCipher == pytest.approx(10 * per_key[suite], rel=1e-9, abs=0)
-    assert run.epsilon == pytest.approx(run.keyBitsConsumed / 100000 * 1e-10, rel=1e-9, abs=0)
+    assert run.epsilon == pytest.approx(-(-run.keyBitsConsumed // 100000) * 1e-10, rel=1e-9, abs=0)
 
 
 def test_epsilon_is_nan_for_a_suite_without_a_bound(tmp_path):

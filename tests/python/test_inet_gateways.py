@@ -38,3 +38,15 @@ def test_a_gateway_refuses_cleartext_that_should_have_come_through_the_tunnel(tm
     run = offices(tmp_path, '--*.branch.ipsec.policies="BYPASS udp; PROTECT"')
     assert run["metrics.packetsDiscardedByPolicy"] == pytest.approx(950, abs=1)
     assert run["metrics.goodput"] * 20 / 8 == 2e6
+
+
+def test_a_peer_behind_an_inside_interface_is_refused(tmp_path):
+    ini = tmp_path / "wrong.ini"
+    ini.write_text(
+        "[General]\nnetwork = rekeysim.simulations.Gateways\nsim-time-limit = 1s\n"
+        '*.alice.ipsec.outsideInterfaces = "ppp1"\n'
+    )
+    with pytest.raises(
+        rekeysim.RekeysimError, match=r"wrong\.ini:4: .*ppp0, where traffic would leave in the clear"
+    ):
+        rekeysim.run(ini, engine="inet", result_dir=tmp_path / "results", progress=False)

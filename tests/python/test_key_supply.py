@@ -113,3 +113,21 @@ def test_a_bad_log_is_refused_with_both_lines_before_the_sweep(tmp_path):
     with pytest.raises(RekeysimError, match=r'own.ini:5.*line 2 of the log: "none" is not a key rate'):
         simulate(tmp_path / "results", str(ini), "General")
     assert not list(tmp_path.rglob("*.sca"))
+
+
+@pytest.mark.parametrize("rate", [12500, 25000, 1000000])
+def test_a_full_store_keeps_key_that_both_ends_hold(tmp_path, rate):
+    source = ['typename="BlockKeySource"', "blockSize=10000b", "capacity=20000b", "arrivalSkew=2s"]
+    options = [f"--*.qkd.{setting}" for setting in (*source, f"keyRate={rate}bps")]
+    (run,) = study(tmp_path, "General", "--sim-time-limit=40s", "--warmup-period=20s", *options).itertuples()
+    assert run.packetsOutOfSync == run.packetsHeldBack == 0 < run.packetsSent
+
+
+def test_an_adaptive_period_starves_in_an_outage_like_a_fixed_one(tmp_path):
+    source = ['typename="ConstantRateKeySource"', 'outages="10s..40s"', "capacity=1024b"]
+    options = [f"--*.qkd.{setting}" for setting in source]
+    options += ["--**.targetDataBitsPerKeyBit=50", '--**.starvationPolicy="hold"', "--sim-time-limit=50s"]
+    (run,) = study(tmp_path, "General", *options).itertuples()
+    # The queue and the store hold ten keys, of 0.2 s each. Only one of the two directions has traffic.
+    assert run.starvationTime == pytest.approx(28 / 2, abs=1)
+    assert run.keyAgeMax < 1

@@ -8,6 +8,7 @@ from rekeysim._paths import project_root
 
 RRP = "ini/rrp.ini"
 KEYS = "ini/keys.ini"
+GATEWAYS = "ini/gateways.ini"
 FEATURES = "tests/scenarios/features.ini"
 EDGES = "tests/regression/edges.ini"
 
@@ -54,6 +55,7 @@ CASES = [
     Case(RRP, "Endurance", 30),
     Case(RRP, "Adaptive", 36, "$target == 200 && ($dataRate == 0.3 || $dataRate == 1.5)"),
     Case(RRP, "Epsilon", 10, "$keyInterval == 200"),
+    Case(RRP, "Capture", 2),
     Case(KEYS, "Distance", 20, "$distance == 37.5"),
     Case(KEYS, "Bb84", 30, "$distance == 40"),
     Case(KEYS, "Blocks", 20, "$arrivalSkew == 0.2"),
@@ -64,6 +66,9 @@ CASES = [
     Case(KEYS, "Q3p", 20, "$q3pThreshold == 2"),
     Case(KEYS, "Etsi", 10, "$requestLatency == 150"),
     Case(KEYS, "Starvation", 75, '$outage == "30s" && $keyRate == 12500'),
+    Case(GATEWAYS, "Tunnels", 24, "$tunnels == 8"),
+    Case(GATEWAYS, "Mtu", 24, "$dropProbability == 0.05 && ($payload == 1422 || $payload == 1423)"),
+    Case(GATEWAYS, "BulkTcp", 24, "$installedSas == 5 && $keyInterval == 25"),
     Case(FEATURES, "Transports"),
     Case(FEATURES, "TcpOptions", 20, "$minRto == 0.2"),
     Case(FEATURES, "TcpWindows", 10, "$mss == 80"),

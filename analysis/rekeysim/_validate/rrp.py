@@ -98,15 +98,23 @@ def _omitted_requests(bench: Bench) -> Iterator[Check]:
     yield Check("resets a cycle, 50 of 250 omitted", source, 1, window["resets"] / cycles, 0.05)
     both_ways = (99.74 + 99.36) / 2
     name = "pings answered, 50 of 250 omitted, {} (%)"
-    yield Check(name.format("master's queue of 50"), source, both_ways, 100 * queue["pingAnsweredRatio"], 1)
+    half_the_spread = 0.2
+    yield Check(
+        name.format("master's queue of 50"),
+        source,
+        both_ways,
+        100 * queue["pingAnsweredRatio"],
+        half_the_spread,
+        reason="Only the reset's round trip is lost. The model takes no time to refill its SAs.",
+    )
     yield Check(
         name.format("slave's window of 50"),
         source,
         both_ways,
         100 * window["pingAnsweredRatio"],
-        1,
+        half_the_spread,
         reason="Only 25 of these SAs lie ahead, so 25 periods of every 250 are out of sync. The paper's "
-        "figures fit a queue of 50 at the master.",
+        "figures lie nearer to a queue of 50 at the master.",
     )
 
 

@@ -27,6 +27,8 @@ struct Flow {
     Endpoint source;
     Endpoint destination;
     IpProtocol protocol = IpProtocol::udp;
+    /// A fragment other than the first, whose ports are unknown.
+    bool laterFragment = false;
 };
 
 /// Gives the address of a host of the simulated network, by its name.

@@ -62,7 +62,7 @@ struct Packet {
     /// What a policy sees. Only the first fragment has the ports.
     core::Flow visibleFlow() const {
         return inner.isLater()
-                   ? core::Flow{{flow.source.address, 0}, {flow.destination.address, 0}, flow.protocol}
+                   ? core::Flow{{flow.source.address, 0}, {flow.destination.address, 0}, flow.protocol, true}
                    : flow;
     }
     /// Whether it is a data packet that the packet ledger follows.

@@ -70,6 +70,14 @@ void IpsecModule::findOutsideInterfaces() {
     }
 }
 
+void IpsecModule::requireOutside(const inet::NetworkInterface& interface) {
+    if (outside_.count(interface.getInterfaceId()) == 0) {
+        NedParameters(*this).reject("outsideInterfaces",
+                                    std::string("the way to the peer is ") + interface.getInterfaceName() +
+                                        ", where traffic would leave in the clear. Name that interface.");
+    }
+}
+
 bool IpsecModule::cameFromOutside(const inet::Packet& packet) const {
     const auto& arrival = packet.findTag<inet::InterfaceInd>();
     return arrival && outside_.count(arrival->getInterfaceId()) != 0;

@@ -21,6 +21,8 @@ class IpsecModule : public omnetpp::cSimpleModule,
     /// Both exist from the transport layer's stage of initialization on.
     core::Ipsec& ipsec() { return *ipsec_; }
     core::Metrics& metrics() { return ledger_->metrics; }
+    /// Stops the run unless IPsec applies on this interface, by which a peer is reached.
+    void requireOutside(const inet::NetworkInterface& interface);
 
   private:
     int numInitStages() const override { return inet::NUM_INIT_STAGES; }

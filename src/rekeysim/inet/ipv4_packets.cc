@@ -51,10 +51,11 @@ core::Flow flowOf(const inet::Packet& packet) {
     const auto header = packet.peekAtFront<inet::Ipv4Header>();
     core::Flow flow{{header->getSrcAddress().getInt()},
                     {header->getDestAddress().getInt()},
-                    static_cast<core::IpProtocol>(header->getProtocolId())};
-    if (header->getFragmentOffset() == 0 && flow.protocol == core::IpProtocol::udp) {
+                    static_cast<core::IpProtocol>(header->getProtocolId()),
+                    header->getFragmentOffset() != 0};
+    if (!flow.laterFragment && flow.protocol == core::IpProtocol::udp) {
         readPorts<inet::UdpHeader>(packet, header->getChunkLength(), flow);
-    } else if (header->getFragmentOffset() == 0 && flow.protocol == core::IpProtocol::tcp) {
+    } else if (!flow.laterFragment && flow.protocol == core::IpProtocol::tcp) {
         readPorts<inet::tcp::TcpHeader>(packet, header->getChunkLength(), flow);
     }
     return flow;

@@ -40,13 +40,14 @@ class RekeyingModule : public omnetpp::cSimpleModule, private core::Host {
         auto* keys = inet::getModuleFromPar<KeySourceModule>(par("keySourceModule"), this);
         const core::Address peer = core::addressParameter(parameters_, "peer", inetHosts());
         sockets_ = std::make_unique<SocketTable>(gate("socketOut"));
-        protocol_ = core::makeProtocol(coreName(*this), {parameters_, *this, ipsec->ipsec(), keys->supply(),
-                                                         ipsec->metrics(), addressTowards(peer), peer});
+        protocol_ =
+            core::makeProtocol(coreName(*this), {parameters_, *this, ipsec->ipsec(), keys->supply(),
+                                                 ipsec->metrics(), addressTowards(peer, *ipsec), peer});
         setTimer(createTimer([this] { protocol_->start(); }), now());
         WATCH(status_);
     }
 
-    core::Address addressTowards(core::Address peer) {
+    core::Address addressTowards(core::Address peer, IpsecModule& ipsec) {
         const inet::IIpv4RoutingTable* routes =
             inet::L3AddressResolver().getIpv4RoutingTableOf(inet::getContainingNode(this));
         const inet::NetworkInterface* interface = routes->getInterfaceForDestAddr(inet::Ipv4Address(peer));
@@ -54,6 +55,7 @@ class RekeyingModule : public omnetpp::cSimpleModule, private core::Host {
             parameters_.reject("peer",
                                "this host has no route to it. Name another host, and connect the two.");
         }
+        ipsec.requireOutside(*interface);
         return interface->getIpv4Address().getInt();
     }
 

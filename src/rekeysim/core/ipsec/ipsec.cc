@@ -57,6 +57,7 @@ SecureChannel& Ipsec::addDataChannel(Address peer, const Suite& suite, DataPath 
         path.traffic.remote.mask = ~Address{0};
     }
     dataChannels_.append(path.traffic, &channel);
+    fragmentChannels_.append(path.traffic.withAnyPorts(), &channel);
     return channel;
 }
 
@@ -69,16 +70,17 @@ SecureChannel& Ipsec::addControlChannel(Address peer, const Suite& suite,
     return channels_.back();
 }
 
-Ipsec::Route Ipsec::routeFor(IpProtocol protocol, Endpoint local, Endpoint remote) const {
+Ipsec::Route Ipsec::routeFor(const Flow& flow, Endpoint local, Endpoint remote) const {
+    const IpProtocol protocol = flow.protocol;
     if (SecureChannel* control = controlChannels_.match(protocol, local, remote, nullptr)) {
         return {PolicyAction::protect, false, control};
     }
-    return {policies_.match(protocol, local, remote), true,
-            dataChannels_.match(protocol, local, remote, nullptr)};
+    return {policies_.match(protocol, local, remote, flow.laterFragment), true,
+            (flow.laterFragment ? fragmentChannels_ : dataChannels_).match(protocol, local, remote, nullptr)};
 }
 
 Departure Ipsec::send(Time now, const Flow& flow, int payloadBytes, const PacketBytes& packet) {
-    const Route route = routeFor(flow.protocol, flow.source, flow.destination);
+    const Route route = routeFor(flow, flow.source, flow.destination);
     if (route.action == PolicyAction::protect) {
         Departure departure = protect(now, route.channel, route.isData, payloadBytes);
         if (wire_ && departure.action == Departure::Action::sendProtected) {
@@ -172,7 +174,7 @@ std::optional<Time> Ipsec::receiveProtected(Time now, const Flow& flow, const En
     }
 
     // RFC 4301 section 5.2: the payload must be traffic that this SA is meant for.
-    const Route route = routeFor(flow.protocol, flow.destination, flow.source);
+    const Route route = routeFor(flow, flow.destination, flow.source);
     if (route.action != PolicyAction::protect || route.channel != &channel) {
         metrics_.count(now, Event::discardedByPolicy);
         return std::nullopt;
@@ -181,7 +183,7 @@ std::optional<Time> Ipsec::receiveProtected(Time now, const Flow& flow, const En
 }
 
 bool Ipsec::receivePlain(Time now, const Flow& flow) {
-    if (routeFor(flow.protocol, flow.destination, flow.source).action == PolicyAction::bypass) {
+    if (routeFor(flow, flow.destination, flow.source).action == PolicyAction::bypass) {
         return true;
     }
     metrics_.count(now, Event::discardedByPolicy);

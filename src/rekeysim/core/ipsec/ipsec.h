@@ -102,7 +102,7 @@ class Ipsec {
     };
 
     SecureChannel& addChannel(SecureChannel::Kind kind, Address peer, const Suite& suite);
-    Route routeFor(IpProtocol protocol, Endpoint local, Endpoint remote) const;
+    Route routeFor(const Flow& flow, Endpoint local, Endpoint remote) const;
     Departure protect(Time now, SecureChannel* channel, bool isData, int payloadBytes);
     std::nullopt_t refuse(const Envelope& envelope, Fate fate);
 
@@ -116,6 +116,8 @@ class Ipsec {
     std::deque<SecureChannel> channels_;
     SelectorTable<SecureChannel*> controlChannels_;
     SelectorTable<SecureChannel*> dataChannels_;
+    /// The same without ports, for later fragments.
+    SelectorTable<SecureChannel*> fragmentChannels_;
     /// Null without real encryption.
     std::shared_ptr<wire::Wire> wire_;
     SignalId latencySignal_;

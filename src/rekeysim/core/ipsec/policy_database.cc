@@ -114,7 +114,11 @@ PolicyDatabase::PolicyDatabase(const std::string& rules, const HostLookup& hosts
         std::getline(words, conditions, ';');
         try {
             const PolicyAction action = readAction(word);
-            policies_.append(readSelector(conditions, hosts), action);
+            const Selector selector = readSelector(conditions, hosts);
+            policies_.append(selector, action);
+            if (action == PolicyAction::protect || !selector.namesPorts()) {
+                fragmentPolicies_.append(selector.withAnyPorts(), action);
+            }
         } catch (const std::invalid_argument& error) {
             throw std::invalid_argument("in rule " + std::to_string(policies_.size() + 1) + ", " +
                                         error.what());

@@ -19,12 +19,16 @@ class PolicyDatabase {
     /// Reads the `policies` parameter of Ipsec.ned. Throws `std::invalid_argument` with cause and mend.
     PolicyDatabase(const std::string& rules, const HostLookup& hosts);
 
-    PolicyAction match(IpProtocol protocol, Endpoint local, Endpoint remote) const {
-        return policies_.match(protocol, local, remote, PolicyAction::discard);
+    PolicyAction match(IpProtocol protocol, Endpoint local, Endpoint remote,
+                       bool laterFragment = false) const {
+        return (laterFragment ? fragmentPolicies_ : policies_)
+            .match(protocol, local, remote, PolicyAction::discard);
     }
 
   private:
     SelectorTable<PolicyAction> policies_;
+    /// A fragment without ports is protected if a port could make it so, and is never let through by one.
+    SelectorTable<PolicyAction> fragmentPolicies_;
 };
 
 }  // namespace rekeysim::core

@@ -30,6 +30,15 @@ struct Selector {
     Side local;
     Side remote;
 
+    bool namesPorts() const {
+        return local.firstPort > 0 || local.lastPort < 65535 || remote.firstPort > 0 ||
+               remote.lastPort < 65535;
+    }
+
+    Selector withAnyPorts() const {
+        return {protocol, {local.network, local.mask}, {remote.network, remote.mask}};
+    }
+
     bool matches(IpProtocol actual, Endpoint here, Endpoint there) const {
         return protocol.value_or(actual) == actual && local.matches(here) && remote.matches(there);
     }

@@ -64,7 +64,7 @@ std::unique_ptr<KeySource> makeKeySource(const std::string& name, const Paramete
     }
     source->delivery = KeyDelivery(parameters, source->capacityBits);
     const auto links = static_cast<double>(std::max<std::size_t>(1, source->hops.size()));
-    source->epsilonPerBit = links * parameters.number("epsilon") / parameters.number("blockSize");
+    source->epsilon = {parameters.integer("blockSize"), links * parameters.number("epsilon")};
     return source;
 }
 

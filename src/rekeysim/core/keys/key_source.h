@@ -40,7 +40,11 @@ struct KeySource {
     std::int64_t capacityBits = 0;
     std::optional<Q3p> q3p;
     KeyDelivery delivery;
-    double epsilonPerBit = 0;
+    /// The QKD security parameter of so many bits of key, summed over the hops.
+    struct {
+        std::int64_t blockBits = 1;
+        double perBlock = 0;
+    } epsilon;
 };
 
 /// Makes the source that a NED type names in its `@core` property.

@@ -32,14 +32,15 @@ void KeyStore::advanceTo(Time now) {
         const std::int64_t generated =
             source_.initialBits + std::max(hop.ends[0].bitsBy(now), hop.ends[1].bitsBy(now));
         metrics_.keyGenerated(generated - hop.generatedBits);
-        hop.generatedBits = hop.usableBits = generated;
-        if (source_.q3p) {
-            const Time confirmed = now - source_.q3p->confirmationDelay;
-            hop.usableBits =
-                source_.initialBits + std::min(hop.ends[0].bitsBy(confirmed), hop.ends[1].bitsBy(confirmed));
-        }
+        hop.generatedBits = generated;
+        // Only key that both ends hold can overflow. Otherwise a full store would keep nothing that the
+        // later end has.
+        const Time confirmed = now - (source_.q3p ? source_.q3p->confirmationDelay : Time(0));
+        const std::int64_t atBothEnds =
+            source_.initialBits + std::min(hop.ends[0].bitsBy(confirmed), hop.ends[1].bitsBy(confirmed));
+        hop.usableBits = source_.q3p ? atBothEnds : generated;
         const std::int64_t overflow =
-            std::max<std::int64_t>(0, hop.usableBits - hop.goneBits - source_.capacityBits);
+            std::max<std::int64_t>(0, atBothEnds - hop.goneBits - source_.capacityBits);
         metrics_.keyDiscarded(overflow);
         hop.goneBits += overflow;
     }

@@ -97,6 +97,16 @@ std::int64_t KeySupply::storedBits(Time now) {
     return bits;
 }
 
+// A block's ε holds for any part of it, so a block counts in full from its first bit.
+void KeySupply::noteConsumed(Time now, std::int64_t bits) {
+    metrics_.keyConsumed(now, bits);
+    if (metrics_.measures(now)) {
+        for (blockBitsLeft_ -= bits; blockBitsLeft_ < 0; blockBitsLeft_ += source_->epsilon.blockBits) {
+            metrics_.addKeyEpsilon(now, source_->epsilon.perBlock);
+        }
+    }
+}
+
 std::optional<Key> KeyReader::take(Time now) {
     if (supply_->ask(*stream_, role_, now) > now) {
         return std::nullopt;
@@ -124,7 +134,7 @@ void KeyReader::moveTo(std::uint64_t position) {
 
 void KeyReader::noteConsumed(Time now) {
     if (role_ == Role::master) {
-        supply_->metrics_.keyConsumed(now, keyBits());
+        supply_->noteConsumed(now, keyBits());
     }
 }
 

@@ -59,15 +59,13 @@ class KeySupply {
     /// The secret bit/s that all streams together can draw at present. Infinite if key is unlimited.
     double meanRate(Time now) const { return store_.rateAt(now); }
 
-    /// The QKD security parameter of a block, spread over its bits. The ε of blocks and of hops add up, so
-    /// this times the bits of all keys in use is their ε, as long as they use up whole blocks.
-    double epsilonPerBit() const { return source_->epsilonPerBit; }
-
     /// The bits that no stream has claimed, as of the last request.
     std::int64_t unclaimedBits() const { return store_.unclaimedBits(); }
 
   private:
     friend class KeyReader;
+
+    void noteConsumed(Time now, std::int64_t bits);
 
     struct ClaimedKey {
         std::uint64_t serial;
@@ -102,6 +100,8 @@ class KeySupply {
 
     std::unique_ptr<KeySource> source_;
     Metrics& metrics_;
+    /// What the block that last entered `epsilon` has left.
+    std::int64_t blockBitsLeft_ = 0;
     std::uint64_t seed_;
     KeyStore store_;
     std::uint64_t nextSerial_ = 0;

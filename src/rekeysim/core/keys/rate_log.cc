@@ -83,6 +83,20 @@ bool holdsUnits(const CsvRow& row) {
 /// Spreadsheets count days since 1900, and many programs count milliseconds since 1970.
 bool isDateInAnotherUnit(double number) { return (number > 36000 && number < 73000) || number > 1e11; }
 
+bool namesAnotherQuantity(const std::string& heading) {
+    return mentions(heading, {"error", "qber", "sift", "raw", "count", "pulse", "attenuation", "loss", "db"});
+}
+
+/// Whether a factor stands apart from the unit, as in "(x1000 bps)" or "k bit/s".
+bool hasLooseFactor(const std::string& heading) {
+    const auto words = wordsOf(heading);
+    return std::any_of(words.begin(), words.end(), [](const std::string& word) {
+        const std::string text = lowerCase(word);
+        return text == "k" || text == "m" || text == "g" || text == "kilo" || text == "mega" ||
+               mentions(text, {"10^", "1e", "1000", "x10", "\u00d7"});
+    });
+}
+
 /// How surely a heading names the column: 0 if not at all.
 int rankOf(const std::string& heading, Dimension dimension) {
     if (dimension == Dimension::time) {
@@ -90,7 +104,7 @@ int rankOf(const std::string& heading, Dimension dimension) {
             mentions(heading, {"time", "date", "elapsed"}) || lowerCase(wordsOf(heading)[0]) == "t";
         return named ? 2 : static_cast<int>(unitSize(heading, dimension).has_value());
     }
-    if (mentions(heading, {"error", "qber", "sift", "raw", "count", "pulse"}) ||
+    if (namesAnotherQuantity(heading) ||
         !(mentions(heading, {"rate", "skr"}) || unitIn(heading, dimension))) {
         return 0;
     }
@@ -116,12 +130,13 @@ void readUnit(LogColumn& column, const CsvRow& header) {
         return;
     }
     const std::string& heading = header.cells[column.index];
-    if (const auto size = unitIn(heading, column.dimension)) {
+    const auto size = unitIn(heading, column.dimension);
+    if (size && !hasLooseFactor(heading)) {
         column.unitSize = *size;
-    } else if (column.dimension == Dimension::rate
-                   ? mentions(heading,
-                              {"(", "[", "/", "bit", "byte", "bps", "kb", " mb", "_mb", " per ", "_per_"})
-                   : mentions(heading, {"(", "["}) && !mentions(heading, {"utc", ":"})) {
+    } else if (size || (column.dimension == Dimension::rate
+                            ? mentions(heading, {"(", "[", "/", "bit", "byte", "bps", "kb", " mb", "_mb",
+                                                 " per ", "_per_"})
+                            : mentions(heading, {"(", "["}) && !mentions(heading, {"utc", ":"}))) {
         throw CsvError(
             header.line,
             "the unit in " + cited(heading) +
@@ -150,7 +165,7 @@ LogLayout layoutOf(const std::vector<CsvRow>& rows) {
         header = std::prev(row);
         const auto& cells = header->cells;
         if (cells.size() > 2 || looksNumeric(cells[1]) || rankOf(cells[0], Dimension::rate) > 0 ||
-            mentions(cells[1], {"error", "qber"})) {
+            namesAnotherQuantity(cells[1])) {
             throw CsvError(
                 header->line,
                 std::string("it does not tell one column of times and one of key rates. ") + nameTheColumns);
@@ -248,6 +263,7 @@ RateProfile rateLogIn(const Parameters& parameters, const char* name) {
         return profileOf(readCsv(parameters.text(name)));
     } catch (const CsvError& error) {
         parameters.reject(name, error.what());
+        throw;
     }
 }
 

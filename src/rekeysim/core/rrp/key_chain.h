@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "rekeysim/core/keys/key_supply.h"
-#include "rekeysim/core/protocol.h"
 #include "rekeysim/core/rrp/spi_chain.h"
 
 namespace rekeysim::core::rrp {
@@ -19,9 +18,8 @@ struct SpiAndKey {
 /// nothing.
 class KeyChain {
   public:
-    KeyChain(const ProtocolContext& context, Role role, KeyReader reader, SpiSpace space,
-             std::size_t installedSas)
-        : context_(context), role_(role), reader_(reader), space_(space), installedSas_(installedSas) {}
+    KeyChain(KeyReader reader, SpiSpace space, std::size_t installedSas)
+        : reader_(reader), space_(space), installedSas_(installedSas) {}
 
     /// The size of the slave's window.
     std::size_t installedSas() const { return installedSas_; }
@@ -38,15 +36,6 @@ class KeyChain {
         return position + 1;
     }
 
-    /// Enters one key in the ledger and in `epsilon`. Only the master's end counts.
-    void noteConsumed(Time now) {
-        reader_.noteConsumed(now);
-        if (role_ == Role::master) {
-            context_.metrics.addKeyEpsilon(
-                now, context_.keys.epsilonPerBit() * static_cast<double>(reader_.keyBits()));
-        }
-    }
-
     /// Nothing if the key supply is short; ask again at `reader().retryAt()`.
     std::optional<SpiAndKey> next(Time now) {
         if (!spis_) {
@@ -54,7 +43,7 @@ class KeyChain {
             if (!secret) {
                 return std::nullopt;
             }
-            noteConsumed(now);
+            reader_.noteConsumed(now);
             spis_.emplace(*secret, space_, installedSas_);
         }
         const auto key = reader_.take(now);
@@ -65,8 +54,6 @@ class KeyChain {
     }
 
   private:
-    const ProtocolContext& context_;
-    Role role_;
     KeyReader reader_;
     SpiSpace space_;
     std::size_t installedSas_;

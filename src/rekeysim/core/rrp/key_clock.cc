@@ -70,7 +70,8 @@ double KeyClock::surplusBits() const {
 // The paper's 2k/Q, for each tunnel's share of what the control keys leave.
 Time KeyClock::shortestPeriod() const {
     const double share = (settings_.context.keys.meanRate(host_.now()) / senders_) - controlKeyBitsPerSecond_;
-    const Time period = share > 0 ? fromSeconds(keyBits_ / share) : never;
+    // With no rate to pace by, the change falls due with the data. The store meets it, or the sender starves.
+    const Time period = share > 0 ? fromSeconds(keyBits_ / share) : leastKeyPeriod;
     return std::min(std::max(period, leastKeyPeriod), longestPeriod_);
 }
 

@@ -35,7 +35,7 @@ std::uint64_t MasterQueue::clear() {
 
 void MasterQueue::installNext() {
     channel_.installOutbound(host_.now(), queue_.front().spi, queue_.front().key);
-    chain_.noteConsumed(host_.now());
+    chain_.reader().noteConsumed(host_.now());
     queue_.pop_front();
     draw();
 }

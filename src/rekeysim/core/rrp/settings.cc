@@ -55,7 +55,7 @@ KeyChain Settings::chain(Role role, const char* suiteName, const Suite& suite, S
         context.parameters.reject(suiteName, "the peer uses another suite. Give both ends the same one.");
     }
     const auto tunnel = [&](const char* name) { return static_cast<Spi>(context.parameters.integer(name)); };
-    return {context, role, *reader, space.part(tunnel("tunnelIndex"), tunnel("tunnelCount")),
+    return {*reader, space.part(tunnel("tunnelIndex"), tunnel("tunnelCount")),
             static_cast<std::size_t>(context.parameters.integer(sizeName))};
 }
 
