@@ -21,8 +21,7 @@ TEST(RateLog, ReadsTheSameLogHoweverItIsSaved) {
              "Field trial, link 3\n\n\"time\",\"key\nrate\"\n\"0\",\"12,500\"\n90,\"1,250.5\"\n120,0,,\n",
              "t\tSKR\nms\tMbit/s\n0\t1.25E-02\n90000\t1.2505e-3\n120000\t0\n",
              "# time_s,rate_bps\n1700000000,12500\n# a remark\n1700000090,1250.5\n1700000120,0\n",
-             "link,secretKeyRateKbps,sifted rate,error "
-             "rate,timeMs\nA,12.5,9,1,0\nA,1.2505,9,1,9e4\nA,0,9,1,12e4\n",
+             "id,secretKeyRateKbps,sifted rate,QBER,timeMs\nA,12.5,9,1,0\nA,1.2505,9,1,9e4\nA,0,9,1,12e4\n",
              "time;rate\n0 s;12 500 bit/s\n1,5 min;1.250,5\n2min;0\n",
              "date,rate\n2024-02-29T23:59:00Z,12500\n2024-03-01T01:00:30+01:00,1250.5\n2024-03-01 00:01,0\n",
              "31.12.2024 23:59:00,5;12500\n01.01.2025 00:00:30,5;1250,5\n01.01.2025 00:01:00,5;0\n",

@@ -113,7 +113,7 @@ IpsecModule::Result IpsecModule::datagramPostRoutingHook(inet::Packet* packet) {
     return releaseAt(departure.readyAt, packet);
 }
 
-void IpsecModule::routeTo(inet::Packet* packet, inet::Ipv4Address peer) {
+void IpsecModule::routeTo(inet::Packet* packet, const inet::Ipv4Address& peer) {
     if (const inet::Ipv4Route* route = routes_->findBestMatchingRoute(peer)) {
         packet->addTagIfAbsent<inet::InterfaceReq>()->setInterfaceId(route->getInterface()->getInterfaceId());
         packet->addTagIfAbsent<inet::NextHopAddressReq>()->setNextHopAddress(route->getGateway());

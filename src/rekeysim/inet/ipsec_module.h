@@ -39,7 +39,7 @@ class IpsecModule : public omnetpp::cSimpleModule,
 
     void findOutsideInterfaces();
     bool cameFromOutside(const inet::Packet& packet) const;
-    void routeTo(inet::Packet* packet, inet::Ipv4Address peer);
+    void routeTo(inet::Packet* packet, const inet::Ipv4Address& peer);
     Result checkPlain(inet::Packet* packet);
     Result releaseAt(core::Time time, inet::Packet* packet);
 

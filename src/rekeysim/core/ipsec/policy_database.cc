@@ -1,19 +1,14 @@
 #include "rekeysim/core/ipsec/policy_database.h"
 
-#include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <set>
 #include <sstream>
 #include <stdexcept>
 
+#include "rekeysim/core/keys/quantities.h"
+
 namespace rekeysim::core {
 namespace {
-
-std::string lowerCase(std::string text) {
-    std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
-    return text;
-}
 
 unsigned wholeNumber(const std::string& text, unsigned most, const char* what) {
     unsigned value = 0;

@@ -30,7 +30,8 @@ class Reassembly {
         if (isNew) {
             started_.emplace_back(now, entry->first);
         }
-        if ((entry->second += bytes) < totalBytes) {
+        entry->second += bytes;
+        if (entry->second < totalBytes) {
             return false;
         }
         arrived_.erase(entry);

@@ -132,7 +132,7 @@ void readUnit(LogColumn& column, const CsvRow& header) {
     const std::string& heading = header.cells[column.index];
     const auto size = unitIn(heading, column.dimension);
     if (size && !hasLooseFactor(heading)) {
-        column.unitSize = *size;
+        column.unitSize = size;
     } else if (size || (column.dimension == Dimension::rate
                             ? mentions(heading, {"(", "[", "/", "bit", "byte", "bps", "kb", " mb", "_mb",
                                                  " per ", "_per_"})
