@@ -16,6 +16,8 @@ from rekeysim._paths import engine_program, project_root, studies_dir
 RUNS = "$installedSas==15 && $dataRate==1.5 && $repetition==0"
 # An embedded run is too short to time alone.
 EMBEDDED_ROUNDS = 20
+# A shared machine slows down for seconds at a time, so each engine counts with its best turn.
+TURNS = 3
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,9 @@ def compare_speed(runs: Sequence[Run], folder: Path) -> None:
     print("CPU time of one 600 s run at 15 SAs and 1.5 Mbit/s, without INET's start-up")
     start_up = on_inet(runs[0], folder, ["--sim-time-limit=0s"]).cpu_seconds
     for run in runs:
-        inet = on_inet(run, folder).cpu_seconds - start_up
-        embedded = on_embedded(run, folder, EMBEDDED_ROUNDS).cpu_seconds
+        turns = [(on_inet(run, folder), on_embedded(run, folder, EMBEDDED_ROUNDS)) for _ in range(TURNS)]
+        inet = min(cost.cpu_seconds for cost, _ in turns) - start_up
+        embedded = min(cost.cpu_seconds for _, cost in turns)
         interval = run.itervars["keyInterval"]
         times = f"INET {inet:.2f} s, embedded {1000 * embedded:.1f} ms"
         print(f"  {interval:>3} ms: {times}, ratio {inet / embedded:.0f}")

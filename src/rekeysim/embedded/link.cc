@@ -46,10 +46,11 @@ void Link::take(Packet&& packet) {
     const Time arrival = core::after(busyUntil_, delay_);
 
     auto place = frames_.end();
-    while (place != frames_.begin() && std::prev(place)->arrival > arrival) {
+    const auto first = frames_.begin() + arrived_;
+    while (place != first && std::prev(place)->arrival > arrival) {
         --place;
     }
-    if (place == frames_.begin()) {
+    if (place == first) {
         arrivalAlarm_.startAt(arrival);
     }
     if (place == frames_.end()) {
@@ -60,10 +61,13 @@ void Link::take(Packet&& packet) {
 }
 
 void Link::arrive() {
-    Frame frame = std::move(frames_.front());
-    frames_.pop_front();
-    if (!frames_.empty()) {
-        arrivalAlarm_.startAt(frames_.front().arrival);
+    Frame frame = std::move(frames_[arrived_++]);
+    if (const auto size = static_cast<std::ptrdiff_t>(frames_.size()); arrived_ < size) {
+        arrivalAlarm_.startAt(frames_[arrived_].arrival);
+    }
+    // Dropping the arrived frames in batches moves each of the others only now and then.
+    if (arrived_ >= 32 && 4 * arrived_ >= 3 * static_cast<std::ptrdiff_t>(frames_.size())) {
+        frames_.erase(frames_.begin(), frames_.begin() + std::exchange(arrived_, 0));
     }
     if (frame.lost) {
         drop(frame.packet, core::Fate::lostOnLink);
@@ -91,7 +95,7 @@ void Link::drop(const Packet& packet, core::Fate fate) {
 
 std::int64_t Link::inFlight() const {
     return static_cast<std::int64_t>(inFragments_.size()) +
-           std::count_if(frames_.begin(), frames_.end(), [this](const Frame& frame) {
+           std::count_if(frames_.begin() + arrived_, frames_.end(), [this](const Frame& frame) {
                return !frame.packet.outer.isCut() && frame.packet.measuredBy(metrics_);
            });
 }

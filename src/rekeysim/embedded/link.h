@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <unordered_set>
+#include <vector>
 
 #include "rekeysim/core/ipsec/reassembly.h"
 #include "rekeysim/core/metrics.h"
@@ -56,8 +57,9 @@ class Link : public PacketSink {
     Time busyUntil_{0};
     /// When each queued packet will leave the queue.
     std::deque<Time> departures_;
-    /// In order of arrival.
-    std::deque<Frame> frames_;
+    /// From `arrived_` on, in order of arrival. A deque would allocate for every other frame.
+    std::vector<Frame> frames_;
+    std::ptrdiff_t arrived_ = 0;
     core::Reassembly reassembly_;
     /// The measured data packets in fragments that are not yet whole, and of which none was dropped.
     std::unordered_set<std::uint32_t> inFragments_;

@@ -36,7 +36,8 @@ Spi SpiChain::next() {
     for (;;) {
         advance();
         const Spi spi = space_.base | (readBigEndian<Spi>(linkAndSalt_.data()) & space_.mask);
-        if (spi >= firstUnreservedSpi && recent_.insert(spi).second) {
+        if (spi >= firstUnreservedSpi && recent_.find(spi) == FlatIndex::none) {
+            recent_.insert(spi, 0);
             recentInOrder_.push_back(spi);
             return spi;
         }

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <unordered_set>
 
+#include "rekeysim/core/ipsec/flat_index.h"
 #include "rekeysim/core/ipsec/sa_database.h"
 #include "rekeysim/core/keys/key.h"
 
@@ -54,7 +54,7 @@ class SpiChain {
     std::size_t saltBytes_;
     std::array<std::uint8_t, linkBytes + maxSaltBytes> linkAndSalt_{};
     std::deque<Spi> recentInOrder_;
-    std::unordered_set<Spi> recent_;
+    FlatIndex recent_;
 };
 
 }  // namespace rekeysim::core::rrp
