@@ -36,11 +36,7 @@ BUGS = {
     "no catch-up": ("slave.cc", "> settings_.maxCatchUp)", "> 1)"),
     "catch-up limit off by one": ("slave.cc", "> settings_.maxCatchUp)", ">= settings_.maxCatchUp)"),
     "advanceOnData ignored": ("slave.cc", "if (settings.advanceOnData)", "if (false)"),
-    "key period 1% long": (
-        "master.cc",
-        "    }\n    keyTimer_.startAfter(fromSeconds(settings_.keyIntervalSeconds()));\n}",
-        "    }\n    keyTimer_.startAfter(fromSeconds(settings_.keyIntervalSeconds() * 1.01));\n}",
-    ),
+    "key period 1% long": ("key_clock.cc", "(intervalSeconds_())", "(intervalSeconds_() * 1.01)"),
     "keepalive restarted by every request": (
         "master.cc",
         "needsAnswer && !keepaliveTimer_.running()",
@@ -48,11 +44,7 @@ BUGS = {
     ),
     "master ignores a failed key change": ("master.cc", "if (message.epoch == reset_.epoch())", "if (false)"),
     "resets not counted": ("master.cc", "    if (inStep_) {", "    if (false) {"),
-    "key period 1 ns long": (
-        "master.cc",
-        "    }\n    keyTimer_.startAfter(fromSeconds(settings_.keyIntervalSeconds()));\n}",
-        "    }\n    keyTimer_.startAfter(fromSeconds(settings_.keyIntervalSeconds() + 1e-9));\n}",
-    ),
+    "key period 1 ns long": ("key_clock.cc", "(intervalSeconds_())", "(intervalSeconds_() + 1e-9)"),
     "no bug: other random draws": ("settings.cc", "context.host.random() <", "1 - context.host.random() <"),
 }
 
