@@ -17,6 +17,10 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_metric_argument(parser: argparse.ArgumentParser, purpose: str) -> None:
+    parser.add_argument("--metric", nargs="+", action="extend", default=[], metavar="NAME", help=purpose)
+
+
 def add_figure_arguments(parser: argparse.ArgumentParser) -> None:
     add_result_arguments(parser)
     parser.add_argument(

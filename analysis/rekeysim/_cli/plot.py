@@ -3,18 +3,13 @@
 import argparse
 import sys
 
-from rekeysim._cli._figure import add_figure_arguments, conditions, output_folder
+from rekeysim._cli._figure import add_figure_arguments, add_metric_argument, conditions, output_folder
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_figure_arguments(parser)
-    parser.add_argument(
-        "--metric",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="NAME",
-        help="draw one figure for each (default: the headline metrics; for TableIII, Figures 7 to 10)",
+    add_metric_argument(
+        parser, "draw one figure for each (default: the headline metrics; for TableIII, Figures 7 to 10)"
     )
     parser.add_argument(
         "--kind",

@@ -4,6 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
+from rekeysim._cli._figure import add_metric_argument
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="DIR", help="result folders or .sca files")
@@ -12,13 +14,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, metavar="FILE", help="the page (default: report.html beside the results)"
     )
     parser.add_argument("--title", help="the page's heading")
-    parser.add_argument(
-        "--metric",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="NAME",
-        help="the metrics to draw and to tabulate first (default: those of 'rekeysim plot')",
+    add_metric_argument(
+        parser, "the metrics to draw and to tabulate first (default: those of 'rekeysim plot')"
     )
 
 

@@ -3,18 +3,13 @@
 import argparse
 import sys
 
-from rekeysim._cli._figure import add_result_arguments, conditions
+from rekeysim._cli._figure import add_metric_argument, add_result_arguments, conditions
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_result_arguments(parser)
-    parser.add_argument(
-        "--metric",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="NAME",
-        help="the metrics to show, or 'all' (default: the four headline metrics, and all with --csv)",
+    add_metric_argument(
+        parser, "the metrics to show, or 'all' (default: the four headline metrics, and all with --csv)"
     )
     formats = parser.add_mutually_exclusive_group()
     formats.add_argument("--csv", action="store_true", help="print CSV at full precision")
