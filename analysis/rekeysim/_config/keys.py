@@ -12,6 +12,7 @@ from .library import project_library
 from .network import Module, Network, network_of, object_entries
 from .options import SWITCHES
 from .patterns import matches
+from .scalars import declared_scalars
 from .settings import applies, object_option
 from .study import Run, Study
 
@@ -79,8 +80,6 @@ def _module_targets(module: Module) -> Iterator[Target]:
     for name in ("typename", *(declaration.name for declaration in module.declarations)):
         yield from ((module.path, name), (f"{module.path}.{name}", "param-recording"))
     if module.component:
-        for scalar in module.component.properties("scalar"):
-            yield f"{module.path}.{scalar.index}", "scalar-recording"
         for statistic in module.component.properties("statistic"):
             yield f"{module.path}.{statistic.index}", "statistic-recording"
             yield f"{module.path}.{statistic.index}:vector", "vector-recording"
@@ -88,7 +87,10 @@ def _module_targets(module: Module) -> Iterator[Target]:
 
 @lru_cache(maxsize=64)
 def _owners(network: Network) -> dict[Target, Module]:
-    return {target: module for module in network.modules for target in _module_targets(module)}
+    owners = {target: module for module in network.modules for target in _module_targets(module)}
+    for path, scalar in declared_scalars(network):
+        owners[f"{path}.{scalar.index}", "scalar-recording"] = owners[path, "typename"]
+    return owners
 
 
 def targets_of(network: Network) -> list[Target]:

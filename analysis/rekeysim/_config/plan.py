@@ -10,6 +10,7 @@ from .limits import allowed_range
 from .network import Network, Parameter, network_of
 from .options import run_options
 from .records import header, parameter_records
+from .scalars import declared_scalars
 from .study import Run
 
 
@@ -93,10 +94,9 @@ def _results(network: Network, vectors: bool) -> tuple[str, ...]:
 
 
 def _scalars(network: Network) -> Iterator[str]:
-    for module in network.modules:
-        for scalar in module.component.properties("scalar") if module.component else ():
-            if network.settings.enabled(f"{module.path}.{scalar.index}", "scalar-recording"):
-                yield _line("scalar", scalar.index, scalar.first("title"), scalar.first("unit"))
+    for path, scalar in declared_scalars(network):
+        if network.settings.enabled(f"{path}.{scalar.index}", "scalar-recording"):
+            yield _line("scalar", scalar.index, scalar.first("title"), scalar.first("unit"))
 
 
 def _vectors(network: Network) -> Iterator[str]:

@@ -120,6 +120,9 @@ std::vector<Scalar> Metrics::finish(Time end, std::int64_t inFlight) {
         add("pingAnsweredRatio", ratio(pingRtt_.count, pingsSent_));
         add("pingRtt", pingRtt_.meanSeconds());
     }
+    for (const auto& [name, tally] : tallies_) {
+        add(name.c_str(), tally.value());
+    }
     return scalars;
 }
 

@@ -3,10 +3,12 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "rekeysim/core/tally.h"
 #include "rekeysim/core/time.h"
 
 namespace rekeysim::core {
@@ -56,6 +58,11 @@ class Metrics {
     }
     void controlPacketSent(Time now, int bytes) { controlBytes_ += measures(now) ? bytes : 0; }
     void count(Time now, Event event) { events_[static_cast<int>(event)] += measures(now) ? 1 : 0; }
+
+    /// Adds a scalar to the run's results, or finds it. The reference stays good.
+    Tally& tally(const std::string& name, Tally::Kind kind = Tally::Kind::sum) {
+        return tallies_.try_emplace(name, kind, warmup_).first->second;
+    }
 
     /// The ping scalars exist only in a run that has a source of pings.
     void addPingSource() { hasPings_ = true; }
@@ -122,6 +129,7 @@ class Metrics {
     bool hasPings_ = false;
     std::int64_t pingsSent_ = 0;
     Spans pingRtt_;
+    std::map<std::string, Tally> tallies_;
 
     int senders_ = 0;
     SenderTime keyless_;

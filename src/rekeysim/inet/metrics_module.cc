@@ -105,8 +105,13 @@ void MetricsModule::finish() {
 
 void MetricsModule::record(const core::Scalar& scalar, omnetpp::opp_string_map attributes) {
     const omnetpp::cProperty* declared = getProperties()->get("scalar", scalar.name.c_str());
+    for (int id = 0; declared == nullptr && id <= getSimulation()->getLastComponentId(); ++id) {
+        if (const omnetpp::cModule* module = getSimulation()->getModule(id)) {
+            declared = module->getProperties()->get("metric", scalar.name.c_str());
+        }
+    }
     if (declared == nullptr) {
-        throw omnetpp::cRuntimeError("Metrics.ned lacks @scalar[%s]", scalar.name.c_str());
+        throw omnetpp::cRuntimeError("No NED type of this network declares @metric[%s]", scalar.name.c_str());
     }
     for (const char* key : {"title", "unit"}) {
         if (declared->containsKey(key)) {

@@ -65,15 +65,16 @@ SecureChannel& Ipsec::addControlChannel(Address peer, const Suite& suite,
                                         const std::vector<Selector>& selectors) {
     addChannel(SecureChannel::Kind::control, peer, suite);
     for (const Selector& selector : selectors) {
-        controlChannels_.append(selector, &channels_.back());
+        controlChannels_.append(selector, {&channels_.back(), false});
     }
     return channels_.back();
 }
 
 Ipsec::Route Ipsec::routeFor(const Flow& flow, Endpoint local, Endpoint remote) const {
     const IpProtocol protocol = flow.protocol;
-    if (SecureChannel* control = controlChannels_.match(protocol, local, remote, nullptr)) {
-        return {PolicyAction::protect, false, control};
+    if (const ControlRoute control = controlChannels_.match(protocol, local, remote, {});
+        control.plain || control.channel != nullptr) {
+        return {control.plain ? PolicyAction::bypass : PolicyAction::protect, false, control.channel};
     }
     return {policies_.match(protocol, local, remote, flow.laterFragment), true,
             (flow.laterFragment ? fragmentChannels_ : dataChannels_).match(protocol, local, remote, nullptr)};
@@ -90,6 +91,9 @@ Departure Ipsec::send(Time now, const Flow& flow, int payloadBytes, const Packet
         return departure;
     }
     if (route.action == PolicyAction::bypass) {
+        if (!route.isData) {
+            metrics_.controlPacketSent(now, ipv4HeaderBytes + payloadBytes);
+        }
         if (wire_) {
             wire_->sendPlain(now, packet());
         }

@@ -84,6 +84,12 @@ class Ipsec {
     SecureChannel& addControlChannel(Address peer, const Suite& suite,
                                      const std::vector<Selector>& selectors);
 
+    /// Lets a protocol's own traffic pass without ESP, because it protects itself, as IKE does. It counts as
+    /// control traffic, and its selector comes before all of the user's rules.
+    void addPlainControl(const Selector& selector) { controlChannels_.append(selector, {nullptr, true}); }
+    /// Keeps the packet processor busy with other work, such as Diffie-Hellman. Gives when that is done.
+    Time occupy(Time now, Time work) { return processor_.occupy(now, work); }
+
     /// `payloadBytes` is the length of what follows the IP header.
     Departure send(Time now, const Flow& flow, int payloadBytes, const PacketBytes& packet = {});
     /// When to deliver the payload, or nothing to drop it. `flow` is that of the payload.
@@ -101,6 +107,11 @@ class Ipsec {
         SecureChannel* channel;
     };
 
+    struct ControlRoute {
+        SecureChannel* channel = nullptr;
+        bool plain = false;
+    };
+
     SecureChannel& addChannel(SecureChannel::Kind kind, Address peer, const Suite& suite);
     Route routeFor(const Flow& flow, Endpoint local, Endpoint remote) const;
     Departure protect(Time now, SecureChannel* channel, bool isData, int payloadBytes);
@@ -114,7 +125,7 @@ class Ipsec {
     Processor processor_;
     std::uint32_t replayWindow_;
     std::deque<SecureChannel> channels_;
-    SelectorTable<SecureChannel*> controlChannels_;
+    SelectorTable<ControlRoute> controlChannels_;
     SelectorTable<SecureChannel*> dataChannels_;
     /// The same without ports, for later fragments.
     SelectorTable<SecureChannel*> fragmentChannels_;

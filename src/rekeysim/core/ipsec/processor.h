@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <deque>
 #include <optional>
@@ -19,7 +20,7 @@ class Processor {
 
     /// When the packet will be done, or nothing if the queue is full.
     std::optional<Time> admit(Time now, int bytes) {
-        if (packetSeconds_ == 0 && byteSeconds_ == 0) {
+        if (packetSeconds_ == 0 && byteSeconds_ == 0 && freeAt_ <= now) {
             return now;
         }
         while (!doneAt_.empty() && doneAt_.front() <= now) {
@@ -28,16 +29,19 @@ class Processor {
         if (doneAt_.size() >= capacity_) {
             return std::nullopt;
         }
-        const Time start = doneAt_.empty() ? now : doneAt_.back();
-        doneAt_.push_back(after(start, fromSeconds(packetSeconds_ + (byteSeconds_ * bytes))));
+        doneAt_.push_back(occupy(now, fromSeconds(packetSeconds_ + (byteSeconds_ * bytes))));
         return doneAt_.back();
     }
+
+    /// Takes on work that is never refused, and gives when it will be done.
+    Time occupy(Time now, Time work) { return freeAt_ = after(std::max(now, freeAt_), work); }
 
   private:
     double packetSeconds_;
     double byteSeconds_;
     std::size_t capacity_;
     std::deque<Time> doneAt_;
+    Time freeAt_{0};
 };
 
 }  // namespace rekeysim::core

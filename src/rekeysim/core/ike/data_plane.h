@@ -1,0 +1,29 @@
+#pragma once
+
+#include "rekeysim/core/ipsec/sa_database.h"
+#include "rekeysim/core/keys/key.h"
+
+namespace rekeysim::core::ike {
+
+/// One peer's view of a pair of child SAs.
+struct ChildSa {
+    Spi inboundSpi = 0;
+    Spi outboundSpi = 0;
+    Key inboundKey;
+    Key outboundKey;
+    /// Whether a shared key went into its KEYMAT. False after a fall-back to plain IKEv2.
+    bool mixed = false;
+};
+
+/// Puts the child SAs that IKE agrees on to work. Several may receive, and one sends.
+class DataPlane {
+  public:
+    virtual ~DataPlane() = default;
+    virtual void receiveUnder(const ChildSa& child) = 0;
+    /// Replaces the child that sends. `receiveUnder` has had this one.
+    virtual void sendUnder(const ChildSa& child) = 0;
+    /// Ends both directions. If this child was sending, traffic is held back.
+    virtual void remove(const ChildSa& child) = 0;
+};
+
+}  // namespace rekeysim::core::ike
