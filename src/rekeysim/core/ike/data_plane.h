@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "rekeysim/core/ipsec/sa_database.h"
 #include "rekeysim/core/keys/key.h"
 
@@ -24,6 +26,14 @@ class DataPlane {
     virtual void sendUnder(const ChildSa& child) = 0;
     /// Ends both directions. If this child was sending, traffic is held back.
     virtual void remove(const ChildSa& child) = 0;
+    /// IKE begins or ceases to wait for a shared key that it may not do without.
+    virtual void starve(bool /*starved*/) {}
+
+    /// IKE sets these two, for lifetimes by volume and for dead peer detection. The plane calls the first
+    /// with the payload length of each packet that leaves, and the second for each authentic one that
+    /// arrives.
+    std::function<void(int)> onSent = [](int) {};
+    std::function<void()> onReceived = [] {};
 };
 
 }  // namespace rekeysim::core::ike
