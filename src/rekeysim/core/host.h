@@ -35,7 +35,7 @@ class SocketListener {
     virtual void closed(SocketId socket) = 0;
 };
 
-/// All that a protocol needs from an engine.
+/// All that a protocol or service needs from an engine.
 class Host : public Recorder {
   public:
     virtual Time now() const = 0;
@@ -47,7 +47,15 @@ class Host : public Recorder {
     /// Replaces the timer's deadline; `never` stops it.
     virtual void setTimer(TimerId timer, Time deadline) = 0;
 
+    /// Opens a UDP port that hears `remote` alone.
     virtual SocketId openUdp(Port localPort, Endpoint remote, SocketListener& listener) = 0;
+    /// Opens a UDP port to anyone. Each remote endpoint has a socket of its own for the rest of the run, on
+    /// which its datagrams arrive and `send` replies.
+    virtual void serveUdp(Port localPort, SocketListener& listener) = 0;
+    /// The socket of `remote` on a port that this host serves, whether or not `remote` has sent yet.
+    virtual SocketId udpSocketTo(Port localPort, Endpoint remote) = 0;
+    /// The other end of a UDP socket, or of a TCP socket that is connected.
+    virtual Endpoint remoteOf(SocketId socket) = 0;
     virtual void listenTcp(Port localPort, SocketListener& listener) = 0;
     virtual SocketId connectTcp(Endpoint remote, SocketListener& listener) = 0;
     virtual void send(SocketId socket, Bytes bytes) = 0;

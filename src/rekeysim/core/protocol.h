@@ -9,6 +9,7 @@
 #include "rekeysim/core/keys/key_supply.h"
 #include "rekeysim/core/metrics.h"
 #include "rekeysim/core/parameters.h"
+#include "rekeysim/core/service.h"
 
 namespace rekeysim::core {
 
@@ -30,14 +31,8 @@ struct ProtocolContext {
     void requireSameAtPeer(const char* parameter, const std::string& value) const;
 };
 
-/// One peer of a rekeying protocol. After `start` it acts on its host's timers and sockets.
-class Protocol {
-  public:
-    virtual ~Protocol() = default;
-    virtual void start() = 0;
-    /// A few words on its state, for display.
-    virtual std::string status() const = 0;
-};
+/// One peer of a rekeying protocol.
+class Protocol : public Service {};
 
 /// Makes the protocol that a NED type names in its `@core` property.
 std::unique_ptr<Protocol> makeProtocol(const std::string& name, const ProtocolContext& context);

@@ -5,16 +5,15 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
-#include <vector>
 
+#include "rekeysim/core/udp_sockets.h"
 #include "rekeysim/embedded/result_files.h"
 #include "rekeysim/embedded/tcp.h"
 #include "rekeysim/embedded/udp.h"
 
 namespace rekeysim::embedded {
 
-/// The core's host interface on the embedded engine. TCP numbers its sockets from 0 up; UDP's go from -1
-/// down.
+/// The core's host interface on the embedded engine.
 class ProtocolHost : public ModuleRecorder<core::Host> {
   public:
     ProtocolHost(Scheduler& scheduler, VectorFile& vectors, const Module& module, Udp& udp, Tcp& tcp)
@@ -37,15 +36,28 @@ class ProtocolHost : public ModuleRecorder<core::Host> {
 
     core::SocketId openUdp(core::Port localPort, core::Endpoint remote,
                            core::SocketListener& listener) override {
-        udpSockets_.push_back({localPort, remote});
-        const auto socket = -static_cast<core::SocketId>(udpSockets_.size());
-        if (!udp_.bind(localPort, [socket, &listener](const Packet& packet) {
+        const core::SocketId socket = udpSockets_.between(localPort, remote);
+        bind(localPort, [socket, remote, &listener](const Packet& packet) {
+            if (packet.flow.source.address == remote.address && packet.flow.source.port == remote.port) {
                 listener.received(socket, packet.payload);
-            })) {
-            throw std::runtime_error("The rekeying protocol needs UDP port " + std::to_string(localPort) +
-                                     ", which an application or another tunnel has. Move one of them.");
-        }
+            }
+        });
         return socket;
+    }
+
+    void serveUdp(core::Port localPort, core::SocketListener& listener) override {
+        bind(localPort, [this, localPort, &listener](const Packet& packet) {
+            listener.received(udpSockets_.between(localPort, packet.flow.source), packet.payload);
+        });
+    }
+
+    core::SocketId udpSocketTo(core::Port localPort, core::Endpoint remote) override {
+        return udpSockets_.between(localPort, remote);
+    }
+
+    core::Endpoint remoteOf(core::SocketId socket) override {
+        return core::UdpSockets::isUdp(socket) ? udpSockets_.ends(socket).remote
+                                               : tcp_.connection(socket).flow().destination;
     }
 
     void listenTcp(core::Port localPort, core::SocketListener& listener) override {
@@ -57,11 +69,11 @@ class ProtocolHost : public ModuleRecorder<core::Host> {
     }
 
     void send(core::SocketId socket, core::Bytes bytes) override {
-        if (socket >= 0) {
+        if (!core::UdpSockets::isUdp(socket)) {
             tcp_.connection(socket).send(bytes);
             return;
         }
-        const UdpSocket& udp = udpSockets_[-socket - 1];
+        const core::UdpSockets::Ends udp = udpSockets_.ends(socket);
         const auto size = static_cast<int>(bytes.size());
         udp_.send(udp.localPort, udp.remote, size, std::move(bytes));
     }
@@ -69,17 +81,20 @@ class ProtocolHost : public ModuleRecorder<core::Host> {
     void abort(core::SocketId socket) override { tcp_.connection(socket).abort(); }
 
   private:
-    struct UdpSocket {
-        core::Port localPort;
-        core::Endpoint remote;
-    };
+    void bind(core::Port localPort, Udp::Receiver receiver) {
+        if (!udp_.bind(localPort, std::move(receiver))) {
+            throw std::runtime_error("A rekeying protocol or service needs UDP port " +
+                                     std::to_string(localPort) +
+                                     ", which an application or another tunnel has. Move one of them.");
+        }
+    }
 
     Scheduler& scheduler_;
     RandomStream& random_;
     Udp& udp_;
     Tcp& tcp_;
     std::deque<Alarm> alarms_;
-    std::vector<UdpSocket> udpSockets_;
+    core::UdpSockets udpSockets_;
 };
 
 }  // namespace rekeysim::embedded

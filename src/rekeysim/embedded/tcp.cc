@@ -31,7 +31,7 @@ Tcp::Tcp(Scheduler& scheduler, const core::Parameters& parameters, core::Address
 
 void Tcp::listen(core::Port port, core::SocketListener& listener) {
     if (listeners_.try_emplace(port, &listener).first->second != &listener) {
-        throw std::runtime_error("The rekeying protocol needs TCP port " + std::to_string(port) +
+        throw std::runtime_error("A rekeying protocol or service needs TCP port " + std::to_string(port) +
                                  ", which an application or another tunnel has. Move one of them.");
     }
 }

@@ -2,6 +2,8 @@
 
 #include <inet/common/packet/chunk/BytesChunk.h>
 #include <inet/common/socket/SocketTag_m.h>
+#include <inet/networklayer/common/L3AddressTag_m.h>
+#include <inet/transportlayer/common/L4PortTag_m.h>
 
 #include <utility>
 
@@ -17,10 +19,23 @@ Socket& SocketTable::add(const std::shared_ptr<Socket>& socket, core::SocketList
 
 core::SocketId SocketTable::openUdp(core::Port localPort, core::Endpoint remote,
                                     core::SocketListener& listener) {
+    serveUdp(localPort, listener);
+    udpPorts_.at(localPort)->connect(inet::Ipv4Address(remote.address), remote.port);
+    return udpSocketTo(localPort, remote);
+}
+
+void SocketTable::serveUdp(core::Port localPort, core::SocketListener& listener) {
     inet::UdpSocket& socket = add(std::make_shared<inet::UdpSocket>(), listener);
     socket.bind(localPort);
-    socket.connect(inet::Ipv4Address(remote.address), remote.port);
-    return socket.getSocketId();
+    udpPorts_[localPort] = &socket;
+}
+
+core::Endpoint SocketTable::remoteOf(core::SocketId socket) const {
+    if (core::UdpSockets::isUdp(socket)) {
+        return udpSockets_.ends(socket).remote;
+    }
+    auto& tcp = dynamic_cast<inet::TcpSocket&>(*entries_.at(socket).socket);
+    return {tcp.getRemoteAddress().toIpv4().getInt(), static_cast<core::Port>(tcp.getRemotePort())};
 }
 
 void SocketTable::listenTcp(core::Port localPort, core::SocketListener& listener) {
@@ -31,12 +46,20 @@ void SocketTable::listenTcp(core::Port localPort, core::SocketListener& listener
 
 core::SocketId SocketTable::connectTcp(core::Endpoint remote, core::SocketListener& listener) {
     inet::TcpSocket& socket = add(std::make_shared<inet::TcpSocket>(), listener);
+    socket.bind(local_, -1);  // any port
     socket.connect(inet::Ipv4Address(remote.address), remote.port);
     return socket.getSocketId();
 }
 
 void SocketTable::send(core::SocketId socket, const core::Bytes& bytes) {
-    entries_.at(socket).socket->send(new inet::Packet("control", inet::makeShared<inet::BytesChunk>(bytes)));
+    auto* packet = new inet::Packet("control", inet::makeShared<inet::BytesChunk>(bytes));
+    if (!core::UdpSockets::isUdp(socket)) {
+        entries_.at(socket).socket->send(packet);
+        return;
+    }
+    const auto [localPort, remote] = udpSockets_.ends(socket);
+    packet->addTag<inet::L3AddressReq>()->setSrcAddress(local_);
+    udpPorts_.at(localPort)->sendTo(packet, inet::Ipv4Address(remote.address), remote.port);
 }
 
 void SocketTable::abort(core::SocketId socket) {
@@ -64,10 +87,16 @@ void SocketTable::socketEstablished(inet::TcpSocket* socket) {
     entries_.at(socket->getSocketId()).listener->connected(socket->getSocketId());
 }
 
-void SocketTable::deliver(const inet::ISocket& socket, inet::Packet* packet) {
+void SocketTable::socketDataArrived(inet::UdpSocket* socket, inet::Packet* packet) {
+    const auto& ports = packet->getTag<inet::L4PortInd>();
+    const core::Endpoint remote{packet->getTag<inet::L3AddressInd>()->getSrcAddress().toIpv4().getInt(),
+                                static_cast<core::Port>(ports->getSrcPort())};
+    deliver(*socket, udpSocketTo(static_cast<core::Port>(ports->getDestPort()), remote), packet);
+}
+
+void SocketTable::deliver(const inet::ISocket& socket, core::SocketId id, inet::Packet* packet) {
     const std::unique_ptr<inet::Packet> owned(packet);
-    entries_.at(socket.getSocketId())
-        .listener->received(socket.getSocketId(), packet->peekDataAsBytes()->getBytes());
+    entries_.at(socket.getSocketId()).listener->received(id, packet->peekDataAsBytes()->getBytes());
 }
 
 void SocketTable::close(const inet::ISocket& socket) {

@@ -6,16 +6,22 @@
 #include <map>
 #include <memory>
 
-#include "rekeysim/core/host.h"
+#include "rekeysim/core/udp_sockets.h"
 
 namespace rekeysim {
 
 /// The socket calls of `core::Host`, on INET's TCP and UDP.
 class SocketTable : private inet::TcpSocket::ICallback, private inet::UdpSocket::ICallback {
   public:
-    explicit SocketTable(omnetpp::cGate* out) : out_(out) {}
+    /// All sockets send from `local`, whichever interface a packet leaves by.
+    SocketTable(omnetpp::cGate* out, core::Address local) : out_(out), local_(local) {}
 
     core::SocketId openUdp(core::Port localPort, core::Endpoint remote, core::SocketListener& listener);
+    void serveUdp(core::Port localPort, core::SocketListener& listener);
+    core::SocketId udpSocketTo(core::Port localPort, core::Endpoint remote) {
+        return udpSockets_.between(localPort, remote);
+    }
+    core::Endpoint remoteOf(core::SocketId socket) const;
     void listenTcp(core::Port localPort, core::SocketListener& listener);
     core::SocketId connectTcp(core::Endpoint remote, core::SocketListener& listener);
     void send(core::SocketId socket, const core::Bytes& bytes);
@@ -33,11 +39,11 @@ class SocketTable : private inet::TcpSocket::ICallback, private inet::UdpSocket:
 
     template <typename Socket>
     Socket& add(const std::shared_ptr<Socket>& socket, core::SocketListener& listener);
-    void deliver(const inet::ISocket& socket, inet::Packet* packet);
+    void deliver(const inet::ISocket& socket, core::SocketId id, inet::Packet* packet);
     void close(const inet::ISocket& socket);
 
     void socketDataArrived(inet::TcpSocket* socket, inet::Packet* packet, bool /*urgent*/) override {
-        deliver(*socket, packet);
+        deliver(*socket, socket->getSocketId(), packet);
     }
     void socketAvailable(inet::TcpSocket* socket, inet::TcpAvailableInfo* info) override;
     void socketEstablished(inet::TcpSocket* socket) override;
@@ -47,16 +53,18 @@ class SocketTable : private inet::TcpSocket::ICallback, private inet::UdpSocket:
     void socketStatusArrived(inet::TcpSocket* /*socket*/, inet::TcpStatusInfo* /*status*/) override {}
     void socketDeleted(inet::TcpSocket* /*socket*/) override {}
 
-    void socketDataArrived(inet::UdpSocket* socket, inet::Packet* packet) override {
-        deliver(*socket, packet);
-    }
+    void socketDataArrived(inet::UdpSocket* socket, inet::Packet* packet) override;
     void socketErrorArrived(inet::UdpSocket* /*socket*/, inet::Indication* indication) override {
         delete indication;
     }
     void socketClosed(inet::UdpSocket* /*socket*/) override {}
 
     omnetpp::cGate* out_;
-    std::map<core::SocketId, Entry> entries_;
+    inet::Ipv4Address local_;
+    /// By INET's socket ID, which for TCP is the core's too.
+    std::map<int, Entry> entries_;
+    std::map<core::Port, inet::UdpSocket*> udpPorts_;
+    core::UdpSockets udpSockets_;
 };
 
 }  // namespace rekeysim

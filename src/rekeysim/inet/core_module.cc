@@ -1,0 +1,88 @@
+#include "rekeysim/inet/core_module.h"
+
+#include <utility>
+
+namespace rekeysim {
+
+CoreModule::~CoreModule() {
+    for (const ModuleTimer& timer : timers_) {
+        cancelAndDelete(timer.message);
+    }
+}
+
+void CoreModule::initialize(int stage) {
+    if (stage != inet::INITSTAGE_APPLICATION_LAYER) {
+        return;
+    }
+    parameters_.checkRanges();
+    const core::Address local = localAddress(parameters_);
+    sockets_ = std::make_unique<SocketTable>(gate("socketOut"), local);
+    service_ = make(parameters_, local);
+    setTimer(createTimer([this] { service_->start(); }), now());
+    WATCH(status_);
+}
+
+void CoreModule::handleMessage(omnetpp::cMessage* message) {
+    if (message->isSelfMessage()) {
+        static_cast<ModuleTimer*>(message->getContextPointer())->action();
+    } else {
+        sockets_->dispatch(message);
+    }
+}
+
+void CoreModule::refreshDisplay() const {
+    status_ = service_ ? service_->status() : "";
+    getDisplayString().setTagArg("t", 0, status_.c_str());
+}
+
+core::TimerId CoreModule::createTimer(std::function<void()> action) {
+    Enter_Method_Silent();
+    timers_.push_back({new omnetpp::cMessage("timer"), std::move(action)});
+    omnetpp::cMessage* message = timers_.back().message;
+    message->setContextPointer(&timers_.back());
+    // Last among events of the same instant. INET's TCP stops the run if it gets data for a
+    // connection that it has just closed, so the protocol must hear of that first.
+    message->setSchedulingPriority(1);
+    return static_cast<core::TimerId>(timers_.size() - 1);
+}
+
+void CoreModule::setTimer(core::TimerId timer, core::Time deadline) {
+    Enter_Method_Silent();
+    omnetpp::cMessage* message = cancelEvent(timers_[timer].message);
+    if (deadline != core::never) {
+        scheduleAt(toSimTime(deadline), message);
+    }
+}
+
+core::SocketId CoreModule::openUdp(core::Port localPort, core::Endpoint remote,
+                                   core::SocketListener& listener) {
+    Enter_Method_Silent();
+    return sockets_->openUdp(localPort, remote, listener);
+}
+
+void CoreModule::serveUdp(core::Port localPort, core::SocketListener& listener) {
+    Enter_Method_Silent();
+    sockets_->serveUdp(localPort, listener);
+}
+
+void CoreModule::listenTcp(core::Port localPort, core::SocketListener& listener) {
+    Enter_Method_Silent();
+    sockets_->listenTcp(localPort, listener);
+}
+
+core::SocketId CoreModule::connectTcp(core::Endpoint remote, core::SocketListener& listener) {
+    Enter_Method_Silent();
+    return sockets_->connectTcp(remote, listener);
+}
+
+void CoreModule::send(core::SocketId socket, core::Bytes bytes) {
+    Enter_Method_Silent();
+    sockets_->send(socket, bytes);
+}
+
+void CoreModule::abort(core::SocketId socket) {
+    Enter_Method_Silent();
+    sockets_->abort(socket);
+}
+
+}  // namespace rekeysim

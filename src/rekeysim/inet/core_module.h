@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "rekeysim/core/service.h"
+#include "rekeysim/inet/adapters.h"
+#include "rekeysim/inet/socket_table.h"
+
+namespace rekeysim {
+
+/// The host of a protocol or service of the core.
+class CoreModule : public omnetpp::cSimpleModule, protected core::Host {
+  public:
+    ~CoreModule() override;
+
+  protected:
+    /// The address that its sockets send from.
+    virtual core::Address localAddress(const core::Parameters& parameters) = 0;
+    virtual std::unique_ptr<core::Service> make(const core::Parameters& parameters, core::Address local) = 0;
+
+  private:
+    struct ModuleTimer {
+        omnetpp::cMessage* message;
+        std::function<void()> action;
+    };
+
+    int numInitStages() const override { return inet::NUM_INIT_STAGES; }
+    void initialize(int stage) override;
+    void handleMessage(omnetpp::cMessage* message) override;
+    void refreshDisplay() const override;
+
+    core::Time now() const override { return toCore(omnetpp::simTime()); }
+    double random() override { return dblrand(); }
+    core::SignalId signal(const char* name) override { return registerSignal(name); }
+    void record(core::SignalId signal, double value) override { emit(signal, value); }
+
+    core::TimerId createTimer(std::function<void()> action) override;
+    void setTimer(core::TimerId timer, core::Time deadline) override;
+
+    core::SocketId openUdp(core::Port localPort, core::Endpoint remote,
+                           core::SocketListener& listener) override;
+    void serveUdp(core::Port localPort, core::SocketListener& listener) override;
+    core::SocketId udpSocketTo(core::Port localPort, core::Endpoint remote) override {
+        return sockets_->udpSocketTo(localPort, remote);
+    }
+    core::Endpoint remoteOf(core::SocketId socket) override { return sockets_->remoteOf(socket); }
+    void listenTcp(core::Port localPort, core::SocketListener& listener) override;
+    core::SocketId connectTcp(core::Endpoint remote, core::SocketListener& listener) override;
+    void send(core::SocketId socket, core::Bytes bytes) override;
+    void abort(core::SocketId socket) override;
+
+    NedParameters parameters_{*this};
+    std::deque<ModuleTimer> timers_;
+    std::unique_ptr<SocketTable> sockets_;
+    std::unique_ptr<core::Service> service_;
+    mutable std::string status_;
+};
+
+}  // namespace rekeysim

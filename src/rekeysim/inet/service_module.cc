@@ -1,0 +1,34 @@
+#include <inet/common/ModuleAccess.h>
+#include <inet/networklayer/common/L3AddressResolver.h>
+
+#include <memory>
+
+#include "rekeysim/inet/core_module.h"
+#include "rekeysim/inet/ipsec_module.h"
+#include "rekeysim/inet/metrics_module.h"
+
+namespace rekeysim {
+
+/// See ServiceBase.ned.
+class ServiceModule : public CoreModule {
+  private:
+    core::Address localAddress(const core::Parameters& /*parameters*/) override {
+        return inet::L3AddressResolver()
+            .addressOf(inet::getContainingNode(this), inet::L3AddressResolver::ADDR_IPv4)
+            .toIpv4()
+            .getInt();
+    }
+
+    std::unique_ptr<core::Service> make(const core::Parameters& parameters, core::Address local) override {
+        auto* ipsec = dynamic_cast<IpsecModule*>(inet::getContainingNode(this)->getSubmodule("ipsec"));
+        return core::makeService(
+            coreName(*this), {parameters, *this, MetricsModule::of(*this).ledger()->metrics, hosts_, local,
+                              ipsec == nullptr ? nullptr : &ipsec->ipsec()});
+    }
+
+    core::HostLookup hosts_ = inetHosts();
+};
+
+Define_Module(ServiceModule);
+
+}  // namespace rekeysim
