@@ -2,10 +2,14 @@
 
 #include <stdexcept>
 
+#include "rekeysim/core/ppk/broker.h"
+
 namespace rekeysim::core {
 
-std::unique_ptr<Service> makeService(const std::string& name,
-                                     [[maybe_unused]] const ServiceContext& context) {
+std::unique_ptr<Service> makeService(const std::string& name, const ServiceContext& context) {
+    if (name == "broker") {
+        return std::make_unique<ppk::Broker>(context);
+    }
     throw std::invalid_argument("The core has no service \"" + name +
                                 "\"; check the NED type's @core property");
 }

@@ -1,0 +1,23 @@
+package rekeysim.inet;
+
+import inet.applications.contract.IApp;
+
+//
+// The third party of a split-trust symmetric key agreement, after Arqit and Intel's white paper. It registers
+// and authenticates ~Ikev2Ppk endpoints and gives them intermediate keys. It never learns a PPK. See docs/ppk.md.
+//
+simple KeyBroker extends ServiceBase like IApp
+{
+    parameters:
+        @core(broker);
+        @display("i=block/cogwheel");
+        int localPort @min(1) @max(65535) = default(4600); // UDP port
+        volatile double serviceTime @unit(s) @min(0) @max(3600) @mutable = default(1ms); // time to serve one request, read for each; it serves one at a time
+        int queueCapacity @min(1) @max(1000000) = default(1000); // requests that may wait or be in service; further ones are dropped
+        string outages = default(""); // periods in which it drops all requests, such as "10s..20s, 5min.."; it keeps its accounts
+
+        @metric[brokerRequests](title="requests to the broker");
+        @metric[brokerRequestsDropped](title="requests that the broker dropped");
+        @metric[brokerWait](title="mean wait in the broker's queue"; unit=s);
+        @metric[brokerUtilization](title="broker busy / time");
+}
