@@ -1,6 +1,7 @@
 package rekeysim.simulations;
 
 import inet.networklayer.configurator.ipv4.Ipv4NetworkConfigurator;
+import inet.node.inet.StandardHost;
 import rekeysim.inet.IKeySource;
 import rekeysim.inet.IpsecHost;
 import rekeysim.inet.LossyChannel;
@@ -12,7 +13,8 @@ import rekeysim.inet.Metrics;
 network PointToPoint
 {
     parameters:
-        @display("bgb=520,300");
+        @display("bgb=520,380");
+        bool hasServer = default(false); // add `server`, a plain host with a link to alice and one to bob, both outside IPsec's protection
     submodules:
         metrics: Metrics {
             @display("p=60,50;is=s");
@@ -31,6 +33,13 @@ network PointToPoint
             rekeying.peer = "alice";
             @display("p=410,210");
         }
+        server: StandardHost if hasServer {
+            @display("p=260,310;i=device/server");
+        }
     connections:
         alice.pppg++ <--> link: LossyChannel <--> bob.pppg++;
+        if hasServer {
+            alice.pppg++ <--> aliceServerLink: LossyChannel { datarate = default(100Mbps); } <--> server.pppg++;
+            bob.pppg++ <--> bobServerLink: LossyChannel { datarate = default(100Mbps); } <--> server.pppg++;
+        }
 }

@@ -23,8 +23,12 @@ using core::Time;
 
 inline constexpr core::Address aliceAddress = 0x0a000001;
 inline constexpr core::Address bobAddress = 0x0a000002;
+inline constexpr core::Address serverAddress = 0x0a000006;
 
 inline std::optional<core::Address> findHost(const std::string& name) {
+    if (name == "server") {
+        return serverAddress;
+    }
     if (name != "alice" && name != "bob") {
         return std::nullopt;
     }

@@ -57,7 +57,7 @@ Peer::Peer(TwoPeers& world, Values& parameters, core::Address address, core::Add
       other_(other),
       module_({}, world.random_, world.scheduler_),
       ipsec_(world.scenario_.ipsec, findHost, ipsecRecorder_, world.metrics_),
-      ip_(world.scheduler_, ipsec_, withMtu(module_), world.network, world.digest_),
+      ip_(world.scheduler_, address, &ipsec_, withMtu(module_), world.network, world.digest_),
       udp_(address, ip_),
       tcp_(world.scheduler_, world.scenario_.tcp, address, ip_),
       host_(*this),
@@ -76,6 +76,16 @@ void Peer::killConnection() {
     host_.callerListener->closed(host_.caller);
 }
 
+Server::Server(TwoPeers& world)
+    : random_(world.scenario_.seed + 0x80000000U),
+      module_({}, random_, world.scheduler_),
+      ip_(world.scheduler_, serverAddress, nullptr, withMtu(module_), world.network, world.digest_),
+      udp_(serverAddress, ip_),
+      tcp_(world.scheduler_, world.scenario_.tcp, serverAddress, ip_) {
+    ip_.connect(udp_, tcp_);
+    world.network.attach(serverAddress, ip_.fromLink());
+}
+
 TwoPeers::TwoPeers(Scenario scenario)
     : scenario_(std::move(scenario)),
       random_(scenario_.seed),
@@ -85,6 +95,22 @@ TwoPeers::TwoPeers(Scenario scenario)
       network(scheduler_, metrics_, ~scenario_.seed),
       alice(*this, scenario_.alice, aliceAddress, bobAddress),
       bob(*this, scenario_.bob, bobAddress, aliceAddress) {}
+
+RunningService& TwoPeers::addService(const std::string& name, Values parameters, Peer* node) {
+    return addService([&](const core::ServiceContext& context) { return core::makeService(name, context); },
+                      std::move(parameters), node);
+}
+
+RunningService& TwoPeers::addService(const ServiceMaker& make, Values parameters, Peer* node) {
+    const bool onServer = node == nullptr;
+    RunningService& added =
+        services_.emplace_back(scheduler_, vectors_, server_.module_, onServer ? server_.udp_ : node->udp_,
+                               onServer ? server_.tcp_ : node->tcp_, std::move(parameters));
+    added.service = make({added.parameters, added.host, metrics_, hosts_,
+                          onServer ? serverAddress : node->address, onServer ? nullptr : &node->ipsec_});
+    added.host.setTimer(added.host.createTimer([&added] { added.service->start(); }), now());
+    return added;
+}
 
 int TwoPeers::sendDataUntil(Time end, Time gap) {
     int sent = 0;

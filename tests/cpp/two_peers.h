@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <string>
@@ -31,6 +32,8 @@ class TwoPeers;
 
 /// One host: a protocol over real IPsec, UDP and TCP.
 class Peer {
+    friend class TwoPeers;
+
   public:
     Peer(TwoPeers& world, Values& parameters, core::Address address, core::Address other);
 
@@ -78,9 +81,38 @@ class Peer {
     std::unique_ptr<core::Protocol> protocol_;
 };
 
+using ServiceMaker = std::function<std::unique_ptr<core::Service>(const core::ServiceContext&)>;
+
+/// A service on one node of the harness.
+struct RunningService {
+    RunningService(embedded::Scheduler& scheduler, embedded::VectorFile& vectors,
+                   const embedded::Module& module, embedded::Udp& udp, embedded::Tcp& tcp, Values parameters)
+        : parameters(std::move(parameters)), host(scheduler, vectors, module, udp, tcp) {}
+
+    Values parameters;
+    embedded::ProtocolHost host;
+    std::unique_ptr<core::Service> service;
+};
+
+/// The plain host `server`, which `TwoPeers::network` joins to both peers.
+class Server {
+    friend class TwoPeers;
+
+  public:
+    explicit Server(TwoPeers& world);
+
+  private:
+    embedded::RandomStream random_;
+    embedded::Module module_;
+    embedded::IpLayer ip_;
+    embedded::Udp udp_;
+    embedded::Tcp tcp_;
+};
+
 /// Two peers of any protocol in virtual time. Both start at time 0.
 class TwoPeers {
     friend class Peer;
+    friend class Server;
 
     Scenario scenario_;
     embedded::Scheduler scheduler_;
@@ -97,6 +129,10 @@ class TwoPeers {
 
     explicit TwoPeers(Scenario scenario);
 
+    /// Starts a service now, by its `@core` name. It runs on the server, or on the peer `node`.
+    RunningService& addService(const std::string& name, Values parameters, Peer* node = nullptr);
+    RunningService& addService(const ServiceMaker& make, Values parameters = {}, Peer* node = nullptr);
+
     Time now() const { return scheduler_.now(); }
     void runUntil(Time end) { scheduler_.runUntil(end); }
     /// Runs on while both peers send a datagram every `gap`. Returns how many each sent.
@@ -112,6 +148,11 @@ class TwoPeers {
     std::function<Copies(const Peer& sender, const Bytes& message)> intercept;
     Peer alice;
     Peer bob;
+
+  private:
+    core::HostLookup hosts_ = findHost;
+    Server server_{*this};
+    std::list<RunningService> services_;
 };
 
 }  // namespace rekeysim::test

@@ -1,8 +1,9 @@
 """Finds keys that match nothing, which OMNeT++ would ignore in silence."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import lru_cache, partial
 
 from .._errors import RekeysimError
@@ -24,7 +25,7 @@ def check_network_keys(runs: Sequence[Run], networks: Sequence[Network]) -> None
     run, first = runs[0], networks[0]
     shapes = list({_shape(network): network for network in networks}.values())
     for entry in first.settings.entries:
-        if not _is_checked(entry, first.embedded) or _maps_absent_apps(entry, _owners(first)):
+        if not _is_checked(entry, first.embedded) or _maps_absent_modules(entry, _owners(first)):
             continue
         hits = [(n, module, name) for n in shapes for module, name in _hits(n, entry.key)]
         if first.embedded or not _may_reach_inet(first, entry.key):
@@ -49,7 +50,7 @@ def check_keys(run: Run, parameters: Iterable[Target]) -> None:
             if network:
                 _refuse_if_fixed(entry, [(network, _owners(network).get(t), t[1]) for t in sorted(found)])
             continue
-        if _maps_absent_apps(entry, targets):
+        if _maps_absent_modules(entry, targets):
             continue
         if _may_be_swapped_out(run.study, entry, modules) or _may_be_resized(run, entry, targets, network):
             continue
@@ -65,10 +66,19 @@ def _is_checked(entry: Entry, embedded: bool) -> bool:
     return option in ("", "typename", "rng-0")
 
 
-def _maps_absent_apps(entry: Entry, targets: Iterable[Target]) -> bool:
-    """A random stream for all applications of a host is no mistake when the host has none."""
+def _maps_absent_modules(entry: Entry, targets: Collection[Target]) -> bool:
+    """A random stream is no mistake for an optional part, or for all applications of a host that has none."""
+    if object_option(entry.key) == "rng-0" and _absent_part(entry.key, targets):
+        return True
     host = entry.key.removesuffix(".app[*].rng-0")
     return host != entry.key and any(name == "numApps" and matches(host, path) for path, name in targets)
+
+
+def _absent_part(key: str, targets: Collection[Target]) -> str:
+    """The optional part that a key names and the network lacks, or the empty string."""
+    steps = [step for step in split_key(key)[0].split(".") if re.search(r"[A-Za-z]", step)]
+    named = (name for name in project_library().optional_parts for step in steps if fnmatchcase(name, step))
+    return next((name for name in named if not any(name in path.split(".") for path, _ in targets)), "")
 
 
 def _shape(network: Network) -> tuple[tuple[str, int], ...]:
@@ -198,6 +208,10 @@ def _unmatched(entry: Entry, targets: Sequence[Target], network: Network | None)
     cause = f"{entry.key} matches no {what}" + (" of the embedded engine" if embedded else "")
     if network and (mend := _other_type(entry.key, network)):
         return entry.origin.error(cause, mend)
+    if network and (part := _absent_part(entry.key, targets)):
+        switch = project_library().optional_parts[part]
+        if any(each.name == switch for each in network.modules[0].declarations):
+            return entry.origin.error(cause, f"The network has no {part}. Set *.{switch} = true.")
     close = _nearest_key(entry.key, targets)
     mend = f"Did you mean {close}?" if close else "Correct or remove the line."
     if network and embedded and (option or _may_reach_inet(network, entry.key)):

@@ -78,6 +78,15 @@ class Library:
     def networks(self) -> list[str]:
         return sorted({ned.full_name for ned in self._types.values() if ned.kind == "network"})
 
+    @cached_property
+    def optional_parts(self) -> Mapping[str, str]:
+        """The submodules and channels that a network has only on a condition, each with that condition."""
+        networks = [ned for ned in self._types.values() if ned.kind == "network"]
+        conditions = [(part.name, part.condition) for ned in networks for part in ned.parts]
+        for wiring in (wiring for ned in networks for wiring in ned.wirings):
+            conditions += [(channel.name, wiring.condition) for _, channel in wiring.connections]
+        return {name: condition for name, condition in conditions if condition}
+
     def implementations(self, interface: str) -> list[Component]:
         """The types that can stand where a submodule is ``like`` this interface."""
         return [

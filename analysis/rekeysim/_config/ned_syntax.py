@@ -113,12 +113,13 @@ class Part:
 @dataclass(frozen=True)
 class Wiring:
     """Connections with named channels, each as its two ``module.gate`` and its channel.
-    In a loop, ``variable`` runs from ``first`` to ``last``."""
+    In a loop, ``variable`` runs from ``first`` to ``last``. They exist only if ``condition`` holds."""
 
     connections: tuple[tuple[tuple[str, ...], Part], ...]
     variable: str = ""
     first: str = "0"
     last: str = "0"
+    condition: str = ""
 
 
 @dataclass(frozen=True)
@@ -253,28 +254,30 @@ class _Source:
         )
 
     def wiring(self, node: Tree[Token]) -> Wiring | None:
-        """None if a channel is unnamed, conditional, in nested loops, or not between two ``gate++``."""
+        """None if a channel is unnamed, not between two ``gate++``, or under two loops or conditions."""
         if not any(node.find_data("channel")):
             return Wiring(())
-        loop = re.fullmatch(r"for\s+(\w+)\s*=([^,]+?)\.\.([^,]+)", _text(node, "LOOP"))
-        if node.data == "group" and (not loop or _trees(node, "group")):
+        is_group, head = node.data == "group", _text(node, "LOOP", "CONDITION")
+        loop = re.fullmatch(r"for\s+(\w+)\s*=([^,]+?)\.\.([^,]+)", head)
+        condition = re.fullmatch(r"if\b((?:(?!,\s*(?:for|if)\b).)+)", head, re.S)
+        if (head and not loop and not condition) or _trees(node, "group"):
             return None
         variable, first, last = map(str.strip, loop.groups() if loop else ("", "0", "0"))
         port = rf"\w+(\[{variable}\])?\.\w+\+\+"
         connections = []
-        for connection in _trees(node, "connection") if loop else [node]:
+        for connection in _trees(node, "connection") if is_group else [node]:
             ports = _tokens(connection, "PORT")
             for channel in _trees(connection, "channel"):
                 name = _text(channel, "LABEL").rstrip(": ")
                 named = name and _tokens(channel, "DOTTED", "CHANNEL")
                 if (
                     not named
-                    or _tokens(connection, "CONDITION")
+                    or (is_group and _tokens(connection, "CONDITION"))
                     or not all(re.fullmatch(port, p) for p in ports)
                 ):
                     return None
                 connections.append((tuple(p.removesuffix("++") for p in ports), self.part(channel, name)))
-        return Wiring(tuple(connections), variable, first, last)
+        return Wiring(tuple(connections), variable, first, last, condition[1].strip() if condition else "")
 
 
 def _assignment(target: str, value: str, origin: Origin) -> Assignment:

@@ -150,9 +150,11 @@ class Network:
     def _channels(self, parent: Module, component: Component) -> Iterator[Part]:
         """A two-way connection has a channel behind the output half of each of its gates."""
         for wiring in component.wirings:
+            part = wiring.connections[0][1]
+            if not self._holds(parent, part, wiring.condition):
+                continue
             first, last = (
-                self._own(parent, wiring.connections[0][1], "the loop of", end, "int")
-                for end in (wiring.first, wiring.last)
+                self._own(parent, part, "the loop of", end, "int") for end in (wiring.first, wiring.last)
             )
             for index, (ports, channel) in product(range(first, last + 1), wiring.connections):
                 for port in ports:
@@ -165,9 +167,12 @@ class Network:
         entry = Entry(f"{what} {part.name}", text, part.origin)
         return int(self._constant(Source(entry, parent, parent), kind).number)
 
+    def _holds(self, parent: Module, part: Part, condition: str) -> bool:
+        return not condition or bool(self._own(parent, part, "the condition of", condition, "bool"))
+
     def _children(self, parent: Module, part: Part) -> Iterator[Module]:
         path = f"{parent.path}.{part.name}"
-        if part.condition and not self._own(parent, part, "the condition of", part.condition, "bool"):
+        if not self._holds(parent, part, part.condition):
             return
         if not part.size:
             yield Module(path, None, parent, part)

@@ -25,7 +25,7 @@ class UdpSource {
 
   private:
     void send() {
-        udp_.send(localPort_, destination_, pattern_.payloadBytes(), {});
+        udp_.sendFrom({anyAddress, localPort_}, destination_, pattern_.payloadBytes(), {});
         alarm_.startAt(pattern_.next(scheduler_.now()));
     }
 
@@ -65,7 +65,7 @@ class BulkSource : public core::SocketListener {
     BulkSource(Scheduler& scheduler, const Module& module, core::Endpoint destination, Tcp& tcp)
         : tcp_(tcp),
           bytes_(module.integer("sendBytes")),
-          alarm_(scheduler, [this, destination] { tcp_.connect(destination, *this); }) {
+          alarm_(scheduler, [this, destination] { tcp_.connectFrom(anyAddress, destination, *this); }) {
         alarm_.startAt(module.duration("startTime"));
     }
 

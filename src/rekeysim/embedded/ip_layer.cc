@@ -2,19 +2,22 @@
 
 #include <algorithm>
 #include <optional>
+#include <stdexcept>
 #include <utility>
 
 #include "rekeysim/embedded/packet_bytes.h"
 
 namespace rekeysim::embedded {
 
-IpLayer::IpLayer(Scheduler& scheduler, core::Ipsec* ipsec, const Module& ppp, PacketSink& link,
-                 Digest& digest)
+IpLayer::IpLayer(Scheduler& scheduler, core::Address address, core::Ipsec* ipsec, const Module& ppp,
+                 PacketSink& link, Digest& digest)
     : scheduler_(scheduler),
       ipsec_(ipsec),
       outside_(ppp, link),
       digest_(digest),
-      processedAlarm_(scheduler, [this] { processed(); }) {}
+      own_(address),
+      processedAlarm_(scheduler, [this] { processed(); }),
+      loopAlarm_(scheduler, [this] { loopBack(); }) {}
 
 void IpLayer::connect(PacketSink& udp, PacketSink& tcp, PacketSink* icmp) {
     udp_ = &udp;
@@ -22,21 +25,45 @@ void IpLayer::connect(PacketSink& udp, PacketSink& tcp, PacketSink* icmp) {
     icmp_ = icmp;
 }
 
-void IpLayer::addHost(core::Address own, core::Address host, const Module& ppp, PacketSink& link) {
-    own_ = own;
+void IpLayer::addHost(core::Address host, const Module& ppp, PacketSink& link) {
     inside_.try_emplace(host, ppp, link);
+}
+
+void IpLayer::addSideLink(core::Address own, std::unordered_set<core::Address> destinations,
+                          const Module& ppp, PacketSink& link) {
+    side_.emplace(SideLink{own, std::move(destinations), {ppp, link}});
+}
+
+Interface* IpLayer::sideLinkFor(const Packet& packet) {
+    return side_ && side_->destinations.count(packet.flow.destination.address) != 0 ? &side_->interface : nullptr;
 }
 
 void IpLayer::take(Packet&& packet) {
     packet.inner.identification = ++lastIdentification_;
-    route(std::move(packet));
+    if (packet.flow.source.address == anyAddress) {
+        packet.flow.source.address = side_ && sideLinkFor(packet) != nullptr ? side_->own : own_;
+    }
+    if (isOwn(packet)) {
+        // In an event of its own, as a socket's listener may not be called from inside `send`.
+        looped_.push_back(std::move(packet));
+        loopAlarm_.startAt(scheduler_.now());
+    } else {
+        route(std::move(packet));
+    }
+}
+
+void IpLayer::loopBack() {
+    for (Packet& packet : std::exchange(looped_, {})) {
+        accept(std::move(packet));
+    }
 }
 
 void IpLayer::route(Packet&& packet) {
     if (const auto host = inside_.find(packet.flow.destination.address); host != inside_.end()) {
         host->second.take(std::move(packet));
     } else if (ipsec_ == nullptr) {
-        outside_.take(std::move(packet));
+        Interface* side = sideLinkFor(packet);
+        (side == nullptr ? outside_ : *side).take(std::move(packet));
     } else {
         sendOutside(std::move(packet));
     }
@@ -51,7 +78,14 @@ void IpLayer::sendOutside(Packet&& packet) {
     }
     packet.isProtected = departure.action == core::Departure::Action::sendProtected;
     packet.envelope = departure.envelope;
-    if (departure.readyAt == now) {
+    if (Interface* side = sideLinkFor(packet)) {
+        if (packet.isProtected) {
+            throw std::runtime_error(
+                "A packet for the server entered a tunnel, and the server has no IPsec. "
+                R"(Start ipsec.policies with "BYPASS remote=server".)");
+        }
+        side->take(std::move(packet));
+    } else if (departure.readyAt == now) {
         outside_.take(std::move(packet));
     } else {
         process(departure.readyAt, true, std::move(packet));
@@ -72,6 +106,9 @@ void IpLayer::receive(Packet&& packet) {
     }
     digest_.add(now.count());
     digest_.add((std::uint64_t{packet.envelope.spi} << 32U) | (packet.bytes() * 2U) | (readyAt ? 1U : 0U));
+    if (!isOwn(packet) && inside_.count(packet.flow.destination.address) == 0) {
+        return;  // no node has this address
+    }
     if (readyAt == now) {
         accept(std::move(packet));
     } else if (readyAt) {

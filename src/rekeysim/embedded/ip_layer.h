@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "rekeysim/core/ipsec/ipsec.h"
@@ -15,19 +17,21 @@ namespace rekeysim::embedded {
 
 /// IPv4 for a host or gateway. `take` is for the packets of its own transports.
 ///
-/// It has one outside link, which is its default route and the only one that IPsec guards. A gateway also
-/// has an inside link to each of its hosts.
+/// Its first outside link is its default route. It may have a second, for some destinations, and IPsec guards
+/// both. A gateway also has an inside link to each of its hosts.
 class IpLayer : public PacketSink {
   public:
     /// `ipsec` is null on a plain host. `ppp` has the MTU of the outside `link`. Every packet that arrives
     /// from outside enters `digest`.
-    IpLayer(Scheduler& scheduler, core::Ipsec* ipsec, const Module& ppp, PacketSink& link, Digest& digest);
-    IpLayer(Scheduler& scheduler, core::Ipsec& ipsec, const Module& ppp, PacketSink& link, Digest& digest)
-        : IpLayer(scheduler, &ipsec, ppp, link, digest) {}
+    IpLayer(Scheduler& scheduler, core::Address address, core::Ipsec* ipsec, const Module& ppp,
+            PacketSink& link, Digest& digest);
 
     void connect(PacketSink& udp, PacketSink& tcp, PacketSink* icmp = nullptr);
-    /// Makes this a gateway with the address `own`, and adds an inside link.
-    void addHost(core::Address own, core::Address host, const Module& ppp, PacketSink& link);
+    /// Makes this a gateway, and adds an inside link.
+    void addHost(core::Address host, const Module& ppp, PacketSink& link);
+    /// Adds the second outside link, on which this node has the address `own`.
+    void addSideLink(core::Address own, std::unordered_set<core::Address> destinations, const Module& ppp,
+                     PacketSink& link);
 
     PacketSink& fromLink() { return fromLink_; }
     PacketSink& fromInside() { return fromInside_; }
@@ -50,13 +54,22 @@ class IpLayer : public PacketSink {
         Packet packet;
     };
 
+    struct SideLink {
+        core::Address own;
+        std::unordered_set<core::Address> destinations;
+        Interface interface;
+    };
+
+    Interface* sideLinkFor(const Packet& packet);
+    void loopBack();
     void route(Packet&& packet);
     void sendOutside(Packet&& packet);
     void receive(Packet&& packet);
     void accept(Packet&& packet);
     bool isWhole(Packet& packet);
     bool isOwn(const Packet& packet) const {
-        return inside_.empty() || packet.flow.destination.address == own_;
+        const core::Address address = packet.flow.destination.address;
+        return address == own_ || (side_ && address == side_->own);
     }
     void process(Time readyAt, bool leaves, Packet&& packet);
     void processed();
@@ -65,7 +78,8 @@ class IpLayer : public PacketSink {
     core::Ipsec* ipsec_;
     Interface outside_;
     Digest& digest_;
-    core::Address own_ = 0;
+    core::Address own_;
+    std::optional<SideLink> side_;
     std::unordered_map<core::Address, Interface> inside_;
     PacketSink* udp_ = nullptr;
     PacketSink* tcp_ = nullptr;
@@ -76,6 +90,9 @@ class IpLayer : public PacketSink {
     core::Reassembly reassembly_;
     std::deque<InProcess> inProcess_;
     Alarm processedAlarm_;
+    /// What this node has sent to itself.
+    std::deque<Packet> looped_;
+    Alarm loopAlarm_;
 };
 
 }  // namespace rekeysim::embedded

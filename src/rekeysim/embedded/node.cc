@@ -18,10 +18,10 @@ Node::Node(const World& world, std::string name, core::Address address, std::str
       address_(address),
       channel_(std::move(channel)),
       link_(world.scheduler, world.metrics, part("pppg$o[0]." + channel_), part("ppp[0].queue")),
-      ip_(world.scheduler, peer ? addIpsec() : nullptr, part("ppp[0].ppp"), link_, world.digest),
+      ip_(world.scheduler, address, peer ? addIpsec() : nullptr, part("ppp[0].ppp"), link_, world.digest),
       udp_(address, ip_),
       tcp_(world.scheduler, part("tcp"), address, ip_),
-      icmp_(world.scheduler, world.metrics, address, ip_),
+      icmp_(world.scheduler, world.metrics, ip_),
       bulkSink_(world.scheduler, world.metrics) {
     ip_.connect(udp_, tcp_, &icmp_);
     const std::int64_t apps = world.plan.module(name_).integer("numApps");
@@ -36,10 +36,12 @@ Node::Node(const World& world, std::string name, core::Address address, std::str
 core::Ipsec* Node::addIpsec() {
     const Module& module = part("ipsec");
     const std::string outside = module.text("outsideInterfaces");
-    const bool hasInside = world_.plan.has(name_ + ".ppp[1]");
-    if (outside != "ppp0" && (hasInside || (outside != "*" && outside != "ppp*"))) {
-        module.reject("outsideInterfaces",
-                      R"(the embedded engine has IPsec on ppp0 alone. Write "ppp0", or use --engine inet.)");
+    const bool hasServer = world_.plan.has("server");
+    const std::string guarded = hasServer ? "ppp0 ppp1" : "ppp0";
+    const bool hasInside = world_.plan.has(name_ + (hasServer ? ".ppp[2]" : ".ppp[1]"));
+    if (outside != guarded && (hasInside || (outside != "*" && outside != "ppp*"))) {
+        module.reject("outsideInterfaces", "the embedded engine has IPsec on " + guarded +
+                                               " alone. Write \"" + guarded + "\", or use --engine inet.");
     }
     core::Ipsec& ipsec =
         ipsec_.emplace(module, world_.hosts, ipsecRecorder_.emplace(world_.vectors, module), world_.metrics);
@@ -62,12 +64,15 @@ void Node::addTunnel(const Module& rekeying, core::Address peer) {
     if (core::addressParameter(rekeying, "peer", world_.hosts) != peer) {
         rekeying.reject("peer", "the embedded engine keys only the other end of the link. Name that.");
     }
-    Tunnel& tunnel = tunnels_.emplace_back(*this, rekeying);
-    ProtocolHost& host = tunnel.host;
-    tunnel.protocol =
-        core::makeProtocol(rekeying.identity().coreName,
-                           {rekeying, host, ipsec_.value(), world_.keys, world_.metrics, address_, peer});
-    host.setTimer(host.createTimer([&tunnel] { tunnel.protocol->start(); }), host.now());
+    Program& program = programs_.emplace_back(*this, rekeying);
+    program.start(core::makeProtocol(
+        rekeying.identity().coreName,
+        {rekeying, program.host, ipsec_.value(), world_.keys, world_.metrics, address_, peer}));
+}
+
+void Node::Program::start(std::unique_ptr<core::Service> made) {
+    service = std::move(made);
+    host.setTimer(host.createTimer([this] { service->start(); }), host.now());
 }
 
 void Node::addApplication(const Module& app) {
@@ -94,6 +99,11 @@ void Node::addApplication(const Module& app) {
             app.reject("localPort", portTaken);
         }
         tcp_.listen(portParameter(app, "localPort"), bulkSink_);
+    } else if (kind == "rekeysim::ServiceModule") {
+        Program& program = programs_.emplace_back(*this, app);
+        program.start(core::makeService(
+            app.identity().coreName,
+            {app, program.host, world_.metrics, world_.hosts, address_, ipsec_ ? &*ipsec_ : nullptr}));
     } else {
         app.reject("typename", "the embedded engine has no such application. Use --engine inet.");
     }
@@ -107,15 +117,31 @@ core::Endpoint Node::addDestination(const Module& source, core::IpProtocol proto
     return endpoint;
 }
 
+Link& Node::addLink(const std::string& channel) {
+    const auto number = static_cast<std::int64_t>(otherLinks_.size() + 1);
+    return otherLinks_.emplace_back(world_.scheduler, world_.metrics,
+                                    part(indexed("pppg$o", number) + "." + channel),
+                                    part(indexed("ppp", number) + ".queue"));
+}
+
+void Node::addSideLink(const std::string& channel, core::Address own,
+                       std::unordered_set<core::Address> destinations) {
+    ip_.addSideLink(own, std::move(destinations), part("ppp[1].ppp"), addLink(channel));
+}
+
+void Node::serve(Node& alice, Node& bob) {
+    link_.connect(alice.ip_.fromLink());
+    otherLinks_.front().connect(bob.ip_.fromLink());
+    alice.otherLinks_.front().connect(ip_.fromLink());
+    bob.otherLinks_.front().connect(ip_.fromLink());
+}
+
 void Node::addHost(Node& host) {
-    const auto number = static_cast<std::int64_t>(accessLinks_.size() + 1);
-    const std::string ppp = indexed("ppp", number);
-    Link& link = accessLinks_.emplace_back(world_.scheduler, world_.metrics,
-                                           part(indexed("pppg$o", number) + "." + host.channel_),
-                                           part(ppp + ".queue"));
+    Link& link = addLink(host.channel_);
     link.connect(host.ip_.fromLink());
     host.link_.connect(ip_.fromInside());
-    ip_.addHost(address_, host.address_, part(ppp + ".ppp"), link);
+    ip_.addHost(host.address_, part(indexed("ppp", static_cast<std::int64_t>(otherLinks_.size())) + ".ppp"),
+                link);
 }
 
 void Node::checkDestinations(const std::function<const Node*(core::Address)>& nodeAt) const {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "rekeysim/core/protocol.h"
@@ -36,6 +37,11 @@ class Node {
          std::optional<core::Address> peer);
 
     void connectToPeer(Node& peer) { link_.connect(peer.ip_.fromLink()); }
+    /// Adds `ppp1` with the address `own`: the link of alice or bob to the server, or the server's to bob.
+    void addSideLink(const std::string& channel, core::Address own,
+                     std::unordered_set<core::Address> destinations);
+    /// Joins the side links of alice and bob to this node, the server.
+    void serve(Node& alice, Node& bob);
     /// Joins a plain host to this gateway's next interface.
     void addHost(Node& host);
     /// Checks that someone receives all that this node's applications send. `nodeAt` may give null.
@@ -44,12 +50,15 @@ class Node {
     std::int64_t inFlight() const { return ip_.inFlight(world_.metrics) + link_.inFlight(); }
 
   private:
-    struct Tunnel {
-        Tunnel(Node& node, const Module& module)
+    /// A protocol or a service.
+    struct Program {
+        Program(Node& node, const Module& module)
             : host(node.world_.scheduler, node.world_.vectors, module, node.udp_, node.tcp_) {}
 
+        void start(std::unique_ptr<core::Service> made);
+
         ProtocolHost host;
-        std::unique_ptr<core::Protocol> protocol;
+        std::unique_ptr<core::Service> service;
     };
 
     struct Destination {
@@ -59,6 +68,7 @@ class Node {
     };
 
     const Module& part(const std::string& name) const { return world_.plan.module(name_ + "." + name); }
+    Link& addLink(const std::string& channel);
     core::Ipsec* addIpsec();
     void addApplication(const Module& app);
     core::Endpoint addDestination(const Module& source, core::IpProtocol protocol);
@@ -70,14 +80,15 @@ class Node {
     core::Address address_;
     std::string channel_;
     Link link_;
-    std::list<Link> accessLinks_;
+    /// From `ppp1` on: the side link, if there is one, and then those to the hosts.
+    std::list<Link> otherLinks_;
     std::optional<ModuleRecorder<>> ipsecRecorder_;
     std::optional<core::Ipsec> ipsec_;
     IpLayer ip_;
     Udp udp_;
     Tcp tcp_;
     Icmp icmp_;
-    std::list<Tunnel> tunnels_;
+    std::list<Program> programs_;
     std::list<UdpSource> udpSources_;
     std::list<PingSource> pingSources_;
     std::list<BulkSource> bulkSources_;

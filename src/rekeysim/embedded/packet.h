@@ -11,6 +11,9 @@ namespace rekeysim::embedded {
 inline constexpr int udpHeaderBytes = 8;
 inline constexpr int icmpHeaderBytes = 8;
 
+/// As a source address, it leaves the choice to IP, which takes that of the outgoing link.
+inline constexpr core::Address anyAddress = 0;
+
 /// Sequence numbers count from 0 in 64 bits, so they never wrap.
 struct TcpHeader {
     std::int64_t sequence = 0;

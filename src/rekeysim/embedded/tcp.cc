@@ -36,13 +36,13 @@ void Tcp::listen(core::Port port, core::SocketListener& listener) {
     }
 }
 
-TcpConnection& Tcp::add(core::Port localPort, core::Endpoint remote, core::SocketListener& listener) {
-    const core::Flow flow{{address_, localPort}, remote, core::IpProtocol::tcp};
+TcpConnection& Tcp::add(core::Endpoint local, core::Endpoint remote, core::SocketListener& listener) {
+    const core::Flow flow{local, remote, core::IpProtocol::tcp};
     const core::SocketId socket = nextSocket_++;
     TcpConnection::Context context{
         scheduler_, settings_, ip_, listener, socket, flow, [this, socket] { retire(socket); }};
     TcpConnection& connection = connections_.try_emplace(socket, std::move(context)).first->second;
-    open_[connectionKey(localPort, remote)] = &connection;
+    open_[connectionKey(local.port, remote)] = &connection;
     return connection;
 }
 
@@ -66,8 +66,8 @@ core::Port Tcp::ephemeralPort() {
         R"(A host has used up its 3,976 ephemeral TCP ports. Use fewer tunnels, or controlTransport = "udp".)");
 }
 
-core::SocketId Tcp::connect(core::Endpoint remote, core::SocketListener& listener) {
-    TcpConnection& connection = add(ephemeralPort(), remote, listener);
+core::SocketId Tcp::connectFrom(core::Address local, core::Endpoint remote, core::SocketListener& listener) {
+    TcpConnection& connection = add({local, ephemeralPort()}, remote, listener);
     connection.connect();
     return connection.socket();
 }
@@ -89,7 +89,7 @@ void Tcp::take(Packet&& segment) {
     }
     const auto listener = listeners_.find(localPort);
     if (listener != listeners_.end() && segment.tcp.syn && !segment.tcp.ack) {
-        add(localPort, remote, *listener->second).accept(segment.tcp);
+        add(segment.flow.destination, remote, *listener->second).accept(segment.tcp);
     } else if (!segment.tcp.rst) {
         refuse(segment);
     }

@@ -17,13 +17,16 @@ class Tcp : public PacketSink {
     bool listens(core::Port port) const { return listeners_.count(port) != 0; }
     void listen(core::Port port, core::SocketListener& listener);
     /// Sockets are numbered from 0.
-    core::SocketId connect(core::Endpoint remote, core::SocketListener& listener);
+    core::SocketId connect(core::Endpoint remote, core::SocketListener& listener) {
+        return connectFrom(address_, remote, listener);
+    }
+    core::SocketId connectFrom(core::Address local, core::Endpoint remote, core::SocketListener& listener);
     TcpConnection& connection(core::SocketId socket);
 
     void take(Packet&& segment) override;
 
   private:
-    TcpConnection& add(core::Port localPort, core::Endpoint remote, core::SocketListener& listener);
+    TcpConnection& add(core::Endpoint local, core::Endpoint remote, core::SocketListener& listener);
     core::Port ephemeralPort();
     void retire(core::SocketId socket);
     void refuse(const Packet& segment);

@@ -41,8 +41,12 @@ class Udp : public PacketSink {
 
     /// `content` is empty, or has `payloadBytes` bytes.
     void send(core::Port localPort, core::Endpoint remote, int payloadBytes, core::Bytes content) {
+        sendFrom({address_, localPort}, remote, payloadBytes, std::move(content));
+    }
+
+    void sendFrom(core::Endpoint local, core::Endpoint remote, int payloadBytes, core::Bytes content) {
         Packet packet;
-        packet.flow = {{address_, localPort}, remote, core::IpProtocol::udp};
+        packet.flow = {local, remote, core::IpProtocol::udp};
         packet.transportBytes = udpHeaderBytes + payloadBytes;
         packet.payload = std::move(content);
         ip_.take(std::move(packet));

@@ -1,0 +1,58 @@
+"""The third node of the shipped networks."""
+
+import pandas as pd
+import pytest
+
+import rekeysim
+from scenarios import assert_ledgers_balance, simulate
+
+
+def test_a_ping_to_the_server_takes_the_link_of_its_sender(tmp_path):
+    runs = simulate(tmp_path, "server.ini", "Pings")
+    # 56 B with the headers of ICMP, IP and PPP, each way at 100 Mbit/s.
+    sending = 2 * (56 + 8 + 20 + 7) * 8 / 100e6
+    assert list(runs.pingRtt) == pytest.approx([0.006 + sending, 0.014 + sending])
+    assert (runs.packetsSent == 0).all()
+
+
+def test_hosts_gateways_and_the_server_have_the_documented_addresses(tmp_path):
+    runs = simulate(tmp_path, "server.ini", "Gateways")
+    assert runs.packetsDiscardedByPolicy.item() == 0
+    assert runs.pingAnsweredRatio.item() == 1
+
+
+def test_the_servers_traffic_disturbs_no_draw_of_the_link_or_the_traffic(tmp_path):
+    runs = simulate(tmp_path, "server.ini", "Quiet")
+    without, with_server = (runs.iloc[i].drop("packetsDiscardedByPolicy") for i in range(2))
+    assert runs.packetsDiscardedByPolicy.max() > 0 and without.packetsLostOnLink > 0
+    pd.testing.assert_series_equal(without, with_server, check_names=False)
+
+
+@pytest.mark.inet
+@pytest.mark.parametrize("config", ["Pings", "Busy", "Gateways"])
+def test_a_seed_gives_the_same_scalars_on_both_engines(tmp_path, config):
+    embedded = simulate(tmp_path / "embedded", "server.ini", config)
+    inet = simulate(tmp_path / "inet", "server.ini", config, engine="inet")
+    assert_ledgers_balance(embedded)
+    assert (embedded.packetsDiscardedByPolicy == 0).all()
+    pd.testing.assert_frame_equal(embedded, inet, rtol=1e-9, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("config", "overrides", "message"),
+    [
+        ("Tunnelled", [], "entered a tunnel.*BYPASS remote=server"),
+        ("Tunnelled", ['--**.outsideInterfaces="ppp0"'], 'Write "ppp0 ppp1"'),
+    ],
+)
+def test_the_servers_link_is_never_taken_for_a_protected_one(tmp_path, config, overrides, message):
+    with pytest.raises(rekeysim.RekeysimError, match=message):
+        simulate(tmp_path, "server.ini", config, *overrides)
+
+
+@pytest.mark.parametrize("line", ["*.server.numApps = 1", "**.*ServerLink.delay = 1ms"])
+def test_a_line_for_an_absent_server_says_how_to_add_it(tmp_path, line):
+    ini = tmp_path / "absent.ini"
+    ini.write_text(f"[General]\nnetwork = rekeysim.simulations.PointToPoint\nsim-time-limit = 1s\n{line}\n")
+    with pytest.raises(rekeysim.RekeysimError, match=r"absent\.ini:4: .*Set \*\.hasServer = true"):
+        rekeysim.run(ini, result_dir=tmp_path / "results", progress=False)
