@@ -174,6 +174,34 @@ def test_new_protocol_needs_only_a_ned_file(tmp_path, add_ned):
     assert ["bob.rekeying", "reach", "0", "-inf", "100.0", "0.5"] in plan_lines(study.runs()[0], "number")
 
 
+def test_a_protocol_may_extend_another_and_name_its_own_core(tmp_path, add_ned):
+    add_ned(
+        "package rekeysim.inet; simple Heir extends RapidRekeying like IRekeyingProtocol { @core(heir); }"
+    )
+    study = extend_rrp(tmp_path, '**.rekeying.typename = "Heir"\n**.rekeying.maxCatchUp = 7')
+    check(study)
+    assert ["bob.rekeying", "rekeysim::RekeyingModule", "heir", "0"] in plan_lines(study.runs()[0], "module")
+    assert float(plan_value(study.runs()[0], "bob.rekeying", "maxCatchUp")) == 7
+
+
+@pytest.mark.parametrize(
+    ("connections", "conditions"),
+    [
+        ("if n > 1 { LINK; LINK; }", ["n > 1"]),
+        ("LINK if max(n, 2) > 2; LINK;", ["max(n, 2) > 2", ""]),
+        ("if n > 1 { LINK if n > 2; }", None),
+        ("if n > 1, for i=0..1 { LINK; }", None),
+        ("for i=0..1 { if n > 1 { LINK; } }", None),
+    ],
+)
+def test_a_connection_is_understood_under_one_condition_only(tmp_path, connections, conditions):
+    links = connections.replace("LINK", "a.g++ <--> c: C <--> b.g++")
+    (ned,) = read_ned(
+        write(tmp_path, f"network N {{ submodules: a: A; b: A; connections: {links} }}", "n.ned")
+    )
+    assert ([each.condition for each in ned.wirings] if ned.all_parts_known else None) == conditions
+
+
 def test_ned_keeps_comments(tmp_path):
     text = (
         '//\n// A type.\n//\nsimple S {\n  // Above,\n  // twice.\n  int a;\n  string b = "//;"; // beside\n}'

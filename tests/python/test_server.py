@@ -1,5 +1,7 @@
 """The third node of the shipped networks."""
 
+import re
+
 import pandas as pd
 import pytest
 
@@ -36,6 +38,14 @@ def test_a_seed_gives_the_same_scalars_on_both_engines(tmp_path, config):
     assert_ledgers_balance(embedded)
     assert (embedded.packetsDiscardedByPolicy == 0).all()
     pd.testing.assert_frame_equal(embedded, inet, rtol=1e-9, atol=0)
+
+
+@pytest.mark.parametrize("engine", ["embedded", pytest.param("inet", marks=pytest.mark.inet)])
+def test_a_service_runs_on_any_node_and_its_metrics_reach_the_scalar_file(tmp_path, engine):
+    runs = simulate(tmp_path, "server.ini", "Services", engine=engine)
+    assert runs.brokerRequests.item() == 0
+    (file,) = tmp_path.rglob("*.sca")
+    assert re.search(r"metrics brokerWait \S+\nattr title .*queue.*\nattr unit s\n", file.read_text())
 
 
 @pytest.mark.parametrize(
