@@ -3,6 +3,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "rekeysim/core/ike/ikev2.h"
 #include "rekeysim/core/rrp/rapid_rekeying.h"
 
 namespace rekeysim::core {
@@ -47,6 +48,9 @@ std::unique_ptr<Protocol> makeProtocol(const std::string& name, const ProtocolCo
     claimant << &context.host;
     if (!context.keys.agree(context.streamName(Role::master, "owner"), claimant.str())) {
         context.parameters.reject("tunnelIndex", "another tunnel to this peer has it. Give each its own.");
+    }
+    if (name == "ike") {
+        return std::make_unique<ike::Ikev2>(context);
     }
     if (name == "rrp") {
         return std::make_unique<rrp::RapidRekeying>(context);
