@@ -27,6 +27,8 @@ def check_network_keys(runs: Sequence[Run], networks: Sequence[Network]) -> None
     for entry in first.settings.entries:
         if not _is_checked(entry, first.embedded) or _maps_absent_modules(entry, _owners(first)):
             continue
+        if _records_all_of_a_module(entry, first):
+            continue
         hits = [(n, module, name) for n in shapes for module, name in _hits(n, entry.key)]
         if first.embedded or not _may_reach_inet(first, entry.key):
             _refuse_if_fixed(entry, hits)
@@ -64,6 +66,12 @@ def _is_checked(entry: Entry, embedded: bool) -> bool:
         # Turning off what is never recorded does no harm.
         return embedded and bool(evaluate_constant(entry.value, "bool").number)
     return option in ("", "typename", "rng-0")
+
+
+def _records_all_of_a_module(entry: Entry, network: Network) -> bool:
+    """That is no mistake for a module without statistics: its type may have been swapped."""
+    owner = entry.key.removesuffix(".*.statistic-recording")
+    return owner != entry.key and any(matches(owner, module.path) for module in network.modules)
 
 
 def _maps_absent_modules(entry: Entry, targets: Collection[Target]) -> bool:
