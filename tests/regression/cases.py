@@ -9,6 +9,7 @@ from rekeysim._paths import project_root
 RRP = "ini/rrp.ini"
 KEYS = "ini/keys.ini"
 GATEWAYS = "ini/gateways.ini"
+IPSEQ = "ini/ipseq.ini"
 FEATURES = "tests/scenarios/features.ini"
 EDGES = "tests/regression/edges.ini"
 
@@ -69,6 +70,14 @@ CASES = [
     Case(GATEWAYS, "Tunnels", 24, "$tunnels == 8"),
     Case(GATEWAYS, "Mtu", 24, "$dropProbability == 0.05 && ($payload == 1422 || $payload == 1423)"),
     Case(GATEWAYS, "BulkTcp", 24, "$installedSas == 5 && $keyInterval == 25"),
+    Case(IPSEQ, "Steady", 3, "$dataRate == 50", repeat=3),
+    Case(IPSEQ, "Latency", 3, repeat=3),
+    Case(IPSEQ, "UpdateFrequency", 1, '$protocol == "Ipseq" && $packetsPerKey == 100', repeat=3),
+    Case(IPSEQ, "ReuseDistance", 3, "$distance == 60 && $dataRate == 200", repeat=3),
+    Case(IPSEQ, "ReuseStep", None, "$sinceStep == 300", repeat=3),
+    Case(IPSEQ, "LossyPath", 15, "$keyQueueLength == 16 && $dropProbability == 0.01"),
+    Case(IPSEQ, "Buffers", 6, '$buffers == "fixedRate" && $burstRate == 80', repeat=3),
+    Case(IPSEQ, "Forgery", 5, '$limit == "none" && $requestRate == 100', repeat=3),
     Case(FEATURES, "Transports"),
     Case(FEATURES, "TcpOptions", 20, "$minRto == 0.2"),
     Case(FEATURES, "TcpWindows", 10, "$mss == 80"),

@@ -52,6 +52,13 @@ _STUDY_FIGURES = {
     "Endurance": _Figures(("pingAnsweredRatio", "keyChanges")),
     "Adaptive": _Figures(("dataBitsPerKeyBit", "keyChanges")),
     "Epsilon": _Figures(("epsilon", "epsilonCipher"), against="goodput", col="suite"),
+    "Steady": _Figures(("keyReuse",)),
+    "Latency": _Figures(("pingRtt", "keyChangeDelay", "handshakeDelay")),
+    "UpdateFrequency": _Figures(("goodput", "decipheredRatio", "keyChanges")),
+    "ReuseDistance": _Figures(("keyReuse", "keyBitsGenerated")),
+    "ReuseStep": _Figures(("keyReuse",)),
+    "Buffers": _Figures(("decipheredRatio", "starvationTime")),
+    "Forgery": _Figures(("keyBitsDrained", "keyBitsStored", "decipheredRatio")),
 }
 
 

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "rekeysim/core/ike/ikev2.h"
+#include "rekeysim/core/ipseq/ipseq.h"
 #include "rekeysim/core/rrp/rapid_rekeying.h"
 
 namespace rekeysim::core {
@@ -51,6 +52,9 @@ std::unique_ptr<Protocol> makeProtocol(const std::string& name, const ProtocolCo
     }
     if (name == "ike") {
         return std::make_unique<ike::Ikev2>(context);
+    }
+    if (name == "ipseq") {
+        return std::make_unique<ipseq::Ipseq>(context);
     }
     if (name == "rrp") {
         return std::make_unique<rrp::RapidRekeying>(context);

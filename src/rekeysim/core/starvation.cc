@@ -22,6 +22,11 @@ Starvation::Starvation(const ProtocolContext& context, SecureChannel& channel)
       keepUntilAge_(readKeepUntilAge(context.parameters)),
       expiryTimer_(host_, [this] { channel_.removeOutbound(host_.now()); }) {}
 
+bool Starvation::mayKeepKey() const {
+    const auto& sa = channel_.outbound();
+    return sa && after(sa->installedAt, keepUntilAge_) > host_.now();
+}
+
 void Starvation::begin() {
     if (active_) {
         return;

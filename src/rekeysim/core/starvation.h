@@ -12,6 +12,8 @@ class Starvation {
     Starvation(const ProtocolContext& context, SecureChannel& channel);
 
     bool active() const { return active_; }
+    /// Whether the policy lets the key in use serve at present, were it overdue.
+    bool mayKeepKey() const;
     /// A key is due and there is none. Further calls change nothing.
     void begin();
     /// A key has come, or the sender no longer waits for one. Installing it is up to the protocol.

@@ -16,9 +16,9 @@ PolicyDatabase readPolicies(const Parameters& parameters, const HostLookup& host
     }
 }
 
-bool isAuthentic(const Envelope& envelope, const InboundSa& sa) {
-    return envelope.sealed && sa.key ? envelope.sealed->opensWith(sa.channel->suite(), *sa.key)
-                                     : envelope.keyFingerprint == sa.keyFingerprint;
+bool isAuthentic(const Envelope& envelope, const Suite& suite, const InboundKey& key) {
+    return envelope.sealed && key.bytes ? envelope.sealed->opensWith(suite, *key.bytes)
+                                        : envelope.keyFingerprint == key.fingerprint;
 }
 
 }  // namespace
@@ -110,6 +110,9 @@ Departure Ipsec::protect(Time now, SecureChannel* channel, bool isData, int payl
     if (isData) {
         metrics_.packetSent(now);
     }
+    if (channel != nullptr && channel->offerObserver_) {
+        channel->offerObserver_();
+    }
     if (channel == nullptr || !channel->outbound_ || channel->outbound_->exhausted()) {
         if (isData) {
             recorder_.record(heldBackSignal_, 1);
@@ -151,30 +154,35 @@ std::optional<Time> Ipsec::receiveProtected(Time now, const Flow& flow, const En
     }
     InboundSa* sa =
         inbound_.find(envelope.tunnelled() ? envelope.outerSource : flow.source.address, envelope.spi);
-    if (sa == nullptr) {
+    if (sa != nullptr && !sa->replay.allows(envelope.sequence)) {
+        return refuse(envelope, Fate::replayed);
+    }
+    const InboundKey* key = sa != nullptr ? sa->keyFor(envelope.sequence) : nullptr;
+    if (key == nullptr) {
         if (envelope.isData) {
             recorder_.record(outOfSyncSignal_, static_cast<double>(envelope.keyPosition));
         }
         return refuse(envelope, Fate::outOfSync);
-    }
-    if (!sa->replay.allows(envelope.sequence)) {
-        return refuse(envelope, Fate::replayed);
     }
     const auto readyAt = processor_.admit(now, envelope.bytes);
     if (!readyAt) {
         return refuse(envelope, Fate::droppedInQueue);
     }
     SecureChannel& channel = *sa->channel;
-    if (!isAuthentic(envelope, *sa)) {
+    if (!isAuthentic(envelope, channel.suite(), *key)) {
         return refuse(envelope, Fate::failedAuthentication);
     }
+    const std::uint64_t keyPosition = key->position;
     sa->replay.mark(envelope.sequence);
+    if (sa->windows) {
+        sa->windows->slide(envelope.sequence, replayWindow_ != 0 ? replayWindow_ : ReplayWindow::maxSize);
+    }
     if (envelope.isData) {
         metrics_.packetDeciphered(envelope.sentAt, *readyAt);
         recorder_.record(latencySignal_, toSeconds(*readyAt - envelope.sentAt));
     }
     if (channel.observer_) {
-        channel.observer_(sa->keyPosition);
+        channel.observer_(keyPosition);
     }
 
     // RFC 4301 section 5.2: the payload must be traffic that this SA is meant for.

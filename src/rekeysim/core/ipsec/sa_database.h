@@ -9,6 +9,7 @@
 
 #include "rekeysim/core/address.h"
 #include "rekeysim/core/ipsec/flat_index.h"
+#include "rekeysim/core/ipsec/key_windows.h"
 #include "rekeysim/core/ipsec/replay_window.h"
 #include "rekeysim/core/keys/key.h"
 #include "rekeysim/core/time.h"
@@ -34,10 +35,15 @@ struct OutboundSa {
 
 struct InboundSa {
     SecureChannel* channel;
-    std::size_t keyFingerprint;
-    std::uint64_t keyPosition;
-    std::shared_ptr<const Key> key;
+    InboundKey key;
     ReplayWindow replay;
+    /// Stands in place of `key` once the SA has had a second one.
+    std::shared_ptr<KeyWindows> windows = nullptr;
+
+    /// Null if the key is erased.
+    const InboundKey* keyFor(std::uint32_t sequence) const {
+        return windows ? windows->find(sequence) : &key;
+    }
 };
 
 /// The inbound SAs of a host, by sender and SPI. Every operation takes constant time.
@@ -65,7 +71,8 @@ class SaDatabase {
 
     void remove(Address sender, Spi spi) {
         if (const std::uint32_t place = places_.erase(index(sender, spi)); place != FlatIndex::none) {
-            sas_[place].key.reset();
+            sas_[place].key.bytes.reset();
+            sas_[place].windows.reset();
             free_.push_back(place);
         }
     }

@@ -38,12 +38,15 @@ class SecureChannel {
     const Suite& suite() const { return suite_; }
     const std::optional<OutboundSa>& outbound() const { return outbound_; }
 
-    /// Replaces the outbound SA.
-    void installOutbound(Time now, Spi spi, const Key& key) {
+    /// The sequence number of the last packet that left, which outlasts `removeOutbound`.
+    std::uint32_t lastSequence() const { return outbound_ ? outbound_->lastSequence : removedAtSequence_; }
+
+    /// Replaces the outbound SA. With the same SPI and `lastSequence()`, it changes only the SA's key.
+    void installOutbound(Time now, Spi spi, const Key& key, std::uint32_t lastSequence = 0) {
         if (carriesData() && !outbound_) {
             metrics_.senderKeyed(now, true);
         }
-        outbound_ = OutboundSa{spi, key.fingerprint(), key.position, now, kept(key)};
+        outbound_ = OutboundSa{spi, key.fingerprint(), key.position, now, kept(key), lastSequence};
         usage_ = {};
     }
 
@@ -51,12 +54,23 @@ class SecureChannel {
         if (carriesData() && outbound_) {
             metrics_.senderKeyed(now, false);
         }
+        removedAtSequence_ = lastSequence();
         outbound_.reset();
     }
 
     void installInbound(Spi spi, const Key& key) {
-        inbound_.install(peer_, spi,
-                         {this, key.fingerprint(), key.position, kept(key), ReplayWindow(replayWindow_)});
+        inbound_.install(peer_, spi, {this, inboundKey(key), ReplayWindow(replayWindow_)});
+    }
+
+    /// Gives an installed inbound SA another key for the packets from `firstSequence` on. An earlier key is
+    /// erased once its packets lie behind the anti-replay window.
+    void addInboundKey(Spi spi, std::uint32_t firstSequence, const Key& key) {
+        InboundSa& sa = *inbound_.find(peer_, spi);
+        if (!sa.windows) {
+            sa.windows = std::make_shared<KeyWindows>();
+            sa.windows->append(1, std::move(sa.key));
+        }
+        sa.windows->append(firstSequence, inboundKey(key));
     }
 
     void removeInbound(Spi spi) { inbound_.remove(peer_, spi); }
@@ -67,8 +81,13 @@ class SecureChannel {
     /// `observer` gets the payload length of every outbound packet. It must not change the SAs.
     void observeProtected(std::function<void(int)> observer) { outboundObserver_ = std::move(observer); }
 
+    /// `observer` runs before each outbound packet, whether or not there is an SA. It may change the SAs.
+    void observeOffered(std::function<void()> observer) { offerObserver_ = std::move(observer); }
+
   private:
     friend class Ipsec;
+
+    InboundKey inboundKey(const Key& key) const { return {key.fingerprint(), key.position, kept(key)}; }
 
     std::shared_ptr<const Key> kept(const Key& key) const {
         return keepsKeys_ ? std::make_shared<const Key>(key) : nullptr;
@@ -93,7 +112,9 @@ class SecureChannel {
     Address tunnelSource_ = 0;
     bool keepsKeys_ = false;
     std::optional<OutboundSa> outbound_;
+    std::uint32_t removedAtSequence_ = 0;
     KeyUsage usage_;
+    std::function<void()> offerObserver_;
     std::function<void(int)> outboundObserver_;
     std::function<void(std::uint64_t)> observer_;
 };

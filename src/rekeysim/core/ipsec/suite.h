@@ -23,6 +23,14 @@ struct Suite {
     std::size_t keyBytes;
     Aead aead = Aead::none;
 
+    /// The end of `keyBytes` that is no key, but the fixed part of the nonce.
+    std::size_t saltBytes() const {
+        if (aead == Aead::none) {
+            return 0;
+        }
+        return aead == Aead::ccm ? 3 : 4;
+    }
+
     /// What ESP encrypts: the payload, padding, pad length and next header (RFC 4303 section 2).
     int paddedBytes(int payloadBytes) const {
         return (payloadBytes + 2 + alignmentBytes - 1) & -alignmentBytes;

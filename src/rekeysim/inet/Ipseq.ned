@@ -1,0 +1,35 @@
+package rekeysim.inet;
+
+//
+// IPSeQ of Gao et al.: ~Ikev2 with two quantum keys in its handshake, and child SAs whose key changes with
+// the ESP sequence number. It includes the peer's quantum key interface (QKI). See docs/ipseq.md.
+//
+simple Ipseq extends Ikev2 like IRekeyingProtocol
+{
+    parameters:
+        @core(ipseq);
+        dataSuite = default("aes128gcm16");
+        bool allowFallback = default(true); // go on as plain IKEv2 if either peer lacks QKD or keys; `downgrades` counts it
+        double quantumKeyWait @unit(s) @min(0) @max(3600) = default(1s); // how long a handshake waits for key that the supply lacks
+        double handshakeRateLimit @min(0) @max(1e6) = default(0); // handshakes a second for which a responder takes quantum keys; 0 sets no limit
+        // What is wrong with this peer's QKI: it has no keys, or gives other bytes than the peer's for qkey1 and qkey2, or for the data.
+        string quantumKeyFault @enum("none", "missing", "wrongHandshakeKeys", "wrongDataKeys") = default("none");
+
+        int fixedKeyReuse @min(0) @max(2000000000) = default(0); // packets that each key protects; with 0 the controller chooses
+        int minKeyReuse @min(1) @max(2000000000) = default(64); // the controller's lower bound
+        int maxKeyReuse @min(1) @max(2000000000) = default(10000); // its upper bound
+        int initialKeyReuse @min(1) @max(2000000000) = default(100); // its choice until it has measured the traffic
+        int keyQueueLength @min(1) @max(1000) = default(16); // windows that the sender has announced ahead of the one in use
+
+        int keyBufferSize @min(1) @max(10000) = default(32); // keys that the QKI keeps ready for an outbound SA
+        double keyRequestRate @unit(bps) @min(0) @max(1e12) = default(0bps); // above 0, that buffer is refilled at this fixed rate; with 0 it is fair, and refilled on demand
+        double qkiDelay @unit(s) @min(0) @max(10) = default(0s); // time for a request to the local QKI and its answer
+        int qkiPort @min(1) @max(65535) = default(5500 + this.tunnelIndex); // TCP port on which a QKI hears of the peer's windows
+        double qkiTimeout @unit(s) @min(0.001) @max(86400) = default(10s); // a QKI that waits this long for a confirmation opens a new connection
+
+        @signal[windowLength](type=double);
+        @statistic[windowLength](title="key reuse of the window in use"; record=vector; interpolationmode=sample-hold);
+        @metric[keyReuse](title="mean key reuse (packets)");
+        @metric[keyReuseMax](title="greatest key reuse (packets)");
+        @metric[keyBitsDrained](title="key lost to forged handshakes"; unit=b);
+}

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <utility>
+
+#include "ike_defaults.h"
+#include "two_peers.h"
+
+namespace rekeysim::test {
+
+/// The defaults of Ipseq.ned, but with a key for every 10 packets.
+inline Scenario ipseqScenario() {
+    Values both = ikeDefaults();
+    both.numbers.insert({{"allowFallback", 1},
+                         {"quantumKeyWait", 1},
+                         {"handshakeRateLimit", 0},
+                         {"fixedKeyReuse", 10},
+                         {"minKeyReuse", 64},
+                         {"maxKeyReuse", 10000},
+                         {"initialKeyReuse", 100},
+                         {"keyQueueLength", 16},
+                         {"keyBufferSize", 32},
+                         {"keyRequestRate", 0},
+                         {"qkiDelay", 0},
+                         {"qkiPort", 5500},
+                         {"qkiTimeout", 10}});
+    both.texts["dataSuite"] = "aes128gcm16";
+    both.texts["quantumKeyFault"] = "none";
+    return {"ipseq", both, both};
+}
+
+/// Fails the test if data leaves in the clear, or a nonce comes twice under one key.
+struct NonceWatch {
+    void operator()(const embedded::Packet& packet) {
+        if (packet.flow.destination.port != 5000) {
+            return;
+        }
+        ASSERT_TRUE(packet.isProtected);
+        std::uint32_t& last = lastSequence[packet.envelope.keyFingerprint];
+        EXPECT_GT(packet.envelope.sequence, std::exchange(last, packet.envelope.sequence));
+    }
+
+    std::map<std::size_t, std::uint32_t> lastSequence;
+};
+
+}  // namespace rekeysim::test
