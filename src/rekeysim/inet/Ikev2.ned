@@ -49,6 +49,8 @@ simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
         double restartAt @unit(s) @min(-1) @max(8640000) = default(-1s); // when this peer loses all its SAs; below 0, never
         double restartDuration @unit(s) @min(0) @max(8640000) = default(0s); // how long it then stays silent
 
+        @signal[childSa](type=double);
+        @statistic[childSa](title="number of the child SA that this peer sends under"; record=vector; interpolationmode=sample-hold);
         @metric[handshakes](title="handshakes completed");
         @metric[handshakeDelay](title="mean time for a handshake"; unit=s);
         @metric[keyChangeDelay](title="mean time to rekey a child SA"; unit=s);

@@ -147,6 +147,7 @@ void Children::uninstall(Child& child) {
 void Children::sendUnder(Child& child) {
     sending_ = &child;
     plane_.sendUnder(child.sa);
+    local_.context.host.record(sendingSignal_, static_cast<double>(child.sa.outboundKey.position));
 }
 
 void Children::chooseSender() {

@@ -94,6 +94,7 @@ class Children {
     std::uint64_t spisGiven_ = 0;
     std::uint64_t added_ = 0;
     bool starved_ = false;
+    SignalId sendingSignal_ = local_.context.host.signal("childSa");
     Spi spiBase_;
     Spi spiCount_;
 };
