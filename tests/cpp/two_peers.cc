@@ -61,8 +61,8 @@ Peer::Peer(TwoPeers& world, Values& parameters, core::Address address, core::Add
       udp_(address, ip_),
       tcp_(world.scheduler_, world.scenario_.tcp, address, ip_),
       host_(*this),
-      protocol_(core::makeProtocol(world.scenario_.protocol, {parameters, host_, ipsec_, world.keys_,
-                                                              world.metrics_, address, other})) {
+      protocol_(world.scenario_.make(world.scenario_.protocol, {parameters, host_, ipsec_, world.keys_,
+                                                                world.metrics_, address, other})) {
     ip_.connect(udp_, tcp_);
     world.network.attach(address, ip_.fromLink());
     udp_.bind(dataPort, [this](const embedded::Packet&) { ++dataReceived; });

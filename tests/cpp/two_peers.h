@@ -26,6 +26,9 @@ struct Scenario {
     std::string keySource = "unlimited";
     Values keys = keySourceDefaults();
     std::uint32_t seed = 1;
+    /// A test may make the peers' protocols itself.
+    std::function<std::unique_ptr<core::Protocol>(const std::string&, const core::ProtocolContext&)> make =
+        core::makeProtocol;
 };
 
 class TwoPeers;

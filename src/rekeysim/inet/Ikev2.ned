@@ -63,5 +63,5 @@ simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
         @metric[giveUpTime](title="when a request was last given up"; unit=s);
         @metric[downgrades](title="fall-backs to plain IKEv2");
         @metric[downgradesRefused](title="fall-backs refused by policy");
-        @metric[handshakesLimited](title="handshake requests dropped by a limit");
+        @metric[handshakesLimited](title="handshake requests dropped by the rate limit");
 }
