@@ -1,4 +1,6 @@
-"""What a protocol's NED type gives it."""
+"""What a protocol's NED type gives it on both engines."""
+
+import re
 
 import pytest
 
@@ -18,3 +20,13 @@ def test_inet_takes_the_core_name_of_the_type_and_not_of_its_base(tmp_path):
     ini.write_text(f'{NETWORK}ned-path = .\n**.rekeying.typename = "Heir"\n')
     with pytest.raises(rekeysim.RekeysimError, match='no protocol "heir"'):
         simulate(tmp_path / "results", str(ini), "General", engine="inet")
+
+
+@pytest.mark.parametrize("engine", ["embedded", pytest.param("inet", marks=pytest.mark.inet)])
+def test_a_protocols_own_metric_reaches_the_scalar_file(tmp_path, engine):
+    ini = tmp_path / "ike.ini"
+    ini.write_text(f'{NETWORK}**.rekeying.typename = "Ikev2"\n**.link.delay = 10ms\n')
+    runs = simulate(tmp_path / "results", str(ini), "General", engine=engine)
+    assert runs.handshakeDelay.item() > 0.04, "IKE_SA_INIT and IKE_AUTH take a round trip each"
+    (file,) = tmp_path.rglob("*.sca")
+    assert re.search(r"metrics handshakeDelay \S+\nattr title .*handshake.*\nattr unit s\n", file.read_text())

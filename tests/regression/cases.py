@@ -10,6 +10,7 @@ RRP = "ini/rrp.ini"
 KEYS = "ini/keys.ini"
 GATEWAYS = "ini/gateways.ini"
 IPSEQ = "ini/ipseq.ini"
+IKE = "ini/ike.ini"
 FEATURES = "tests/scenarios/features.ini"
 EDGES = "tests/regression/edges.ini"
 
@@ -78,6 +79,12 @@ CASES = [
     Case(IPSEQ, "LossyPath", 15, "$keyQueueLength == 16 && $dropProbability == 0.01"),
     Case(IPSEQ, "Buffers", 6, '$buffers == "fixedRate" && $burstRate == 80', repeat=3),
     Case(IPSEQ, "Forgery", 5, '$limit == "none" && $requestRate == 100', repeat=3),
+    Case(IKE, "IkeInterval", 10, "$keyInterval == 0.25"),
+    Case(IKE, "IkeVolume", 10, "$kilobytes == 100"),
+    Case(IKE, "IkeHandshake", where='$group == "modp4096"', repeat=3),
+    Case(IKE, "IkeLoss", 40, "$dropProbability == 0.1"),
+    Case(IKE, "IkeCollisions", 15, "$jitter == 0"),
+    Case(IKE, "IkeRestart", 110, "$dpdInterval == 1 && $retransmitTries == 2", repeat=6),
     Case(FEATURES, "Transports"),
     Case(FEATURES, "TcpOptions", 20, "$minRto == 0.2"),
     Case(FEATURES, "TcpWindows", 10, "$mss == 80"),

@@ -84,7 +84,15 @@ def summarize_study(study: Study, metrics: Sequence[Metric]) -> Summary:
 
     counts = n.reshape(len(study.points), len(metrics))
     infinite = np.isinf(moments[["min", "max"]].to_numpy()).any(axis=1).reshape(counts.shape)
-    gaps = [note for i, m in enumerate(metrics) for note in _missing_values(study, m, counts[:, i].tolist())]
+    defined = counts.any(axis=0)
+    gaps = [
+        note
+        for index in np.flatnonzero(defined)
+        for note in _missing_values(study, metrics[index], counts[:, index].tolist())
+    ]
+    if undefined := [metrics[index].name for index in np.flatnonzero(~defined)]:
+        verb = "is" if len(undefined) == 1 else "are"
+        gaps.insert(0, f"{', '.join(undefined)} {verb} NaN or absent in every run, so n=0")
     notes = [*study.warnings, *gaps[:_NAMED_METRICS]]
     if len(gaps) > _NAMED_METRICS:
         notes.append(f"more metrics are NaN or absent in some runs, {len(gaps)} in all: see n")

@@ -9,12 +9,13 @@ import pandas as pd
 
 from rekeysim._errors import RekeysimError
 from rekeysim._sweep.campaign import Engine
-from rekeysim._validate import ipseq, keys, rrp
+from rekeysim._validate import ike, ipseq, keys, rrp
 from rekeysim._validate.check import Bench, Check
 
 STUDIES: dict[str, Callable[[Bench], Iterator[Check]]] = {
     "rrp": rrp.checks,
     "keys": keys.checks,
+    "ike": ike.checks,
     "ipseq": ipseq.checks,
 }
 COLUMNS = ("study", "check", "source", "expected", "measured", "tolerance", "kind", "verdict")
