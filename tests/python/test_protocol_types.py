@@ -25,7 +25,8 @@ def test_inet_takes_the_core_name_of_the_type_and_not_of_its_base(tmp_path):
 @pytest.mark.parametrize("engine", ["embedded", pytest.param("inet", marks=pytest.mark.inet)])
 def test_a_protocols_own_metric_reaches_the_scalar_file(tmp_path, engine):
     ini = tmp_path / "ike.ini"
-    ini.write_text(f'{NETWORK}**.rekeying.typename = "Ikev2"\n**.link.delay = 10ms\n')
+    ours_only = "*.metrics.*.scalar-recording = true\n**.scalar-recording = false\n"
+    ini.write_text(f'{NETWORK}{ours_only}**.rekeying.typename = "Ikev2"\n**.link.delay = 10ms\n')
     runs = simulate(tmp_path / "results", str(ini), "General", engine=engine)
     assert runs.handshakeDelay.item() > 0.04, "IKE_SA_INIT and IKE_AUTH take a round trip each"
     (file,) = tmp_path.rglob("*.sca")

@@ -6,7 +6,7 @@ from rekeysim._validate.check import Bench, Check
 
 _IP_AND_UDP = 28
 _ALICE_REKEYS = "*.alice.rekeying.keyInterval=10s"
-# The IKE messages of strongSwan 5.9.8 with aes256gcm16-prfsha256-ecp256, in bytes.
+# The IKE messages of strongSwan 5.9.8 with aes256gcm16-prfsha256-ecp256 in tunnel mode, in bytes.
 _REKEYINGS = (
     ("a child SA with PFS", (_ALICE_REKEYS,), (269, 257, 69, 69)),
     ("a child SA without PFS", (_ALICE_REKEYS, "**.pfs=false"), (189, 177, 69, 69)),
@@ -21,6 +21,8 @@ def checks(bench: Bench) -> Iterator[Check]:
     yield Check("time at which a request is given up (s)", "strongSwan's manual", 165, seconds, 0.5)
 
     for name, settings, sizes in _REKEYINGS:
-        run = bench.means("ike", "General", *idle, "sim-time-limit=15s", *settings)
+        run = bench.means(
+            "ike", "General", *idle, "sim-time-limit=15s", '**.rekeying.mode="tunnel"', *settings
+        )
         expected = sum(sizes) + len(sizes) * _IP_AND_UDP
         yield Check(f"rekeying {name} (B)", "strongSwan 5.9.8", expected, run["controlBytes"], 0)
