@@ -72,3 +72,10 @@ def test_each_forged_handshake_costs_two_keys_unless_a_limit_drops_it(tmp_path):
 def test_contradictory_bounds_name_the_parameter(tmp_path):
     with pytest.raises(rekeysim.RekeysimError, match=r"minKeyReuse.*above maxKeyReuse"):
         simulate(tmp_path, "ipseq.ini", "Lossy", "--**.minKeyReuse=20000")
+
+
+def test_a_sweep_over_the_protocols_typename_is_one_experiment(tmp_path):
+    study(tmp_path, "Latency", None, "--sim-time-limit=1s")
+    table = rekeysim.summarize(tmp_path, metrics=["handshakeDelay"]).set_index("protocol")["mean"]
+    # Each peer asks its QKI twice, for 0.4 ms each.
+    assert table["Ipseq"] - table["Ikev2"] == pytest.approx(4 * 0.0004, rel=0.01)

@@ -75,7 +75,7 @@ CASES = [
     Case(IPSEQ, "Latency", 3, repeat=3),
     Case(IPSEQ, "UpdateFrequency", 1, '$protocol == "Ipseq" && $packetsPerKey == 100', repeat=3),
     Case(IPSEQ, "ReuseDistance", 3, "$distance == 60 && $dataRate == 200", repeat=3),
-    Case(IPSEQ, "ReuseStep", None, "$sinceStep == 300", repeat=3),
+    Case(IPSEQ, "ReuseStep", None, "$msSinceStep == 300", repeat=3),
     Case(IPSEQ, "LossyPath", 15, "$keyQueueLength == 16 && $dropProbability == 0.01"),
     Case(IPSEQ, "Buffers", 6, '$buffers == "fixedRate" && $burstRate == 80', repeat=3),
     Case(IPSEQ, "Forgery", 5, '$limit == "none" && $requestRate == 100', repeat=3),

@@ -114,7 +114,8 @@ def _require_explained(key: str, runs: Sequence[Run]) -> None:
 
 
 def _holds(setting: str, value: str) -> bool:
-    return bool(value) and _pattern(value).search(setting) is not None
+    # A typename is recorded without its quotes.
+    return f'"{setting}"' == value or (bool(value) and _pattern(value).search(setting) is not None)
 
 
 @cache

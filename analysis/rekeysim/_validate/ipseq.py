@@ -35,13 +35,13 @@ def _reuse(bench: Bench) -> Iterator[Check]:
         (
             "1 s after a step to 300 Mbit/s",
             "ReuseStep",
-            '$step == "traffic" && $sinceStep == 1000',
+            '$step == "traffic" && $msSinceStep == 1000',
             _balanced_reuse(3e8, _KEY_RATE),
         ),
         (
             "1 s after the key rate halves",
             "ReuseStep",
-            '$step == "keyRate" && $sinceStep == 1000',
+            '$step == "keyRate" && $msSinceStep == 1000',
             _balanced_reuse(1e8, _KEY_RATE / 2),
         ),
     ):

@@ -53,7 +53,7 @@ simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
         @statistic[childSa](title="number of the child SA that this peer sends under"; record=vector; interpolationmode=sample-hold);
         @metric[handshakes](title="handshakes completed");
         @metric[handshakeDelay](title="mean time for a handshake"; unit=s);
-        @metric[keyChangeDelay](title="mean time to rekey a child SA"; unit=s);
+        @metric[keyChangeDelay](title="mean time for a key change"; unit=s);
         @metric[ikeRekeys](title="IKE SAs rekeyed");
         @metric[rekeyCollisions](title="simultaneous rekeyings");
         @metric[childExpiries](title="child SAs that expired in use");
