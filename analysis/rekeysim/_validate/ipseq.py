@@ -30,7 +30,8 @@ def _reuse(bench: Bench) -> Iterator[Check]:
     steady = _run(bench, "Steady", "$dataRate == 100")["keyReuse"]
     yield Check("key reuse at 100 Mbit/s", "Gao, reuse analysis", 170, steady, 17)
     fast = ("**.app[0].dataRate=10Gbps", "**.link.datarate=20Gbps", "**.maxKeyReuse=100000")
-    unbound = _run(bench, "Steady", "$dataRate == 1000", *fast, "warmup-period=0.8s", "sim-time-limit=1s")
+    before_the_step = '$step == "keyRate" && $msSinceStep == 0'
+    unbound = _run(bench, "ReuseStep", before_the_step, *fast, "warmup-period=0.8s", "sim-time-limit=1s")
     yield Check(
         "key reuse at 10 Gbit/s, bound raised", "Gao, reuse analysis", 17000, unbound["keyReuse"], 1700
     )
