@@ -120,6 +120,22 @@ TEST_F(IkeTest, AnExpiredSaHoldsTrafficBackUntilItsSuccessorComes) {
     EXPECT_EQ(lostBetween(5500ms, 7s), 0);
 }
 
+// The SA of the second handshake is used up at about 1.65 s, while that of the first awaits its delete.
+TEST_F(IkeTest, ASenderNeverReturnsToAnSaThatItHasLeft) {
+    set("rekeyJitter", 0);
+    set("ikeInterval", 1);
+    setText("ikeRenewal", "reauthenticate");
+    scenario.alice.numbers["rekeyPackets"] = 100;
+    fault = [](const Sent& sent) {
+        return sent.exchange == Exchange::init || sent.exchange == Exchange::auth ? Copies{0s} : Copies{};
+    };
+    peers().sendDataUntil(1100ms, 50ms);
+    peers().sendDataUntil(2s);
+    EXPECT_EQ(peers().alice.signals.at("childSa"), (std::vector<double>{1, 2}));
+    EXPECT_EQ(metric("childExpiries"), 1);
+    EXPECT_EQ(metric("packetsReplayed"), 0);
+}
+
 TEST_F(IkeTest, SimultaneousRekeyingLeavesOneSa) {
     for (std::uint32_t seed = 1; seed <= 6; ++seed) {
         IkeWorld run;

@@ -146,6 +146,7 @@ void Children::uninstall(Child& child) {
 
 void Children::sendUnder(Child& child) {
     sending_ = &child;
+    child.used = true;
     plane_.sendUnder(child.sa);
     local_.context.host.record(sendingSignal_, static_cast<double>(child.sa.outboundKey.position));
 }
@@ -154,8 +155,8 @@ void Children::chooseSender() {
     if (sending_ != nullptr && !sending_->doomed) {
         return;
     }
-    if (Child* next =
-            latestChild(live_, [](const Child& child) { return child.installed && !child.doomed; })) {
+    const auto fresh = [](const Child& child) { return child.installed && !child.doomed && !child.used; };
+    if (Child* next = latestChild(live_, fresh)) {
         sendUnder(*next);
         return;
     }

@@ -34,6 +34,8 @@ class Children {
         ChildSa sa;
         IkeSpi owner = 0;
         bool installed = false;
+        /// This peer has sent under it. Going back to it would repeat its sequence numbers.
+        bool used = false;
         /// This peer is to delete it.
         bool doomed = false;
         Time rekeyAt = never;
