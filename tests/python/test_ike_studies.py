@@ -24,6 +24,13 @@ def test_a_restart_costs_the_wait_for_the_next_probe_and_its_back_off(tmp_path):
     assert (lost_seconds - back_off).between(0, 1.3).all()
 
 
+def test_a_random_key_interval_runs_with_every_seed(tmp_path):
+    # Half of the draws are below the shortest interval, which as a constant is an error.
+    random = ("--**.keyInterval=uniform(0s, 200us)", "--repeat=6", "--sim-time-limit=0.2s")
+    runs = simulate(tmp_path, "ike", "IkeHandshake", *random, filter="0..5")
+    assert list(runs.handshakes) == [1] * 6
+
+
 @pytest.mark.inet
 @pytest.mark.parametrize(
     ("config", "seconds", "where"),

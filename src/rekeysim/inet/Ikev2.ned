@@ -27,7 +27,7 @@ simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
         double messageCost @unit(s) @min(0) @max(10) = default(0s); // time to handle one message that arrives
         bool sharesProcessor = default(false); // spend these times on the processor of ~Ipsec, so that data packets wait for them
 
-        volatile double keyInterval @unit(s) @min(0) @max(8640000) @mutable = default(3600s); // age at which a child SA is rekeyed, or 0 for none; read again for each
+        volatile double keyInterval @unit(s) @min(0) @max(8640000) @mutable = default(3600s); // age at which a child SA is rekeyed, or 0 for none; read again for each, and a draw below 100us counts as 100us
         double rekeyBytes @unit(B) @min(0) @max(1e18) = default(0B); // payload that this peer sends under a child SA before it rekeys; 0 sets no limit
         double rekeyPackets @min(0) @max(4e9) = default(0); // the same in packets; 0 rekeys only before the sequence numbers run out
         double rekeyJitter @min(0) @max(0.9) = default(0.1); // each limit comes early by a random share of it, up to this

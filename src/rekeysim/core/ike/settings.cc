@@ -63,8 +63,13 @@ Settings::Settings(const ProtocolContext& context, const Extensions& extensions)
     messageCost = parameters.duration("messageCost");
     sharesProcessor = parameters.flag("sharesProcessor");
 
-    periodOrNever(parameters, "keyInterval");
     keyInterval = parameters.sampler("keyInterval");
+    // Only a constant is refused. A distribution must not fail by the luck of a seed, so its short draws are
+    // raised instead.
+    if (const double first = keyInterval();
+        first > 0 && first < toSeconds(shortestPeriod) && keyInterval() == first) {
+        periodOrNever(parameters, "keyInterval");
+    }
     rekeyBytes = parameters.number("rekeyBytes");
     rekeyPackets = parameters.number("rekeyPackets");
     rekeyJitter = parameters.number("rekeyJitter");
