@@ -136,6 +136,18 @@ TEST_F(IkeTest, ASenderNeverReturnsToAnSaThatItHasLeft) {
     EXPECT_EQ(metric("packetsReplayed"), 0);
 }
 
+// Alice's delete reaches bob at 1070 ms. He has just answered her second IKE_AUTH, and that answer is lost.
+TEST_F(IkeTest, ARekeyingThatCrossesAReauthenticationLosesNothing) {
+    rekeyEverySecond();
+    set("ikeInterval", 0.995);
+    set("expiryMargin", -1);
+    setText("ikeRenewal", "reauthenticate");
+    peers().runUntil(500ms);
+    loseFirst(Exchange::auth, true);
+    EXPECT_EQ(lostBetween(1s, 1500ms), 0);
+    EXPECT_EQ(peers().bob.signals.at("childSa"), (std::vector<double>{1, 2}));
+}
+
 TEST_F(IkeTest, SimultaneousRekeyingLeavesOneSa) {
     for (std::uint32_t seed = 1; seed <= 6; ++seed) {
         IkeWorld run;

@@ -156,8 +156,15 @@ void Children::chooseSender() {
         return;
     }
     const auto fresh = [](const Child& child) { return child.installed && !child.doomed && !child.used; };
-    if (Child* next = latestChild(live_, fresh)) {
-        sendUnder(*next);
+    const auto oldestOf = [&](IkeSpi owner) {
+        return std::find_if(live_.begin(), live_.end(),
+                            [&](const Child& child) { return fresh(child) && child.owner == owner; });
+    };
+    // A delete shows that the peer has the next child, but not that it has any later one. So a child of the
+    // same IKE SA comes first, and then the oldest of the newest IKE SA.
+    if (const Child* latest = latestChild(live_, fresh)) {
+        const auto sibling = sending_ != nullptr ? oldestOf(sending_->owner) : live_.end();
+        sendUnder(sibling != live_.end() ? *sibling : *oldestOf(latest->owner));
         return;
     }
     // Without an overlap, a child whose successor has failed is of no use either.
