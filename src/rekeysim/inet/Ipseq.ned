@@ -18,14 +18,15 @@ simple Ipseq extends Ikev2 like IRekeyingProtocol
         int fixedKeyReuse @min(0) @max(2000000000) = default(0); // packets that each key protects; with 0 the controller chooses
         int minKeyReuse @min(1) @max(2000000000) = default(64); // the controller's lower bound
         int maxKeyReuse @min(1) @max(2000000000) = default(10000); // its upper bound
-        int initialKeyReuse @min(1) @max(2000000000) = default(100); // its choice until it has measured the traffic
+        // Its choice until it has measured the traffic: 100, or the nearer bound if that lies outside them.
+        int initialKeyReuse @min(1) @max(2000000000) = default(this.minKeyReuse > 100 ? this.minKeyReuse : (this.maxKeyReuse < 100 ? this.maxKeyReuse : 100));
         int keyQueueLength @min(1) @max(1000) = default(16); // windows that the sender has announced ahead of the one in use
 
         int keyBufferSize @min(1) @max(10000) = default(32); // keys that the QKI keeps ready for an outbound SA
         double keyRequestRate @unit(bps) @min(0) @max(1e12) = default(0bps); // above 0, that buffer is refilled at this fixed rate; with 0 it is fair, and refilled on demand
         double qkiDelay @unit(s) @min(0) @max(10) = default(0s); // time for a request to the local QKI and its answer
         int qkiPort @min(1) @max(65535) = default(5500 + this.tunnelIndex); // TCP port on which a QKI hears of the peer's windows
-        double qkiTimeout @unit(s) @min(0.001) @max(86400) = default(10s); // a QKI that waits this long for a confirmation opens a new connection
+        double qkiTimeout @unit(s) @min(0.001) @max(86400) = default(10s); // a QKI that waits this long for a confirmation opens a new connection; it must exceed two round trips
 
         @signal[windowLength](type=double);
         @statistic[windowLength](title="key reuse of the window in use"; record=vector; interpolationmode=sample-hold);
