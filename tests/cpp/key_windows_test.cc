@@ -166,7 +166,7 @@ TEST(ReuseController, PacketsOfOneInstantMakeOneLongerRound) {
     offerPackets(controller, 0s, 0s, 500);
     controller.offered(100ms);
     EXPECT_EQ(controller.next(50), 100U);
-    EXPECT_DOUBLE_EQ(controller.packetRate(), 5000);
+    EXPECT_DOUBLE_EQ(controller.packetRate(1s), 5000);
 }
 
 TEST(ReuseController, AFixedReuseIgnoresTrafficAndBounds) {

@@ -79,3 +79,48 @@ def test_a_sweep_over_the_protocols_typename_is_one_experiment(tmp_path):
     table = rekeysim.summarize(tmp_path, metrics=["handshakeDelay"]).set_index("protocol")["mean"]
     # Each peer asks its QKI twice, for 0.4 ms each.
     assert table["Ipseq"] - table["Ikev2"] == pytest.approx(4 * 0.0004, rel=0.01)
+
+
+def one_run(folder, *overrides):
+    """2 Mbit/s from alice to bob, for 10 s over a link of 10 ms that loses nothing."""
+    clean = ("--**.link.dropProbability=0", "--**.link.delay=10ms", "--warmup-period=0s", "--repeat=1")
+    return simulate(folder, "ipseq.ini", "Lossy", *overrides, *clean).iloc[0]
+
+
+def supply(rate, outages):
+    return (
+        '--*.qkd.typename="ConstantRateKeySource"',
+        f"--*.qkd.keyRate={rate}bps",
+        f'--*.qkd.outages="{outages}"',
+    )
+
+
+def test_rekeying_by_ike_does_not_keep_traffic_going_past_the_greatest_key_age(tmp_path):
+    limits = ("--**.keyInterval=1s", "--**.maxKeyAge=2s", "--**.fixedKeyReuse=50")
+    stock = ("--**.keyQueueLength=1", "--**.keyBufferSize=1")
+    run = one_run(tmp_path, *supply(1024, "1s.."), *limits, *stock)
+    # The last quantum key comes into use between 0.5 s and 1.5 s, and serves for 2 s.
+    assert 0.2 <= run.decipheredRatio <= 0.3
+    assert run.packetsOutOfSync == run.downgrades == 0
+
+
+def test_a_new_child_sa_leaves_neither_a_long_window_nor_an_idle_direction_without_key(tmp_path):
+    steady, rekeyed = (
+        one_run(tmp_path / interval, f"--**.keyInterval={interval}", "--**.fixedKeyReuse=100000")
+        for interval in ("3600s", "1s")
+    )
+    assert rekeyed.keyChanges >= 18
+    assert rekeyed.packetsHeldBack == steady.packetsHeldBack
+    assert rekeyed.timeWithoutKey == steady.timeWithoutKey
+
+
+def test_the_initiators_wait_for_handshake_keys_is_starvation(tmp_path):
+    run = one_run(tmp_path, *supply(12800, "0s.."), "--**.quantumKeyWait=3s", "--**.qkiDelay=0s")
+    assert run.downgrades == 2
+    assert run.starvationTime == pytest.approx(3 / 2)
+
+
+@pytest.mark.parametrize(("bound", "reuse"), [("minKeyReuse", 200), ("maxKeyReuse", 80)])
+def test_the_first_reuse_follows_a_bound_that_excludes_its_default(tmp_path, bound, reuse):
+    runs = study(tmp_path, "Latency", '$protocol == "Ipseq"', "--**.fixedKeyReuse=0", f"--**.{bound}={reuse}")
+    assert runs.keyReuseMax.tolist() == [reuse]

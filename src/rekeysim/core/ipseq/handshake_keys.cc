@@ -19,8 +19,9 @@ KeyReader openHandshakeKeys(const Settings& settings, const char* purpose, Role 
 
 }  // namespace
 
-HandshakeKeys::HandshakeKeys(const Settings& settings)
-    : own_(settings, openHandshakeKeys(settings, "qkeys", Role::master, Role::master), Line::Use::handshake),
+HandshakeKeys::HandshakeKeys(const Settings& settings, std::function<void(bool)> waits)
+    : own_(settings, openHandshakeKeys(settings, "qkeys", Role::master, Role::master), Line::Use::handshake,
+           std::move(waits)),
       peers_(settings, openHandshakeKeys(settings, "qkeys", Role::slave, Role::slave), Line::Use::handshake),
       wasted_(settings, openHandshakeKeys(settings, "wasted", Role::master, Role::master), Line::Use::waste),
       issuedByPeer_(openHandshakeKeys(settings, "qkeys", Role::slave, Role::master)),
@@ -43,11 +44,13 @@ void HandshakeKeys::fetch(const Bytes& id, Answer answer) {
     }
 }
 
-HandshakeKeys::Line::Line(const Settings& settings, const KeyReader& reader, Use use)
+HandshakeKeys::Line::Line(const Settings& settings, const KeyReader& reader, Use use,
+                          std::function<void(bool)> waits)
     : settings_(settings),
       host_(settings.context.host),
       reader_(reader),
       use_(use),
+      waits_(std::move(waits)),
       patience_(std::max(settings.qkiDelay, settings.context.parameters.duration("quantumKeyWait"))),
       drained_(settings.context.metrics.tally("keyBitsDrained", Tally::Kind::total)),
       timer_(host_, [this] { serve(); }) {}
@@ -80,9 +83,11 @@ void HandshakeKeys::Line::serve() {
                 shared = handOut(*key);
             } else if (const Time deadline = after(request.madeAt, patience_); deadline > now) {
                 timer_.startAt(std::min(deadline, reader_.retryAt()));
+                waits_(true);
                 return;
             }
         }
+        waits_(false);
         // The answer may make another request.
         const Answer answer = std::move(requests_.front().answer);
         requests_.pop_front();

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <optional>
 
 #include "rekeysim/core/ike/shared_keys.h"
@@ -15,7 +16,8 @@ namespace rekeysim::core::ipseq {
 /// identifier that the peer never issued therefore costs a key, which nobody can use.
 class HandshakeKeys : public ike::SharedKeySource {
   public:
-    explicit HandshakeKeys(const Settings& settings);
+    /// `waits` hears when a handshake of this peer's own begins or ceases to wait for the supply.
+    HandshakeKeys(const Settings& settings, std::function<void(bool)> waits);
 
     void fetchNew(Answer answer) override;
     void fetch(const Bytes& id, Answer answer) override;
@@ -33,7 +35,9 @@ class HandshakeKeys : public ike::SharedKeySource {
       public:
         enum class Use : std::uint8_t { handshake, waste };
 
-        Line(const Settings& settings, const KeyReader& reader, Use use);
+        Line(
+            const Settings& settings, const KeyReader& reader, Use use,
+            std::function<void(bool)> waits = [](bool /*waits*/) {});
         void add(Answer answer, std::optional<std::uint64_t> position);
 
       private:
@@ -44,6 +48,7 @@ class HandshakeKeys : public ike::SharedKeySource {
         Host& host_;
         KeyReader reader_;
         Use use_;
+        std::function<void(bool)> waits_;
         Time patience_;
         Tally& drained_;
         Timer timer_;

@@ -6,7 +6,7 @@ namespace rekeysim::core::ipseq {
 
 Ipseq::Ipseq(const ProtocolContext& context)
     : settings_(context),
-      handshakeKeys_(settings_),
+      handshakeKeys_(settings_, [this](bool waits) { sender_.handshakeWaits(waits); }),
       sender_(settings_),
       receiver_(settings_),
       ike_(context, extensions()) {

@@ -30,6 +30,13 @@ void ReuseController::offered(Time now) {
     ++roundPackets_;
 }
 
+double ReuseController::packetRate(Time now) const {
+    if (packetRate_ || roundPackets_ == 0 || now == roundStart_) {
+        return packetRate_.value_or(0);
+    }
+    return static_cast<double>(roundPackets_ - 1) / toSeconds(now - roundStart_);
+}
+
 std::uint32_t ReuseController::next(double keysPerSecond) const {
     if (fixed_ != 0) {
         return fixed_;

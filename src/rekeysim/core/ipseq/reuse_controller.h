@@ -21,8 +21,8 @@ class ReuseController {
     /// The packets that are offered from now on belong to a key that is meant for `reuse` of them.
     void keyChanged(std::uint32_t reuse) { roundLength_ = reuse; }
 
-    /// Packets a second in the last round, or 0 before its end.
-    double packetRate() const { return packetRate_.value_or(0); }
+    /// Packets a second in the last round, or so far if the first has not ended.
+    double packetRate(Time now) const;
     /// `keysPerSecond` is Rg / Lkey. It may be 0 or infinite.
     std::uint32_t next(double keysPerSecond) const;
 

@@ -20,6 +20,7 @@ Sender::Sender(const Settings& settings)
       buffer_(settings, [this] { serveRequests(); }),
       controller_(settings.context.parameters),
       starvation_(settings.context, data_),
+      maxKeyAge_(settings.context.parameters.duration("maxKeyAge")),
       requestTimer_(host_, [this] { serveRequests(); }),
       confirmationTimer_(host_, [this] { timedOut(); }),
       reuseTally_(settings.context.metrics.tally("keyReuse", Tally::Kind::mean)),
@@ -35,7 +36,11 @@ Sender::Sender(const Settings& settings)
 void Sender::sendUnder(const ike::ChildSa& child) {
     // A child SA that replaces another starts under its own key, for as long as its first window should
     // take. Otherwise each rekeying by IKE would stop the traffic for a round trip.
-    const std::uint64_t bridge = data_.outbound() ? margin(settings_.qkiDelay + confirmationDelay_) : 0;
+    const std::uint64_t bridge =
+        data_.outbound() ? std::max<std::uint64_t>(1, margin(settings_.qkiDelay + confirmationDelay_)) : 0;
+    if (!child_ || !child_->mixed) {
+        refreshedAt_ = host_.now();
+    }
     stop();
     child_ = child;
     noteStarvation();
@@ -83,9 +88,14 @@ void Sender::handshakeStarved(bool starved) {
     noteStarvation();
 }
 
+void Sender::handshakeWaits(bool waits) {
+    handshakeWaits_ = waits;
+    noteStarvation();
+}
+
 // While a child SA sends, its keys keep changing, however long a further handshake has to wait.
 void Sender::noteStarvation() {
-    if (dataStarved_ || (handshakeStarved_ && !child_)) {
+    if (dataStarved_ || ((handshakeStarved_ || handshakeWaits_) && !child_)) {
         starvation_.begin();
     } else {
         starvation_.end();
@@ -103,11 +113,15 @@ std::string Sender::status() const {
            std::to_string(currentEnd_ - *currentFirst_) + " packets";
 }
 
+bool Sender::mayKeepKey() const {
+    return starvation_.mayKeepKey() && after(refreshedAt_, maxKeyAge_) > host_.now();
+}
+
 std::uint64_t Sender::nextSequence() const { return begun_ ? std::uint64_t{data_.lastSequence()} + 1 : 1; }
 
 // Twice the last delay, because Nagle's algorithm can hold an announcement for a round trip.
 std::uint64_t Sender::margin(Time wait) const {
-    const double packets = std::ceil(2 * controller_.packetRate() * toSeconds(wait));
+    const double packets = std::ceil(2 * controller_.packetRate(host_.now()) * toSeconds(wait));
     return static_cast<std::uint64_t>(std::min(packets, static_cast<double>(highestEspSequence)));
 }
 
@@ -141,7 +155,7 @@ void Sender::slide() {
             settings_.context.metrics.count(host_.now(), Event::keyChangePostponed);
         }
     }
-    if (stretches && starvation_.mayKeepKey()) {
+    if (stretches && mayKeepKey()) {
         return;
     }
     if (confirmed_ > 0) {
@@ -156,6 +170,7 @@ void Sender::useNextWindow() {
     const Window& window = queue_.front();
     retireKey();
     install(window.key, window.message.firstSequence);
+    refreshedAt_ = now;
     currentFirst_ = window.message.firstSequence;
     currentEnd_ = *currentFirst_ + window.reuse;
     controller_.keyChanged(window.reuse);
@@ -212,7 +227,7 @@ void Sender::serveRequests() {
 
 void Sender::announce() {
     std::uint64_t first = std::max(announcedEnd_, nextSequence());
-    if (shortOfKey_ && starvation_.mayKeepKey()) {
+    if (shortOfKey_ && mayKeepKey()) {
         // The key is late. The one before it goes on until this window can be confirmed.
         first = std::max(first, nextSequence() + margin(confirmationDelay_));
     }

@@ -31,6 +31,8 @@ class Sender : private ControlChannel::User {
     void packetSent();
     /// IKE begins or ceases to wait for quantum keys.
     void handshakeStarved(bool starved);
+    /// The QKI begins or ceases to wait for the supply on behalf of a handshake.
+    void handshakeWaits(bool waits);
     std::string status() const;
 
   private:
@@ -56,6 +58,7 @@ class Sender : private ControlChannel::User {
     void noteStarvation();
     void retireKey();
 
+    bool mayKeepKey() const;
     std::uint64_t nextSequence() const;
     /// The packets that may come before a window that is announced now is confirmed.
     std::uint64_t margin(Time wait) const;
@@ -67,6 +70,7 @@ class Sender : private ControlChannel::User {
     KeyBuffer buffer_;
     ReuseController controller_;
     Starvation starvation_;
+    Time maxKeyAge_;
     Timer requestTimer_;
     Timer confirmationTimer_;
     Tally& reuseTally_;
@@ -94,7 +98,10 @@ class Sender : private ControlChannel::User {
     bool shortOfKey_ = false;
     bool dataStarved_ = false;
     bool handshakeStarved_ = false;
+    bool handshakeWaits_ = false;
     Time confirmationDelay_{0};
+    /// When new quantum key last came into use. A rekeying by IKE brings none.
+    Time refreshedAt_{0};
 };
 
 }  // namespace rekeysim::core::ipseq
