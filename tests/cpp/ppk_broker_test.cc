@@ -135,6 +135,17 @@ TEST(Agreement, TheRatchetSurvivesRepliesLostForLongerThanTheTimeout) {
     }
 }
 
+TEST(Agreement, RequestsToASilentBrokerBackOff) {
+    PpkWorld world;
+    world.endpoint.numbers["ppkTimeout"] = 10;
+    world.service.texts["outages"] = "0s..";
+    world.useBroker();
+    world.alice.ask();
+    world.run(20s);
+    // Each end asks at 0, 0.25, 0.75, 1.75, 3.75, 5.75, 7.75 and 9.75 s.
+    EXPECT_EQ(world.seen(PpkType::registration), 2 * 8);
+}
+
 TEST(Agreement, ASessionServesUntilItsLifetimeEnds) {
     PpkWorld world;
     world.endpoint.numbers["authKeyLifetime"] = 3.5;

@@ -11,6 +11,7 @@ KEYS = "ini/keys.ini"
 GATEWAYS = "ini/gateways.ini"
 IPSEQ = "ini/ipseq.ini"
 IKE = "ini/ike.ini"
+PPK = "ini/ppk.ini"
 FEATURES = "tests/scenarios/features.ini"
 EDGES = "tests/regression/edges.ini"
 
@@ -85,6 +86,11 @@ CASES = [
     Case(IKE, "IkeLoss", 40, "$dropProbability == 0.1"),
     Case(IKE, "IkeCollisions", 15, "$jitter == 0"),
     Case(IKE, "IkeRestart", 110, "$dpdInterval == 1 && $retransmitTries == 2", repeat=6),
+    Case(PPK, "PpkPolicy", 170, "$outage == 60", repeat=6),
+    Case(PPK, "PpkRenewal", 30, "$rotation == 1"),
+    Case(PPK, "PpkRotation", 30, "$rotation == 1 && $brokerDelay == 100 && $outage == 0"),
+    Case(PPK, "BrokerLoad", 70, "$endpoints == 20 && $rotation == 20", repeat=6),
+    Case(PPK, "PpkThroughput", 1, '$ppk == "broker"', repeat=2),
     Case(FEATURES, "Transports"),
     Case(FEATURES, "TcpOptions", 20, "$minRto == 0.2"),
     Case(FEATURES, "TcpWindows", 10, "$mss == 80"),

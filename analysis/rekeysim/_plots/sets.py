@@ -65,6 +65,11 @@ _STUDY_FIGURES = {
     "ReuseStep": _Figures(("keyReuse",)),
     "Buffers": _Figures(("decipheredRatio", "starvationTime")),
     "Forgery": _Figures(("keyBitsDrained", "keyBitsStored", "decipheredRatio")),
+    "PpkThroughput": _Figures(("goodput",)),
+    "PpkPolicy": _Figures(("decipheredRatio", "ppkCoverage", "ppkAgeMax")),
+    "PpkRenewal": _Figures(("controlBytes", "ppksAgreed")),
+    "PpkRotation": _Figures(("ppksAgreed", "ppkAge", "decipheredRatio"), col="outage"),
+    "BrokerLoad": _Figures(("brokerUtilization", "ppkDelay")),
 }
 
 

@@ -5,6 +5,7 @@
 
 #include "rekeysim/core/ike/ikev2.h"
 #include "rekeysim/core/ipseq/ipseq.h"
+#include "rekeysim/core/ppk/ikev2_ppk.h"
 #include "rekeysim/core/rrp/rapid_rekeying.h"
 
 namespace rekeysim::core {
@@ -58,6 +59,9 @@ std::unique_ptr<Protocol> makeProtocol(const std::string& name, const ProtocolCo
     }
     if (name == "rrp") {
         return std::make_unique<rrp::RapidRekeying>(context);
+    }
+    if (name == "ppk") {
+        return ppk::makeIkev2Ppk(context);
     }
     throw std::invalid_argument("The core has no protocol \"" + name +
                                 "\"; check the NED type's @core property");

@@ -6,7 +6,7 @@
 namespace rekeysim::core::ppk {
 
 BrokerClient::BrokerClient(Host& host, const Settings& settings)
-    : host_(host), settings_(settings), retryTimer_(host, [this] { sendDue(); }) {}
+    : host_(host), settings_(settings), retryTimer_(host, [this] { retry(); }) {}
 
 void BrokerClient::request(std::uint64_t agreement, std::function<void(const Bytes&)> deliver) {
     wishes_.push_back({agreement, std::move(deliver)});
@@ -53,7 +53,13 @@ void BrokerClient::sendDue() {
         return;
     }
     host_.send(socket_, due().sealed(sessionKey_.value_or(ratchet_ ? ratchet_->key : Bytes())));
-    retryTimer_.startAfter(settings_.retryInterval);
+    retryTimer_.startAfter(backOff_ * settings_.retryInterval);
+}
+
+void BrokerClient::retry() {
+    constexpr int greatestBackOff = 8;
+    backOff_ = std::min(2 * backOff_, greatestBackOff);
+    sendDue();
 }
 
 void BrokerClient::received(SocketId /*socket*/, const Bytes& bytes) {
@@ -61,6 +67,7 @@ void BrokerClient::received(SocketId /*socket*/, const Bytes& bytes) {
     if (!reply || wishes_.empty() || !reply->answers(due())) {
         return;
     }
+    backOff_ = 1;
     if (!ratchet_) {
         if (sealedWith(bytes, {})) {
             ratchet_ = Ratchet{reply->secret};

@@ -43,11 +43,15 @@ class BrokerClient : private SocketListener {
     /// The request that comes next. There is a wish.
     Message due() const;
     void sendDue();
+    void retry();
 
     Host& host_;
     Settings settings_;
     SocketId socket_ = 0;
     Timer retryTimer_;
+    /// The multiple of the retry interval to wait. It outlasts a wish, or a swamped broker would never
+    /// recover.
+    int backOff_ = 1;
     std::deque<Wish> wishes_;
     /// Missing until it has registered.
     std::optional<Ratchet> ratchet_;

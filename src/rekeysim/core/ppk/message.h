@@ -9,7 +9,7 @@
 
 namespace rekeysim::core::ppk {
 
-/// Of every key here, and of a PPK: RFC 8784 section 6 asks for 256 bits.
+/// Of every key here, and of a PPK: the white paper has 256 bits.
 inline constexpr std::size_t secretBytes = 32;
 
 /// One end of one tunnel: its address, then its port for agreements.
