@@ -14,7 +14,7 @@ def test_every_verdict_and_figure_is_the_one_in_the_manual(capsys):
     assert main(["validate", "--csv"]) == 0
     rows = pd.read_csv(io.StringIO(capsys.readouterr().out))
     assert ",".join(rows.columns) == "study,check,source,expected,measured,tolerance,kind,verdict"
-    assert set(rows.study) == {"rrp", "keys", "ipseq"}
+    assert set(rows.study) == {"rrp", "keys", "ipseq", "ppk"}
     page = (project_root() / "docs" / "validation.md").read_text()
     for row in rows.itertuples():
         numbers = f"{row.expected:.5g} | {row.measured:.5g} | {row.tolerance:g}"
