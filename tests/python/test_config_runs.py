@@ -58,6 +58,7 @@ FAULTS = {
     "*.a=${(1,2}": r":2: .*do not pair up",
     "*.a=${x=1}\nconstraint=$x": r":3: .*true or false",
     "*.a=${x=1}\niteration-nesting-order=q": r":3: .*no variable q",
+    '*.a=${x="1s..2s", ""}': r':2: .*for a range.*"10s\.\." \+ string',
     "repeat=2.5": r":2: .*integer",
     "extends=Basis\n[Base]": r":2: .*Did you mean Base\?",
     "extends=B\n[B]\nextends=A": r":2: .*cycle",

@@ -217,6 +217,11 @@ def _items(body: str) -> tuple[str | _Range, ...]:
 
 def _range(item: str) -> _Range:
     start, _, rest = item.partition("..")
+    if start.count('"') % 2:
+        raise Fault(
+            f"opp_run takes the .. in {item} for a range of values",
+            'Keep it outside ${...}, as in "10s.." + string(${end=20, 30}s).',
+        )
     first, last, step = (
         _constant(text, "double") for text in [start, *re.split(r"\bstep\b", rest, maxsplit=1), "1"][:3]
     )
