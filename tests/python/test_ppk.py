@@ -37,6 +37,14 @@ def test_rfc_8784_takes_no_fresh_ppk_without_a_new_ike_sa(tmp_path):
     assert run.ppkAgeMax > 39
 
 
+def test_a_rekeying_that_falls_back_has_the_age_of_the_handshakes_ppk(tmp_path):
+    # RFC 9867 puts a PPK into one child SA only. Without a new one there is just the PPK in SK_d, from 0 s.
+    options = ('--**.outages="20s.."', "--**.ppkRequired=false", "--**.expiryMargin=-1")
+    run = ppk_runs(tmp_path, "Sources", *options, filter='$source == "broker" && $atRekeying').iloc[0]
+    assert run.downgrades > 0
+    assert 38.5 < run.ppkAgeMax < 40
+
+
 @pytest.mark.parametrize("config", ["Mismatch", "PlainPeer"])
 def test_a_wrong_or_missing_ppk_gives_no_traffic_or_a_recorded_downgrade(tmp_path, config):
     for run in ppk_runs(tmp_path, config).itertuples():

@@ -69,8 +69,8 @@ Children::Child& Children::add(IkeSpi owner, const Agreement& agreement) {
     const std::size_t own = agreement.requested ? 0 : 1;
     Child& child = live_.emplace_back(local_.agenda);
     ++added_;
-    child.sa = {agreement.inboundSpi, agreement.outboundSpi, keyFrom(material, 1 - own, added_),
-                keyFrom(material, own, added_), agreement.mixed};
+    child.sa = {agreement.inboundSpi,           agreement.outboundSpi, keyFrom(material, 1 - own, added_),
+                keyFrom(material, own, added_), agreement.mixed,       agreement.sharedKeyLoadedAt};
     child.owner = owner;
     return child;
 }

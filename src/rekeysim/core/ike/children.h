@@ -20,6 +20,7 @@ struct Agreement {
     Bytes secret;
     KeyInputs inputs;
     bool mixed;
+    Time sharedKeyLoadedAt;
 };
 
 /// A peer's child SAs, their lifetimes, and the choice of the one that sends.

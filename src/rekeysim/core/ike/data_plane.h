@@ -15,6 +15,8 @@ struct ChildSa {
     Key outboundKey;
     /// Whether a shared key went into its KEYMAT. False after a fall-back to plain IKEv2.
     bool mixed = false;
+    /// `SharedKey::loadedAt` of the latest such key.
+    Time sharedKeyLoadedAt{0};
 };
 
 /// Puts the child SAs that IKE agrees on to work. Several may receive, and one sends.

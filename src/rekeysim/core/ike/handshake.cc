@@ -122,7 +122,7 @@ void Handshake::sendAuth(IkeSa& sa, const MaybeKey& ppk) {
 
 void Handshake::authAnswered(IkeSa& sa, const Message& response, Spi spi, const MaybeKey& ppk) {
     if (ppk && response.notice(Notify::ppkIdentity)) {
-        mix(sa, ppk->secret);
+        mix(sa, *ppk);
     }
     if (local_.extensions.required && !sa.mixed) {
         refuseFallBack(sa, false);
@@ -214,7 +214,7 @@ void Handshake::answerAuth(IkeSa& sa, const Message& request) {
 void Handshake::verifyAuth(IkeSa& sa, const Message& request, const MaybeKey& ppk) {
     std::optional<Bytes> claimed = authValueIn(request);
     if (ppk) {
-        mix(sa, ppk->secret);
+        mix(sa, *ppk);
     } else if (request.notice(Notify::ppkIdentity)) {
         claimed = request.notice(Notify::noPpkAuth);
     }
@@ -278,14 +278,15 @@ void Handshake::deriveKeys(IkeSa& sa, const Message& request, const Message& res
     sa.deriveKeys(initialSeed(algorithms.prf, opening.inputs), opening.inputs);
     opening.authSecret = local_.settings.psk;
     if (quantum) {
-        mix(sa, quantum->first.secret);
+        mix(sa, quantum->first);
         opening.authSecret = prf(algorithms.prf, quantum->second.secret, local_.settings.psk);
     }
 }
 
-void Handshake::mix(IkeSa& sa, const Bytes& secret) const {
-    sa.keys = withPpk(local_.algorithms.prf, sa.keys, secret);
+void Handshake::mix(IkeSa& sa, const SharedKey& key) const {
+    sa.keys = withPpk(local_.algorithms.prf, sa.keys, key.secret);
     sa.mixed = true;
+    sa.sharedKeyLoadedAt = key.loadedAt;
 }
 
 // RFC 7296 section 2.15, with the identity that the peer is expected to have. A signature is the same value,
@@ -327,7 +328,8 @@ void Handshake::complete(IkeSa& sa, Spi inbound, Spi outbound) {
     }
     const KeyInputs nonces{sa.opening.inputs.nonceI, sa.opening.inputs.nonceR, {}};
     sessions_.establish(sa);
-    children_.adopt(sa.spiI, {inbound, outbound, local_.settings.initiator, sa.keys.d, nonces, sa.mixed});
+    children_.adopt(sa.spiI, {inbound, outbound, local_.settings.initiator, sa.keys.d, nonces, sa.mixed,
+                              sa.sharedKeyLoadedAt});
 }
 
 }  // namespace rekeysim::core::ike

@@ -44,7 +44,7 @@ class Handshake {
     void fetchQuantum(IkeSa& sa, const Message* request, const std::function<void(MaybeQuantum)>& then);
     void deriveKeys(IkeSa& sa, const Message& request, const Message& response,
                     const MaybeQuantum& quantum) const;
-    void mix(IkeSa& sa, const Bytes& secret) const;
+    void mix(IkeSa& sa, const SharedKey& key) const;
     Bytes authValue(const IkeSa& sa, const IkeKeys& keys, bool ofInitiator) const;
     Payloads credentials(const IkeSa& sa, const IkeKeys& keys, Spi spi) const;
     void complete(IkeSa& sa, Spi inbound, Spi outbound);

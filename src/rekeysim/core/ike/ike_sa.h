@@ -77,6 +77,7 @@ class IkeSa : public std::enable_shared_from_this<IkeSa> {
     Opening opening;
     /// Whether a shared key has gone into SK_d.
     bool mixed = false;
+    Time sharedKeyLoadedAt{0};
     /// Whether both peers announced PPKs.
     bool usesPpk = false;
     /// Whether an exchange of this peer's holds the window, from its first step to its last.

@@ -269,7 +269,8 @@ Agreement Rekeying::agree(const IkeSa& sa, const Message& request, const Message
             requested,
             ppk ? prfPlus(algorithms.prf, ppk->secret, sa.keys.d, sa.keys.d.size()) : sa.keys.d,
             inputs,
-            sa.mixed || ppk};
+            sa.mixed || ppk,
+            ppk ? ppk->loadedAt : sa.sharedKeyLoadedAt};
 }
 
 void Rekeying::replaceIkeSa(IkeSa& old, const Message& request, const Message& response,
@@ -278,6 +279,7 @@ void Rekeying::replaceIkeSa(IkeSa& old, const Message& request, const Message& r
     sa.spiR = proposedSpi<IkeSpi>(response);
     sa.deriveKeys(rekeyedSeed(local_.algorithms.prf, agreement.secret, agreement.inputs), agreement.inputs);
     sa.mixed = agreement.mixed;
+    sa.sharedKeyLoadedAt = agreement.sharedKeyLoadedAt;
     sa.usesPpk = old.usesPpk;
     children_.transfer(old.spiI, sa.spiI);
     sessions_.establish(sa);

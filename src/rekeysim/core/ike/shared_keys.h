@@ -12,6 +12,8 @@ struct SharedKey {
     /// What the initiator sends so that the responder finds the same secret.
     Bytes id;
     Bytes secret;
+    /// When this peer first had it, if its source keeps track.
+    Time loadedAt{0};
 };
 
 /// Where a peer's shared keys come from. Each request is answered exactly once, at once or later, and with

@@ -33,11 +33,10 @@ std::unique_ptr<ike::SharedKeySource> makePpkSource(const ProtocolContext& conte
 /// Measures whether the child SA that sends has a PPK in its keys, and how old that is.
 class PpkGauge : public ike::StandardDataPlane {
   public:
-    PpkGauge(const ProtocolContext& context, SecureChannel& channel, const PpkStore& store)
+    PpkGauge(const ProtocolContext& context, SecureChannel& channel)
         : StandardDataPlane(context, channel),
           clock_(context.host),
           data_(channel),
-          store_(store),
           sampleTimer_(clock_, [this] { sample(); }),
           ageSignal_(clock_.signal("ppkAge")),
           coverage_(context.metrics.tally("ppkCoverage", Tally::Kind::mean)),
@@ -50,7 +49,7 @@ class PpkGauge : public ike::StandardDataPlane {
     void sendUnder(const ike::ChildSa& child) override {
         noteGreatestAge();
         StandardDataPlane::sendUnder(child);
-        loadedAt_ = child.mixed ? store_.lastLoadedAt() : std::nullopt;
+        loadedAt_ = child.mixed ? std::optional(child.sharedKeyLoadedAt) : std::nullopt;
     }
 
   private:
@@ -75,7 +74,6 @@ class PpkGauge : public ike::StandardDataPlane {
 
     Host& clock_;
     const SecureChannel& data_;
-    const PpkStore& store_;
     Timer sampleTimer_;
     std::optional<Time> loadedAt_;
     SignalId ageSignal_;
@@ -88,7 +86,7 @@ class Ikev2Ppk : public Protocol {
   public:
     explicit Ikev2Ppk(const ProtocolContext& context)
         : store_(context, makePpkSource(context)),
-          gauge_(context, context.addDataChannel(), store_),
+          gauge_(context, context.addDataChannel()),
           ike_(context, extensions(context)) {}
 
     void start() override {

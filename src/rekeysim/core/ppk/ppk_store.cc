@@ -1,6 +1,7 @@
 #include "rekeysim/core/ppk/ppk_store.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace rekeysim::core::ppk {
@@ -27,33 +28,33 @@ void PpkStore::fetchNew(Answer answer) {
                 failures_.add(now);
                 if (!loaded_.empty() && now - loaded_.back().loadedAt < reuseAge_) {
                     reuses_.add(now);
-                    key = loaded_.back().key;
+                    key = loaded_.back();
                 }
             } else if (!recall(key->id)) {
                 agreed_.add(now);
                 delay_.add(now, toSeconds(now - askedAt));
                 load(*key);
             }
-            answer(std::move(key));
+            answer(key ? std::optional(loaded_.back()) : std::nullopt);
         });
 }
 
 void PpkStore::fetch(const Bytes& id, Answer answer) {
     if (recall(id)) {
-        answer(loaded_.back().key);
+        answer(loaded_.back());
         return;
     }
     source_->fetch(id, [this, answer = std::move(answer)](std::optional<ike::SharedKey> key) {
         if (key && !recall(key->id)) {
             load(*key);
         }
-        answer(std::move(key));
+        answer(key ? std::optional(loaded_.back()) : std::nullopt);
     });
 }
 
 bool PpkStore::recall(const Bytes& id) {
-    const auto found =
-        std::find_if(loaded_.begin(), loaded_.end(), [&](const Loaded& each) { return each.key.id == id; });
+    const auto found = std::find_if(loaded_.begin(), loaded_.end(),
+                                    [&](const ike::SharedKey& each) { return each.id == id; });
     if (found == loaded_.end()) {
         return false;
     }
@@ -65,7 +66,8 @@ void PpkStore::load(const ike::SharedKey& key) {
     if (loaded_.size() == loadedKept) {
         loaded_.pop_front();
     }
-    loaded_.push_back({key, host_.now()});
+    loaded_.push_back(key);
+    loaded_.back().loadedAt = host_.now();
 }
 
 }  // namespace rekeysim::core::ppk

@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <memory>
-#include <optional>
 
 #include "rekeysim/core/ike/shared_keys.h"
 #include "rekeysim/core/protocol.h"
@@ -10,7 +9,7 @@
 namespace rekeysim::core::ppk {
 
 /// The PPKs that one peer has loaded, between IKE and their source. It uses the last one again if the source
-/// fails and `ppkReuseAge` allows, and it knows how old each is.
+/// fails and `ppkReuseAge` allows, and it notes in each when it came.
 class PpkStore : public ike::SharedKeySource {
   public:
     PpkStore(const ProtocolContext& context, std::unique_ptr<ike::SharedKeySource> source);
@@ -19,17 +18,7 @@ class PpkStore : public ike::SharedKeySource {
     void fetchNew(Answer answer) override;
     void fetch(const Bytes& id, Answer answer) override;
 
-    /// When this peer first had the PPK that IKE took last.
-    std::optional<Time> lastLoadedAt() const {
-        return loaded_.empty() ? std::nullopt : std::optional(loaded_.back().loadedAt);
-    }
-
   private:
-    struct Loaded {
-        ike::SharedKey key;
-        Time loadedAt;
-    };
-
     /// Makes a loaded PPK the last. False if there is none with this identifier.
     bool recall(const Bytes& id);
     void load(const ike::SharedKey& key);
@@ -37,7 +26,7 @@ class PpkStore : public ike::SharedKeySource {
     Host& host_;
     std::unique_ptr<ike::SharedKeySource> source_;
     Time reuseAge_;
-    std::deque<Loaded> loaded_;
+    std::deque<ike::SharedKey> loaded_;
     Tally& agreed_;
     Tally& failures_;
     Tally& reuses_;
