@@ -18,6 +18,12 @@ RUNS = "$installedSas==15 && $dataRate==1.5 && $repetition==0"
 EMBEDDED_ROUNDS = 20
 # A shared machine slows down for seconds at a time, so each engine counts with its best turn.
 TURNS = 3
+GIGABIT = ("**.link.datarate=1.1Gbps", "**.link.delay=1ms", "*.alice.app[0].dataRate=1Gbps")
+GIGABIT_PROTOCOLS = {
+    "Ikev2": ("**.keyInterval=100ms",),
+    "Ipseq": (),
+    "Ikev2Ppk": ('**.ppkSource="qkd"', "**.ikeInterval=100ms", '**.ikeRenewal="reauthenticate"'),
+}
 
 
 @dataclass(frozen=True)
@@ -82,11 +88,22 @@ def compare_memory(engine: str, seconds: int, folder: Path) -> None:
     )
 
 
+def compare_memory_at_a_gigabit(folder: Path) -> None:
+    for protocol, settings in GIGABIT_PROTOCOLS.items():
+        peaks = []
+        for seconds in (6, 60):
+            lines = [f"sim-time-limit={seconds}s", f'**.rekeying.typename="{protocol}"', *GIGABIT, *settings]
+            run = load_study("ike", "General", [f"--{line}" for line in lines]).runs()[0]
+            peaks.append(on_embedded(run, folder).peak_kibibytes)
+        print(f"Peak memory, {protocol} at 1 Gbit/s: 60 s takes {peaks[1] / peaks[0]:.2f} times that of 6 s")
+
+
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         compare_memory("embedded", 6000, folder)
+        compare_memory_at_a_gigabit(folder)
         try:
             find()
         except RekeysimError as error:

@@ -84,13 +84,9 @@ def summarize_study(study: Study, metrics: Sequence[Metric]) -> Summary:
 
     counts = n.reshape(len(study.points), len(metrics))
     infinite = np.isinf(moments[["min", "max"]].to_numpy()).any(axis=1).reshape(counts.shape)
-    defined = counts.any(axis=0)
-    gaps = [
-        note
-        for index in np.flatnonzero(defined)
-        for note in _missing_values(study, metrics[index], counts[:, index].tolist())
-    ]
-    if undefined := [metrics[index].name for index in np.flatnonzero(~defined)]:
+    sizes = dict(zip(metrics, counts.T.tolist(), strict=True))
+    gaps = [note for m in metrics if any(sizes[m]) for note in _missing_values(study, m, sizes[m])]
+    if undefined := [metric.name for metric in metrics if not any(sizes[metric])]:
         verb = "is" if len(undefined) == 1 else "are"
         gaps.insert(0, f"{', '.join(undefined)} {verb} NaN or absent in every run, so n=0")
     notes = [*study.warnings, *gaps[:_NAMED_METRICS]]
