@@ -45,9 +45,9 @@ class IkeSa : public std::enable_shared_from_this<IkeSa> {
     /// Wraps a later step of an exchange, so that it is skipped if the SA is gone by then.
     template <typename Step>
     auto whileAlive(Step step) {
-        return [weak = weak_from_this(), step = std::move(step)](auto... arguments) {
+        return [weak = weak_from_this(), step = std::move(step)](auto&&... arguments) {
             if (const auto self = weak.lock()) {
-                step(std::move(arguments)...);
+                step(std::forward<decltype(arguments)>(arguments)...);
                 self->local_.wake();
             }
         };
