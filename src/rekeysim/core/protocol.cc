@@ -5,6 +5,7 @@
 
 #include "rekeysim/core/ike/ikev2.h"
 #include "rekeysim/core/ipseq/ipseq.h"
+#include "rekeysim/core/mkmp/mkmp.h"
 #include "rekeysim/core/ppk/ikev2_ppk.h"
 #include "rekeysim/core/rrp/rapid_rekeying.h"
 
@@ -56,6 +57,9 @@ std::unique_ptr<Protocol> makeProtocol(const std::string& name, const ProtocolCo
     }
     if (name == "ipseq") {
         return std::make_unique<ipseq::Ipseq>(context);
+    }
+    if (name == "mkmp") {
+        return mkmp::makeMkmp(context);
     }
     if (name == "rrp") {
         return std::make_unique<rrp::RapidRekeying>(context);

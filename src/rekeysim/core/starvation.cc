@@ -3,7 +3,6 @@
 #include <string>
 
 namespace rekeysim::core {
-namespace {
 
 Time readKeepUntilAge(const Parameters& parameters) {
     const std::string policy = parameters.text("starvationPolicy");
@@ -12,8 +11,6 @@ Time readKeepUntilAge(const Parameters& parameters) {
     }
     return policy == "keep" ? parameters.duration("maxKeyAge") : Time(0);
 }
-
-}  // namespace
 
 Starvation::Starvation(const ProtocolContext& context, SecureChannel& channel)
     : host_(context.host),

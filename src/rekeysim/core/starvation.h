@@ -4,6 +4,9 @@
 
 namespace rekeysim::core {
 
+/// The age up to which `starvationPolicy` and `maxKeyAge` keep an overdue key in use.
+Time readKeepUntilAge(const Parameters& parameters);
+
 /// What a sender does while the supply lacks a key that it needs: `starvationPolicy` and `maxKeyAge` of
 /// RekeyingProtocolBase.ned. It removes the channel's outbound SA when the policy says so, after which
 /// IPsec holds the traffic back, and it measures `starvationTime`.

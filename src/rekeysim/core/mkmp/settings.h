@@ -1,0 +1,30 @@
+#pragma once
+
+#include "rekeysim/core/protocol.h"
+
+namespace rekeysim::core::mkmp {
+
+/// The parameters of Mkmp.ned, checked.
+struct Settings {
+    explicit Settings(const ProtocolContext& context);
+
+    /// The age at which a key of that lifetime is to be replaced.
+    Time refreshAge(Time lifetime) const;
+
+    Port port;
+    bool initiates = false;
+    /// This peer draws the QKD master keys, and its run goes on when both start one.
+    bool leads = false;
+    bool usesQkd = false;
+    Time masterKeyLifetime;
+    /// The age at which a master key goes out of use if there is no other.
+    Time masterKeyLimit{0};
+    Time keyLifetime;
+    double refreshmentFactor;
+    Time gracePeriod;
+    Time retransmitTimeout;
+    Time messageCost;
+    bool sharesProcessor;
+};
+
+}  // namespace rekeysim::core::mkmp
