@@ -54,9 +54,14 @@ struct Values : core::Parameters {
 };
 
 inline Values ipsecDefaults() {
-    return {
-        {{"replayWindow", 64}, {"perPacketCost", 0}, {"perByteCost", 0}, {"processingQueueCapacity", 1000}},
-        {{"policies", "PROTECT"}}};
+    return {{{"replayWindow", 64},
+             {"perPacketCost", 0},
+             {"perByteCost", 0},
+             {"ipCost", 0},
+             {"cipherRate", 0},
+             {"macRate", 0},
+             {"processingQueueCapacity", 1000}},
+            {{"policies", "PROTECT"}, {"outputFilter", "BYPASS"}}};
 }
 
 /// INET's defaults.

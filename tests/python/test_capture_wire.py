@@ -26,7 +26,7 @@ from scenarios import simulate
 from sweeps import both_engines
 
 DECLARATION = (project_root() / "src/rekeysim/inet/RekeyingProtocolBase.ned").read_text()
-SUITES = re.findall(r'"(.*?)"', re.search(r"dataSuite @enum\((.*?)\)", DECLARATION, re.DOTALL)[1])
+SUITES = re.findall(r'"(?!ipst)([\w-]+)"', re.search(r"dataSuite @enum\((.*?)\)", DECLARATION, re.DOTALL)[1])
 FOR_WIRESHARK = [suite for suite in SUITES if re.search("gcm|cbc|null", suite)]
 GOOD = "1"
 

@@ -28,7 +28,13 @@ SecureChannel& ProtocolContext::addDataChannel() const {
     } catch (const std::invalid_argument& error) {
         parameters.reject("traffic", error.what());
     }
-    return ipsec.addDataChannel(peer, suiteParameter(parameters, "dataSuite"), path);
+    const Suite& suite = suiteParameter(parameters, "dataSuite");
+    if (suite.isIpst && ipsec.hasRealCrypto()) {
+        parameters.reject("dataSuite",
+                          "IPST is modelled by its sizes and costs alone. Turn realCrypto and capture off, "
+                          "or use an ESP or AH suite.");
+    }
+    return ipsec.addDataChannel(peer, suite, path);
 }
 
 StreamName ProtocolContext::streamName(Role role, const std::string& purpose) const {
@@ -56,6 +62,11 @@ std::unique_ptr<Protocol> makeProtocol(const std::string& name, const ProtocolCo
         return std::make_unique<ike::Ikev2>(context);
     }
     if (name == "ipseq") {
+        if (suiteParameter(context.parameters, "dataSuite").isIpst) {
+            context.parameters.reject(
+                "dataSuite",
+                "IPSeQ finds keys by sequence number, and IPST has none. Use an ESP or AH suite.");
+        }
         return std::make_unique<ipseq::Ipseq>(context);
     }
     if (name == "mkmp") {

@@ -15,6 +15,8 @@ class Interface : public PacketSink {
     Interface(const core::Parameters& ppp, PacketSink& link)
         : mtu_(static_cast<int>(ppp.integer("mtu"))), link_(link) {}
 
+    int mtu() const { return mtu_; }
+
     void take(Packet&& packet) override {
         if (packet.bytes() <= mtu_) {
             link_.take(std::move(packet));

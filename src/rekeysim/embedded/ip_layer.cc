@@ -38,6 +38,11 @@ Interface* IpLayer::sideLinkFor(const Packet& packet) {
     return side_ && side_->destinations.count(packet.flow.destination.address) != 0 ? &side_->interface : nullptr;
 }
 
+Interface& IpLayer::wayOut(const Packet& packet) {
+    Interface* side = sideLinkFor(packet);
+    return side == nullptr ? outside_ : *side;
+}
+
 void IpLayer::take(Packet&& packet) {
     packet.inner.identification = ++lastIdentification_;
     if (packet.flow.source.address == anyAddress) {
@@ -62,8 +67,7 @@ void IpLayer::route(Packet&& packet) {
     if (const auto host = inside_.find(packet.flow.destination.address); host != inside_.end()) {
         host->second.take(std::move(packet));
     } else if (ipsec_ == nullptr) {
-        Interface* side = sideLinkFor(packet);
-        (side == nullptr ? outside_ : *side).take(std::move(packet));
+        wayOut(packet).take(std::move(packet));
     } else {
         sendOutside(std::move(packet));
     }
@@ -71,28 +75,38 @@ void IpLayer::route(Packet&& packet) {
 
 void IpLayer::sendOutside(Packet&& packet) {
     const Time now = scheduler_.now();
-    const core::Departure departure =
-        ipsec_->send(now, packet.visibleFlow(), packet.plainBytes(), [&packet] { return bytesOf(packet); });
+    Interface& way = wayOut(packet);
+    const core::Departure departure = ipsec_->send(
+        now, packet.visibleFlow(), packet.plainBytes(), [&packet] { return bytesOf(packet); }, way.mtu());
     if (departure.action == core::Departure::Action::drop) {
         return;
     }
     packet.isProtected = departure.action == core::Departure::Action::sendProtected;
     packet.envelope = departure.envelope;
-    if (Interface* side = sideLinkFor(packet)) {
-        if (packet.isProtected) {
-            throw std::runtime_error(
-                "A packet for the server entered a tunnel, and the server has no IPsec. "
-                R"(Start ipsec.policies with "BYPASS remote=server".)");
-        }
-        side->take(std::move(packet));
-    } else if (departure.readyAt == now) {
-        outside_.take(std::move(packet));
+    if (&way != &outside_ && packet.isProtected) {
+        throw std::runtime_error(
+            "A packet for the server entered a tunnel, and the server has no IPsec. "
+            R"(Start ipsec.policies with "BYPASS remote=server".)");
+    }
+    if (departure.readyAt == now) {
+        way.take(std::move(packet));
     } else {
-        process(departure.readyAt, true, std::move(packet));
+        process(departure.readyAt, Next::leave, std::move(packet));
     }
 }
 
 void IpLayer::receive(Packet&& packet) {
+    const Time now = scheduler_.now();
+    const std::optional<Time> readyAt =
+        packet.isProtected || ipsec_ == nullptr ? now : ipsec_->admitPlain(now);
+    if (readyAt == now) {
+        check(std::move(packet));
+    } else if (readyAt) {
+        process(*readyAt, Next::check, std::move(packet));
+    }
+}
+
+void IpLayer::check(Packet&& packet) {
     // A policy sees whole packets where they end, and fragments where they pass through.
     if (!packet.isProtected && isOwn(packet) && !isWhole(packet)) {
         return;
@@ -112,12 +126,15 @@ void IpLayer::receive(Packet&& packet) {
     if (readyAt == now) {
         accept(std::move(packet));
     } else if (readyAt) {
-        process(*readyAt, false, std::move(packet));
+        process(*readyAt, Next::accept, std::move(packet));
     }
 }
 
 void IpLayer::accept(Packet&& packet) {
     if (!isOwn(packet)) {
+        if (ipsec_ != nullptr && !ipsec_->mayForward(scheduler_.now(), packet.visibleFlow())) {
+            return;
+        }
         packet.isProtected = false;
         packet.envelope = {};
         route(std::move(packet));
@@ -137,11 +154,11 @@ bool IpLayer::isWhole(Packet& packet) {
                                  fragment.bytes, packet.transportBytes);
 }
 
-void IpLayer::process(Time readyAt, bool leaves, Packet&& packet) {
+void IpLayer::process(Time readyAt, Next next, Packet&& packet) {
     if (inProcess_.empty()) {
         processedAlarm_.startAt(readyAt);
     }
-    inProcess_.push_back({readyAt, leaves, std::move(packet)});
+    inProcess_.push_back({readyAt, next, std::move(packet)});
 }
 
 void IpLayer::processed() {
@@ -150,8 +167,10 @@ void IpLayer::processed() {
     if (!inProcess_.empty()) {
         processedAlarm_.startAt(inProcess_.front().readyAt);
     }
-    if (done.leaves) {
-        outside_.take(std::move(done.packet));
+    if (done.next == Next::leave) {
+        wayOut(done.packet).take(std::move(done.packet));
+    } else if (done.next == Next::check) {
+        check(std::move(done.packet));
     } else {
         accept(std::move(done.packet));
     }
@@ -159,7 +178,7 @@ void IpLayer::processed() {
 
 std::int64_t IpLayer::inFlight(const core::Metrics& metrics) const {
     return std::count_if(inProcess_.begin(), inProcess_.end(), [&](const InProcess& waiting) {
-        return waiting.leaves && waiting.packet.measuredBy(metrics);
+        return waiting.next == Next::leave && waiting.packet.measuredBy(metrics);
     });
 }
 

@@ -48,9 +48,12 @@ class IpLayer : public PacketSink {
         IpLayer& ip;
     };
 
+    /// What is next for a packet once the processor is done with it.
+    enum class Next : std::uint8_t { leave, check, accept };
+
     struct InProcess {
         Time readyAt;
-        bool leaves;
+        Next next;
         Packet packet;
     };
 
@@ -61,17 +64,19 @@ class IpLayer : public PacketSink {
     };
 
     Interface* sideLinkFor(const Packet& packet);
+    Interface& wayOut(const Packet& packet);
     void loopBack();
     void route(Packet&& packet);
     void sendOutside(Packet&& packet);
     void receive(Packet&& packet);
+    void check(Packet&& packet);
     void accept(Packet&& packet);
     bool isWhole(Packet& packet);
     bool isOwn(const Packet& packet) const {
         const core::Address address = packet.flow.destination.address;
         return address == own_ || (side_ && address == side_->own);
     }
-    void process(Time readyAt, bool leaves, Packet&& packet);
+    void process(Time readyAt, Next next, Packet&& packet);
     void processed();
 
     Scheduler& scheduler_;

@@ -1,7 +1,7 @@
 package rekeysim.inet;
 
 //
-// IPsec for one host or gateway: a policy database, an SA database, ESP and AH.
+// IPsec for one host or gateway: a policy database, an SA database, ESP, AH and IPST.
 // It hooks into the host's IPv4 layer. An ~IRekeyingProtocol installs the SAs.
 // A packet under a PROTECT rule that finds no SA is held back, never sent in the clear.
 //
@@ -18,9 +18,15 @@ simple Ipsec
         // PROTECT, BYPASS or DISCARD, then any of: udp, tcp, icmp, local=ADDRESS[/BITS],
         // remote=ADDRESS[/BITS], localPort=N[-M], remotePort=N[-M]. An address may be a host name.
         string policies = default("PROTECT");
+        // BYPASS and DISCARD rules for each packet that this node forwards, in either direction. They are
+        // written like `policies`, but here local= is the packet's source and remote= its destination.
+        string outputFilter = default("BYPASS");
         int replayWindow @min(0) @max(1024) = default(64); // anti-replay window in packets; 0 turns the check off
         double perPacketCost @unit(s) @min(0) @max(1) = default(0s); // time to protect or verify one packet
         double perByteCost @unit(s) @min(0) @max(0.001) = default(0s); // further time for each byte of the ESP or AH packet
+        double ipCost @unit(s) @min(0) @max(1) = default(0s); // further time for each IP packet or fragment on an outside interface, protected or not
+        double cipherRate @unit(bps) @min(0) @max(1e15) = default(0bps); // speed of the cipher, for suites that encrypt; 0 takes no time
+        double macRate @unit(bps) @min(0) @max(1e15) = default(0bps); // speed of the MAC, for suites that have one apart from the cipher; 0 takes no time
         int processingQueueCapacity @min(1) @max(1000000) = default(1000); // packets that may wait for, or be in, processing
         bool capture = default(false); // write what this module sends to the run's .pcap file, and its keys to Wireshark's esp_sa table; see docs/capture.md
         bool realCrypto = default(this.capture); // really encrypt and verify each packet with the simulated keys; it changes no result

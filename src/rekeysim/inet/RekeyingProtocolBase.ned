@@ -18,10 +18,11 @@ simple RekeyingProtocolBase
         string traffic = default("");
         int tunnelCount @min(1) @max(4096) = default(1); // tunnels between these two hosts, which divide the SPIs among them
         int tunnelIndex @min(0) @max(4095) = default(0); // which of those this is; the same at both ends
-        // Suite of the data channel. Those that start with `ah-` are AH; the others are ESP.
+        // Suite of the data channel. Those that start with `ah-` are AH, and those with `ipst-` IPST (docs/ipst.md); the others are ESP.
         string dataSuite @enum("aes128gcm16", "aes256gcm16", "chacha20poly1305", "aes128ccm12", "aes256ccm12",
                                "aes128cbc-sha256", "aes256cbc-sha256", "aes256cbc-sha384", "aes256cbc-sha512",
-                               "null-sha256", "ah-sha256", "ah-sha384", "ah-sha512") = default("aes256ccm12");
+                               "null-sha256", "ah-sha256", "ah-sha384", "ah-sha512",
+                               "ipst-des-md5", "ipst-des", "ipst-md5", "ipst-none") = default("aes256ccm12");
         // When a key change is due and the supply has no key: "keep" sends under the current key until it is
         // `maxKeyAge` old and then holds traffic back; "hold" holds it back at once. Neither sends cleartext.
         string starvationPolicy @enum("keep", "hold") = default("keep");

@@ -56,7 +56,7 @@ void IpsecModule::findOutsideInterfaces() {
         for (int i = 0; i < table->getNumInterfaces(); ++i) {
             const inet::NetworkInterface* interface = table->getInterface(i);
             if (!interface->isLoopback() && matcher.matches(interface->getInterfaceName())) {
-                outside_.insert(interface->getInterfaceId());
+                outside_.emplace(interface->getInterfaceId(), interface);
                 found = true;
             }
         }
@@ -84,16 +84,18 @@ bool IpsecModule::cameFromOutside(const inet::Packet& packet) const {
 }
 
 IpsecModule::Result IpsecModule::datagramPostRoutingHook(inet::Packet* packet) {
-    if (outside_.count(packet->getTag<inet::InterfaceReq>()->getInterfaceId()) == 0) {
+    const auto way = outside_.find(packet->getTag<inet::InterfaceReq>()->getInterfaceId());
+    if (way == outside_.end()) {
         return ACCEPT;
     }
     const core::Time now = toCore(omnetpp::simTime());
     const core::Flow flow = flowOf(*packet);
-    const core::Departure departure =
-        ipsec_->send(now, flow, static_cast<int>(packet->getByteLength()) - core::ipv4HeaderBytes,
-                     [packet] { return bytesOf(packet->peekData()); });
+    const core::Departure departure = ipsec_->send(
+        now, flow, static_cast<int>(packet->getByteLength()) - core::ipv4HeaderBytes,
+        [packet] { return bytesOf(packet->peekData()); }, way->second->getMtu());
     if (departure.action != core::Departure::Action::sendProtected) {
-        return departure.action == core::Departure::Action::sendPlain ? ACCEPT : DROP;
+        return departure.action == core::Departure::Action::sendPlain ? releaseAt(departure.readyAt, packet)
+                                                                      : DROP;
     }
     if (isIpsec(*packet->peekAtFront<inet::Ipv4Header>())) {
         throw omnetpp::cRuntimeError(
@@ -123,10 +125,11 @@ void IpsecModule::routeTo(inet::Packet* packet, const inet::Ipv4Address& peer) {
 // Before routing, because what comes out of a tunnel has to be routed.
 IpsecModule::Result IpsecModule::datagramPreRoutingHook(inet::Packet* packet) {
     const auto header = packet->peekAtFront<inet::Ipv4Header>();
-    if (!isIpsec(*header) || !routes_->isLocalAddress(header->getDestAddress())) {
-        return ACCEPT;
-    }
     const core::Time now = toCore(omnetpp::simTime());
+    if (!isIpsec(*header) || !routes_->isLocalAddress(header->getDestAddress())) {
+        const auto readyAt = cameFromOutside(*packet) ? ipsec_->admitPlain(now) : now;
+        return readyAt ? releaseAt(*readyAt, packet) : DROP;
+    }
     const auto wrapper = protectedContent(*packet);
     core::Envelope envelope = wrapper->envelope;
     const inet::B part = packet->getDataLength() - header->getChunkLength();
@@ -147,6 +150,12 @@ IpsecModule::Result IpsecModule::datagramPreRoutingHook(inet::Packet* packet) {
     unwrap(packet, *wrapper);
     packet->addTagIfAbsent<VerifiedTag>();
     return releaseAt(*readyAt, packet);
+}
+
+IpsecModule::Result IpsecModule::datagramForwardHook(inet::Packet* packet) {
+    return checkPlain(packet) == ACCEPT && ipsec_->mayForward(toCore(omnetpp::simTime()), flowOf(*packet))
+               ? ACCEPT
+               : DROP;
 }
 
 IpsecModule::Result IpsecModule::checkPlain(inet::Packet* packet) {

@@ -4,8 +4,8 @@
 #include <inet/networklayer/contract/INetfilter.h>
 #include <inet/networklayer/ipv4/IIpv4RoutingTable.h>
 
+#include <map>
 #include <memory>
-#include <set>
 
 #include "rekeysim/core/ipsec/ipsec.h"
 #include "rekeysim/core/ipsec/reassembly.h"
@@ -34,7 +34,7 @@ class IpsecModule : public omnetpp::cSimpleModule,
     Result datagramLocalOutHook(inet::Packet* /*packet*/) override { return ACCEPT; }
     Result datagramPostRoutingHook(inet::Packet* packet) override;
     Result datagramPreRoutingHook(inet::Packet* packet) override;
-    Result datagramForwardHook(inet::Packet* packet) override { return checkPlain(packet); }
+    Result datagramForwardHook(inet::Packet* packet) override;
     Result datagramLocalInHook(inet::Packet* packet) override { return checkPlain(packet); }
 
     void findOutsideInterfaces();
@@ -48,8 +48,8 @@ class IpsecModule : public omnetpp::cSimpleModule,
 
     inet::INetfilter* ip_ = nullptr;
     inet::IIpv4RoutingTable* routes_ = nullptr;
-    /// Interface IDs.
-    std::set<int> outside_;
+    /// By interface ID.
+    std::map<int, const inet::NetworkInterface*> outside_;
     core::Reassembly reassembly_;
     std::shared_ptr<Ledger> ledger_;
     std::unique_ptr<core::Ipsec> ipsec_;

@@ -1,5 +1,6 @@
 #include "rekeysim/core/ipsec/ipsec.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "rekeysim/core/wire/wire.h"
@@ -7,16 +8,29 @@
 namespace rekeysim::core {
 namespace {
 
-PolicyDatabase readPolicies(const Parameters& parameters, const HostLookup& hosts) {
+PolicyDatabase readPolicies(const Parameters& parameters, const char* name, const HostLookup& hosts) {
     try {
-        return {parameters.text("policies"), hosts};
+        return {parameters.text(name), hosts};
     } catch (const std::invalid_argument& error) {
-        parameters.reject("policies", error.what());
+        parameters.reject(name, error.what());
         throw;
     }
 }
 
+/// RFC 791 section 3.2. `bytes` is without the IP header.
+int fragmentsOf(int bytes, int mtu) {
+    if (mtu == 0 || ipv4HeaderBytes + bytes <= mtu) {
+        return 1;
+    }
+    const int most = std::max(8, (mtu - ipv4HeaderBytes) / 8 * 8);
+    return (bytes + most - 1) / most;
+}
+
+// A cipher without a MAC cannot tell a wrong key, but then it yields noise, which IP drops.
 bool isAuthentic(const Envelope& envelope, const Suite& suite, const InboundKey& key) {
+    if (!suite.encrypts() && !suite.authenticates()) {
+        return true;
+    }
     return envelope.sealed && key.bytes ? envelope.sealed->opensWith(suite, *key.bytes)
                                         : envelope.keyFingerprint == key.fingerprint;
 }
@@ -27,12 +41,18 @@ Ipsec::Ipsec(const Parameters& parameters, const HostLookup& hosts, Recorder& re
     : recorder_(recorder),
       metrics_(metrics),
       hosts_(hosts),
-      policies_(readPolicies(parameters, hosts)),
+      policies_(readPolicies(parameters, "policies", hosts)),
+      outputFilter_(readPolicies(parameters, "outputFilter", hosts)),
       processor_(parameters),
       replayWindow_(static_cast<std::uint32_t>(parameters.integer("replayWindow"))),
       latencySignal_(recorder.signal("latency")),
       outOfSyncSignal_(recorder.signal("outOfSync")),
-      heldBackSignal_(recorder.signal("heldBack")) {}
+      heldBackSignal_(recorder.signal("heldBack")) {
+    if (outputFilter_.hasProtectRule()) {
+        parameters.reject("outputFilter",
+                          "a filter protects nothing. Use BYPASS or DISCARD here, and PROTECT in policies.");
+    }
+}
 
 void Ipsec::attachWire(const Parameters& parameters, wire::Capture& capture) {
     const bool captures = parameters.flag("capture");
@@ -80,10 +100,10 @@ Ipsec::Route Ipsec::routeFor(const Flow& flow, Endpoint local, Endpoint remote) 
             (flow.laterFragment ? fragmentChannels_ : dataChannels_).match(protocol, local, remote, nullptr)};
 }
 
-Departure Ipsec::send(Time now, const Flow& flow, int payloadBytes, const PacketBytes& packet) {
+Departure Ipsec::send(Time now, const Flow& flow, int payloadBytes, const PacketBytes& packet, int mtu) {
     const Route route = routeFor(flow, flow.source, flow.destination);
     if (route.action == PolicyAction::protect) {
-        Departure departure = protect(now, route.channel, route.isData, payloadBytes);
+        Departure departure = protect(now, route, flow.source.address, payloadBytes, mtu);
         if (wire_ && departure.action == Departure::Action::sendProtected) {
             const wire::Transform transform(route.channel->suite(), *route.channel->outbound_.value().key);
             departure.envelope.sealed = wire_->sendProtected(departure, transform, packet());
@@ -91,19 +111,25 @@ Departure Ipsec::send(Time now, const Flow& flow, int payloadBytes, const Packet
         return departure;
     }
     if (route.action == PolicyAction::bypass) {
+        const auto readyAt = processor_.admitPlain(now, fragmentsOf(payloadBytes, mtu));
+        if (!readyAt) {
+            return {};
+        }
         if (!route.isData) {
             metrics_.controlPacketSent(now, ipv4HeaderBytes + payloadBytes);
         }
         if (wire_) {
-            wire_->sendPlain(now, packet());
+            wire_->sendPlain(now, *readyAt, packet());
         }
-        return {Departure::Action::sendPlain, now, {}};
+        return {Departure::Action::sendPlain, *readyAt, {}};
     }
     metrics_.count(now, Event::discardedByPolicy);
     return {};
 }
 
-Departure Ipsec::protect(Time now, SecureChannel* channel, bool isData, int payloadBytes) {
+Departure Ipsec::protect(Time now, const Route& route, Address source, int payloadBytes, int mtu) {
+    SecureChannel* channel = route.channel;
+    const bool isData = route.isData;
     Envelope envelope;
     envelope.isData = isData;
     envelope.sentAt = now;
@@ -113,20 +139,22 @@ Departure Ipsec::protect(Time now, SecureChannel* channel, bool isData, int payl
     if (channel != nullptr && channel->offerObserver_) {
         channel->offerObserver_();
     }
-    if (channel == nullptr || !channel->outbound_ || channel->outbound_->exhausted()) {
+    if (channel == nullptr || !channel->outbound_ ||
+        (channel->outbound_->exhausted() && !channel->suite().isIpst)) {
         if (isData) {
             recorder_.record(heldBackSignal_, 1);
         }
         refuse(envelope, Fate::heldBack);
         return {};
     }
-    if (channel->tunnelSource_ != 0) {
-        envelope.outerSource = channel->tunnelSource_;
+    if (channel->tunnelSource_ != 0 || channel->suite().isIpst) {
+        envelope.outerSource = channel->tunnelSource_ != 0 ? channel->tunnelSource_ : source;
         envelope.outerDestination = channel->peer_;
         payloadBytes += ipv4HeaderBytes;
     }
     envelope.bytes = channel->suite().protectedBytes(payloadBytes);
-    const auto readyAt = processor_.admit(now, envelope.bytes);
+    envelope.fragments = static_cast<std::uint16_t>(fragmentsOf(envelope.bytes, mtu));
+    const auto readyAt = processor_.admit(now, channel->suite(), envelope.bytes, envelope.fragments);
     if (!readyAt) {
         refuse(envelope, Fate::droppedInQueue);
         return {};
@@ -164,11 +192,11 @@ std::optional<Time> Ipsec::receiveProtected(Time now, const Flow& flow, const En
         }
         return refuse(envelope, Fate::outOfSync);
     }
-    const auto readyAt = processor_.admit(now, envelope.bytes);
+    SecureChannel& channel = *sa->channel;
+    const auto readyAt = processor_.admit(now, channel.suite(), envelope.bytes, envelope.fragments);
     if (!readyAt) {
         return refuse(envelope, Fate::droppedInQueue);
     }
-    SecureChannel& channel = *sa->channel;
     if (!isAuthentic(envelope, channel.suite(), *key)) {
         return refuse(envelope, Fate::failedAuthentication);
     }
@@ -185,13 +213,35 @@ std::optional<Time> Ipsec::receiveProtected(Time now, const Flow& flow, const En
         channel.observer_(keyPosition);
     }
 
-    // RFC 4301 section 5.2: the payload must be traffic that this SA is meant for.
-    const Route route = routeFor(flow, flow.destination, flow.source);
-    if (route.action != PolicyAction::protect || route.channel != &channel) {
+    if (!satisfies(channel, routeFor(flow, flow.destination, flow.source))) {
         metrics_.count(now, Event::discardedByPolicy);
         return std::nullopt;
     }
     return readyAt;
+}
+
+// RFC 4301 section 5.2: the payload must be traffic that this SA is meant for. For IPST a rule is the least
+// protection that a datagram must have had (Cheng et al., section 3.2).
+bool Ipsec::satisfies(const SecureChannel& channel, const Route& route) {
+    const Suite& given = channel.suite();
+    if (route.action != PolicyAction::protect || route.channel == nullptr) {
+        return given.isIpst && route.action == PolicyAction::bypass;
+    }
+    if (route.channel == &channel) {
+        return true;
+    }
+    const Suite& required = route.channel->suite();
+    return given.isIpst && required.isIpst && route.channel->peer_ == channel.peer_ &&
+           (given.encrypts() || !required.encrypts()) && (given.authenticates() || !required.authenticates());
+}
+
+bool Ipsec::mayForward(Time now, const Flow& flow) {
+    if (outputFilter_.match(flow.protocol, flow.source, flow.destination, flow.laterFragment) ==
+        PolicyAction::bypass) {
+        return true;
+    }
+    metrics_.count(now, Event::discardedByPolicy);
+    return false;
 }
 
 bool Ipsec::receivePlain(Time now, const Flow& flow) {

@@ -29,7 +29,10 @@ struct Envelope {
     IpProtocol protocol = IpProtocol::esp;
     /// For measurement alone, like `keyPosition` and `sentAt`: no decision of the receiver rests on it.
     bool isData = false;
+    /// How many IP packets it left the sender in.
+    std::uint16_t fragments = 1;
     Spi spi = 0;
+    /// IPST sends none. There it only tells the fragments of one packet from another's.
     std::uint32_t sequence = 0;
     /// The length with the payload, without the IP header.
     int bytes = 0;
@@ -76,6 +79,7 @@ class Ipsec {
 
     /// Turns on `realCrypto` and `capture`, if the parameters ask for them. Call it before adding a channel.
     void attachWire(const Parameters& parameters, wire::Capture& capture);
+    bool hasRealCrypto() const { return wire_ != nullptr; }
 
     /// Adds a channel for traffic under the PROTECT rules. A packet takes the first whose path covers it.
     SecureChannel& addDataChannel(Address peer, const Suite& suite, DataPath path = {});
@@ -90,10 +94,15 @@ class Ipsec {
     /// Keeps the packet processor busy with other work, such as Diffie-Hellman. Gives when that is done.
     Time occupy(Time now, Time work) { return processor_.occupy(now, work); }
 
-    /// `payloadBytes` is the length of what follows the IP header.
-    Departure send(Time now, const Flow& flow, int payloadBytes, const PacketBytes& packet = {});
+    /// `payloadBytes` is the length of what follows the IP header. `mtu` is that of the way out, or 0 for
+    /// none.
+    Departure send(Time now, const Flow& flow, int payloadBytes, const PacketBytes& packet = {}, int mtu = 0);
     /// When to deliver the payload, or nothing to drop it. `flow` is that of the payload.
     std::optional<Time> receiveProtected(Time now, const Flow& flow, const Envelope& envelope);
+    /// When IP is done with a packet or fragment that has come in the clear, or nothing to drop it.
+    std::optional<Time> admitPlain(Time now) { return processor_.admitPlain(now, 1); }
+    /// Whether the output filter lets this node forward a packet.
+    bool mayForward(Time now, const Flow& flow);
     /// Whether to deliver a packet that came without ESP or AH.
     bool receivePlain(Time now, const Flow& flow);
 
@@ -114,13 +123,15 @@ class Ipsec {
 
     SecureChannel& addChannel(SecureChannel::Kind kind, Address peer, const Suite& suite);
     Route routeFor(const Flow& flow, Endpoint local, Endpoint remote) const;
-    Departure protect(Time now, SecureChannel* channel, bool isData, int payloadBytes);
+    Departure protect(Time now, const Route& route, Address source, int payloadBytes, int mtu);
+    static bool satisfies(const SecureChannel& channel, const Route& route);
     std::nullopt_t refuse(const Envelope& envelope, Fate fate);
 
     Recorder& recorder_;
     Metrics& metrics_;
     HostLookup hosts_;
     PolicyDatabase policies_;
+    PolicyDatabase outputFilter_;
     SaDatabase inbound_;
     Processor processor_;
     std::uint32_t replayWindow_;

@@ -111,6 +111,7 @@ PolicyDatabase::PolicyDatabase(const std::string& rules, const HostLookup& hosts
             const PolicyAction action = readAction(word);
             const Selector selector = readSelector(conditions, hosts);
             policies_.append(selector, action);
+            hasProtectRule_ = hasProtectRule_ || action == PolicyAction::protect;
             if (action == PolicyAction::protect || !selector.namesPorts()) {
                 fragmentPolicies_.append(selector.withAnyPorts(), action);
             }

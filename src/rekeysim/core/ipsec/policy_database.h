@@ -25,7 +25,10 @@ class PolicyDatabase {
             .match(protocol, local, remote, PolicyAction::discard);
     }
 
+    bool hasProtectRule() const { return hasProtectRule_; }
+
   private:
+    bool hasProtectRule_ = false;
     SelectorTable<PolicyAction> policies_;
     /// A fragment without ports is protected if a port could make it so, and is never let through by one.
     SelectorTable<PolicyAction> fragmentPolicies_;

@@ -59,7 +59,8 @@ class SecureChannel {
     }
 
     void installInbound(Spi spi, const Key& key) {
-        inbound_.install(peer_, spi, {this, inboundKey(key), ReplayWindow(replayWindow_)});
+        inbound_.install(peer_, spi,
+                         {this, inboundKey(key), ReplayWindow(suite_.isIpst ? 0 : replayWindow_)});
     }
 
     /// Gives an installed inbound SA another key for the packets from `firstSequence` on. An earlier key is

@@ -7,7 +7,8 @@ namespace rekeysim::core {
 namespace {
 
 // GCM: RFC 4106. CCM: RFC 4309. ChaCha20-Poly1305: RFC 7634. CBC: RFC 3602. HMAC-SHA-2: RFC 4868.
-constexpr std::array<Suite, 13> suites{{
+// IPST: DES-CBC and keyed MD5. Its paper gives it no protocol number, so it has that of ESP.
+constexpr std::array<Suite, 17> suites{{
     {"aes128gcm16", IpProtocol::esp, 8, 4, 16, 16 + 4, Aead::gcm},
     {"aes256gcm16", IpProtocol::esp, 8, 4, 16, 32 + 4, Aead::gcm},
     {"chacha20poly1305", IpProtocol::esp, 8, 4, 16, 32 + 4, Aead::chachaPoly},
@@ -21,6 +22,11 @@ constexpr std::array<Suite, 13> suites{{
     {"ah-sha256", IpProtocol::ah, 0, 4, 16, 32},
     {"ah-sha384", IpProtocol::ah, 0, 4, 24, 48},
     {"ah-sha512", IpProtocol::ah, 0, 4, 32, 64},
+    {"ipst-des-md5", IpProtocol::esp, 8, 1, 16, 8 + 16, Aead::none, true},
+    {"ipst-des", IpProtocol::esp, 8, 1, 0, 8, Aead::none, true},
+    {"ipst-md5", IpProtocol::esp, 0, 1, 16, 16, Aead::none, true},
+    // It uses no key, but the protocols need one to change.
+    {"ipst-none", IpProtocol::esp, 0, 1, 0, 8, Aead::none, true},
 }};
 
 }  // namespace

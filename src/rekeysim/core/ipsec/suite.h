@@ -12,7 +12,7 @@ namespace rekeysim::core {
 /// The combined mode of a suite, if it has one.
 enum class Aead : std::uint8_t { none, gcm, ccm, chachaPoly };
 
-/// The sizes that an ESP or AH algorithm gives a packet, and the key that it needs.
+/// The sizes that an ESP, AH or IPST algorithm gives a packet, and the key that it needs.
 struct Suite {
     std::string_view name;
     IpProtocol protocol;
@@ -22,6 +22,14 @@ struct Suite {
     /// Cipher key, salt and integrity key together.
     std::size_t keyBytes;
     Aead aead = Aead::none;
+    /// The IP secure tunnel of Cheng et al., which always wraps a whole datagram and has no sequence number.
+    bool isIpst = false;
+
+    bool isEsp() const { return protocol == IpProtocol::esp && !isIpst; }
+    /// ESP has the SPI and the sequence number. AH: RFC 4302 section 2. IPST: docs/ipst.md.
+    int headerBytes() const { return isEsp() ? 8 : 12; }
+    bool encrypts() const { return ivBytes > 0; }
+    bool authenticates() const { return tagBytes > 0; }
 
     /// The end of `keyBytes` that is no key, but the fixed part of the nonce.
     std::size_t saltBytes() const {
@@ -36,12 +44,9 @@ struct Suite {
         return (payloadBytes + 2 + alignmentBytes - 1) & -alignmentBytes;
     }
 
-    /// The length of the ESP or AH packet around a payload, without the IP header.
+    /// The length of the ESP, AH or IPST packet around a payload, without the IP header.
     int protectedBytes(int payloadBytes) const {
-        if (protocol == IpProtocol::ah) {
-            return 12 + tagBytes + payloadBytes;  // RFC 4302 section 2
-        }
-        return 8 + ivBytes + paddedBytes(payloadBytes) + tagBytes;  // 8: SPI and sequence number
+        return headerBytes() + ivBytes + (isEsp() ? paddedBytes(payloadBytes) : payloadBytes) + tagBytes;
     }
 };
 

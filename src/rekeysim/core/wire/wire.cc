@@ -11,10 +11,10 @@ Wire::Wire(Capture* capture) : capture_(capture) {
     }
 }
 
-void Wire::sendPlain(Time now, Bytes packet) {
+void Wire::sendPlain(Time now, Time leavesAt, Bytes packet) {
     if (capture_ != nullptr) {
         setTransportChecksum(packet);
-        capture_->addPacket(now, now, std::move(packet));
+        capture_->addPacket(now, leavesAt, std::move(packet));
     }
 }
 

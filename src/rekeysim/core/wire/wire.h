@@ -26,7 +26,7 @@ class Wire {
     /// `capture` may be null.
     explicit Wire(Capture* capture);
 
-    void sendPlain(Time now, Bytes packet);
+    void sendPlain(Time now, Time leavesAt, Bytes packet);
     std::shared_ptr<const SealedPacket> sendProtected(const Departure& departure, const Transform& transform,
                                                       Bytes packet);
 
