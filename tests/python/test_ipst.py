@@ -70,6 +70,7 @@ def test_processing_time_follows_table_1(tmp_path):
         ("ipst.ini", "OutputFilter", 2, None),
         ("mkmp", "Ftp", 6, '$mss == 1452 && ($protection == "plain" || $protection == "des-md5")'),
         ("mkmp", "ProcessingTime", 2, '$suite == "ipst-des-md5" && $datagram == 1437'),
+        ("mkmp", "RefreshPeriod", 12, "$period < 1"),
     ],
 )
 def test_the_engines_agree(tmp_path, ini, config, seconds, only):

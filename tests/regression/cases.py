@@ -12,6 +12,7 @@ GATEWAYS = "ini/gateways.ini"
 IPSEQ = "ini/ipseq.ini"
 IKE = "ini/ike.ini"
 PPK = "ini/ppk.ini"
+MKMP = "ini/mkmp.ini"
 FEATURES = "tests/scenarios/features.ini"
 EDGES = "tests/regression/edges.ini"
 
@@ -91,6 +92,9 @@ CASES = [
     Case(PPK, "PpkRotation", 30, "$rotation == 1 && $brokerDelay == 100 && $outage == 0"),
     Case(PPK, "BrokerLoad", 70, "$endpoints == 20 && $rotation == 20", repeat=6),
     Case(PPK, "PpkThroughput", 1, '$ppk == "broker"', repeat=2),
+    Case(MKMP, "Ftp", 7, "$mss == 1452", repeat=2),
+    Case(MKMP, "ProcessingTime", 2, '$suite == "ipst-des-md5" && $datagram == 1437', repeat=2),
+    Case(MKMP, "RefreshPeriod", 12, "$period < 2", repeat=2),
     Case(FEATURES, "Transports"),
     Case(FEATURES, "TcpOptions", 20, "$minRto == 0.2"),
     Case(FEATURES, "TcpWindows", 10, "$mss == 80"),

@@ -69,6 +69,9 @@ _STUDY_FIGURES = {
     "PpkPolicy": _Figures(("decipheredRatio", "ppkCoverage", "ppkAgeMax")),
     "PpkRenewal": _Figures(("controlBytes", "ppksAgreed")),
     "PpkRotation": _Figures(("ppksAgreed", "ppkAge", "decipheredRatio"), col="outage"),
+    "Ftp": _Figures(("goodput",)),
+    "ProcessingTime": _Figures(("latency",), col="direction"),
+    "RefreshPeriod": _Figures(("decipheredRatio", "latency")),
     "BrokerLoad": _Figures(("brokerUtilization", "ppkDelay")),
 }
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from rekeysim._errors import RekeysimError
 from rekeysim._sweep.campaign import Engine
-from rekeysim._validate import ike, ipseq, keys, ppk, rrp
+from rekeysim._validate import ike, ipseq, keys, mkmp, ppk, rrp
 from rekeysim._validate.check import Bench, Check
 
 STUDIES: dict[str, Callable[[Bench], Iterator[Check]]] = {
@@ -18,6 +18,7 @@ STUDIES: dict[str, Callable[[Bench], Iterator[Check]]] = {
     "ike": ike.checks,
     "ipseq": ipseq.checks,
     "ppk": ppk.checks,
+    "mkmp": mkmp.checks,
 }
 COLUMNS = ("study", "check", "source", "expected", "measured", "tolerance", "kind", "verdict")
 
