@@ -12,11 +12,11 @@ Time readKeepUntilAge(const Parameters& parameters) {
     return policy == "keep" ? parameters.duration("maxKeyAge") : Time(0);
 }
 
-Starvation::Starvation(const ProtocolContext& context, SecureChannel& channel)
-    : host_(context.host),
-      metrics_(context.metrics),
+Starvation::Starvation(const Parameters& parameters, Host& host, Metrics& metrics, SecureChannel& channel)
+    : host_(host),
+      metrics_(metrics),
       channel_(channel),
-      keepUntilAge_(readKeepUntilAge(context.parameters)),
+      keepUntilAge_(readKeepUntilAge(parameters)),
       expiryTimer_(host_, [this] { channel_.removeOutbound(host_.now()); }) {}
 
 bool Starvation::mayKeepKey() const {

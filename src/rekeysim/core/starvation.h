@@ -12,7 +12,9 @@ Time readKeepUntilAge(const Parameters& parameters);
 /// IPsec holds the traffic back, and it measures `starvationTime`.
 class Starvation {
   public:
-    Starvation(const ProtocolContext& context, SecureChannel& channel);
+    Starvation(const Parameters& parameters, Host& host, Metrics& metrics, SecureChannel& channel);
+    Starvation(const ProtocolContext& context, SecureChannel& channel)
+        : Starvation(context.parameters, context.host, context.metrics, channel) {}
 
     bool active() const { return active_; }
     /// Whether the policy lets the key in use serve at present, were it overdue.

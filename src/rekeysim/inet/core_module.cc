@@ -16,7 +16,9 @@ void CoreModule::initialize(int stage) {
     }
     parameters_.checkRanges();
     const core::Address local = localAddress(parameters_);
-    sockets_ = std::make_unique<SocketTable>(gate("socketOut"), local);
+    if (hasGate("socketOut")) {
+        sockets_ = std::make_unique<SocketTable>(gate("socketOut"), local);
+    }
     service_ = make(parameters_, local);
     setTimer(createTimer([this] { service_->start(); }), now());
     WATCH(status_);

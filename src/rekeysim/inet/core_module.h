@@ -20,6 +20,7 @@ class CoreModule : public omnetpp::cSimpleModule, protected core::Host {
     /// The address that its sockets send from.
     virtual core::Address localAddress(const core::Parameters& parameters) = 0;
     virtual std::unique_ptr<core::Service> make(const core::Parameters& parameters, core::Address local) = 0;
+    void handleMessage(omnetpp::cMessage* message) override;
 
   private:
     struct ModuleTimer {
@@ -29,7 +30,6 @@ class CoreModule : public omnetpp::cSimpleModule, protected core::Host {
 
     int numInitStages() const override { return inet::NUM_INIT_STAGES; }
     void initialize(int stage) override;
-    void handleMessage(omnetpp::cMessage* message) override;
     void refreshDisplay() const override;
 
     core::Time now() const override { return toCore(omnetpp::simTime()); }

@@ -18,6 +18,8 @@ void noteDrop(const inet::Chunk* chunk, core::Fate fate) {
         if (packet->journey) {
             packet->journey->copyDropped(fate);
         }
+        // An encrypted frame may carry an IPsec packet.
+        noteDrop(packet->payload.get(), fate);
     } else if (const auto* slice = dynamic_cast<const inet::SliceChunk*>(chunk)) {
         noteDrop(slice->getChunk().get(), fate);
     } else if (const auto* sequence = dynamic_cast<const inet::SequenceChunk*>(chunk)) {

@@ -1,0 +1,178 @@
+#include <inet/common/ModuleAccess.h>
+#include <inet/common/ProtocolGroup.h>
+#include <inet/common/ProtocolTag_m.h>
+#include <inet/common/Simsignals.h>
+#include <inet/linklayer/ethernet/common/EthernetMacHeader_m.h>
+#include <inet/queueing/contract/IPacketCollection.h>
+
+#include <memory>
+#include <string>
+
+#include "rekeysim/core/encryptor/encryptor.h"
+#include "rekeysim/inet/core_module.h"
+#include "rekeysim/inet/key_source_module.h"
+#include "rekeysim/inet/metrics_module.h"
+
+namespace rekeysim {
+namespace {
+
+// IEEE 802's first local experimental EtherType. It keeps INET's nodes from parsing the ciphertext.
+constexpr int encryptedEtherType = 0x88b5;
+const inet::Protocol encryptedProtocol("encryptedframe", "Encrypted frame");
+
+/// All of a frame between its EtherType and its FCS. `payload` is the whole plain frame.
+class EncryptedFrame : public ProtectedPacket {
+  public:
+    EncryptedFrame* dup() const override { return new EncryptedFrame(*this); }
+
+    std::ostream& printFieldsToStream(std::ostream& stream, int /*level*/, int /*flags*/) const override {
+        return stream << ", shim = " << seal.hasShim << ", key = " << seal.keyPosition
+                      << ", counter = " << seal.counter;
+    }
+
+    core::encryptor::Seal seal;
+    int senderId = 0;
+};
+
+}  // namespace
+
+/// See EncryptorUnit.ned.
+class EncryptorModule : public CoreModule {
+  private:
+    using Action = core::encryptor::Verdict::Action;
+
+    struct Port {
+        omnetpp::cGate* out = nullptr;
+        const inet::queueing::IPacketCollection* queue = nullptr;
+
+        std::size_t waiting() const { return static_cast<std::size_t>(queue->getNumPackets()); }
+    };
+
+    core::Address localAddress(const core::Parameters& /*parameters*/) override {
+        return static_cast<core::Address>(getId());
+    }
+
+    std::unique_ptr<core::Service> make(const core::Parameters& /*parameters*/,
+                                        core::Address local) override {
+        const NedParameters parameters(*getParentModule());
+        parameters.checkRanges();
+        peer_ = namedPeer();
+        if (peer_ == nullptr) {
+            parameters.reject("peer", "no Encryptor has this name. Name the other one of the pair.");
+        }
+        if (peer_->namedPeer() != this) {
+            parameters.reject("peer", "that encryptor has another peer. Let the two name each other.");
+        }
+        if (&peer_->keySource() != &keySource()) {
+            parameters.reject("keySourceModule", "the peer has another key source. Give both the same one.");
+        }
+        ledger_ = MetricsModule::of(*getParentModule()).ledger();
+        plain_ = port("plainOut", 0);
+        cipher_ = port("cipherOut", 1);
+        inet::ProtocolGroup* etherTypes = inet::ProtocolGroup::getEthertypeProtocolGroup();
+        if (etherTypes->findProtocol(encryptedEtherType) == nullptr) {
+            etherTypes->addProtocol(encryptedEtherType, &encryptedProtocol);
+        }
+        auto made = std::make_unique<core::encryptor::Encryptor>(
+            core::encryptor::Context{parameters, *this, keySource().supply(), ledger_->metrics, local,
+                                     static_cast<core::Address>(peer_->getId())});
+        encryptor_ = made.get();
+        delay_ = toSimTime(made->delay());
+        if (peer_->encryptor_ != nullptr) {
+            core::encryptor::Encryptor::pair(*encryptor_, *peer_->encryptor_);
+        }
+        return made;
+    }
+
+    EncryptorModule* namedPeer() const {
+        const std::string name = getParentModule()->par("peer").stdstringValue();
+        const omnetpp::cModule* node = getParentModule()->findModuleByPath(("^." + name).c_str());
+        if (node == nullptr) {
+            node = getParentModule()->findModuleByPath(name.c_str());
+        }
+        return node == nullptr ? nullptr : dynamic_cast<EncryptorModule*>(node->getSubmodule("unit"));
+    }
+
+    KeySourceModule& keySource() const {
+        return *inet::getModuleFromPar<KeySourceModule>(getParentModule()->par("keySourceModule"),
+                                                        getParentModule());
+    }
+
+    Port port(const char* gateName, int index) {
+        return {gate(gateName), omnetpp::check_and_cast<inet::queueing::IPacketCollection*>(
+                                    getParentModule()->getSubmodule("eth", index)->getSubmodule("queue"))};
+    }
+
+    void handleMessage(omnetpp::cMessage* message) override {
+        if (message->isSelfMessage()) {
+            CoreModule::handleMessage(message);
+            return;
+        }
+        const std::unique_ptr<inet::Packet> frame(omnetpp::check_and_cast<inet::Packet*>(message));
+        const Action action = frame->getArrivalGate()->isName("plainIn") ? encrypt(*frame) : decrypt(*frame);
+        if (action != Action::forward) {
+            inet::PacketDropDetails details;
+            details.setReason(action == Action::queueFull ? inet::QUEUE_OVERFLOW : inet::OTHER_PACKET_DROP);
+            emit(inet::packetDroppedSignal, frame.get(), &details);
+        }
+    }
+
+    Action encrypt(const inet::Packet& frame) {
+        const auto [action, seal] =
+            encryptor_->fromPlain(static_cast<int>(frame.getByteLength()), cipher_.waiting());
+        if (action != Action::forward) {
+            return action;
+        }
+        const auto body = inet::makeShared<EncryptedFrame>();
+        body->setChunkLength(inet::B(seal.frameBytes - core::encryptor::framingBytes));
+        body->seal = seal;
+        body->senderId = getId();
+        body->payload = frame.peekData();
+        if (ledger_->metrics.measures(seal.sentAt)) {
+            body->journey = std::make_shared<Journey>(ledger_);
+        }
+        const auto header =
+            inet::makeShared<inet::EthernetMacHeader>(*frame.peekAtFront<inet::EthernetMacHeader>());
+        header->setTypeOrLength(encryptedEtherType);
+        const auto fcs = inet::makeShared<inet::EthernetFcs>();
+        fcs->setFcsMode(inet::FCS_DECLARED_CORRECT);
+        auto* encrypted = new inet::Packet(frame.getName(), header);
+        encrypted->insertAtBack(body);
+        encrypted->insertAtBack(fcs);
+        forward(encrypted, cipher_);
+        return action;
+    }
+
+    Action decrypt(const inet::Packet& frame) {
+        const auto header = frame.peekAtFront<inet::EthernetMacHeader>();
+        const inet::b bodyLength = frame.getDataLength() - inet::B(core::encryptor::framingBytes);
+        const auto body = inet::dynamicPtrCast<const EncryptedFrame>(
+            frame.peekDataAt(header->getChunkLength(), bodyLength));
+        if (body == nullptr || body->senderId != peer_->getId()) {
+            encryptor_->fromStranger();
+            return Action::drop;
+        }
+        const bool firstCopy = body->journey && body->journey->arrive();
+        const Action action = encryptor_->fromPeer(body->seal, plain_.waiting(), firstCopy);
+        if (action == Action::forward) {
+            forward(new inet::Packet(frame.getName(), body->payload), plain_);
+        }
+        return action;
+    }
+
+    void forward(inet::Packet* frame, const Port& to) {
+        frame->addTag<inet::PacketProtocolTag>()->setProtocol(&inet::Protocol::ethernetMac);
+        sendDelayed(frame, delay_, to.out);
+    }
+
+    std::shared_ptr<Ledger> ledger_;
+    core::encryptor::Encryptor* encryptor_ = nullptr;
+    EncryptorModule* peer_ = nullptr;
+    omnetpp::SimTime delay_;
+    Port plain_;
+    Port cipher_;
+};
+
+Define_Module(EncryptorModule);
+
+}  // namespace rekeysim
