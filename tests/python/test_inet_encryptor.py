@@ -1,0 +1,66 @@
+"""The encryptor module on INET's Ethernet, with a switch between the pair."""
+
+import pytest
+from scenarios import assert_ledgers_balance, simulate
+
+import rekeysim
+
+pytestmark = pytest.mark.inet
+
+DATAGRAMS = 450  # one each 20 us, from 10 us to 9 ms
+ARP_FRAMES = 2
+
+
+def run(folder, config, *overrides):
+    runs = simulate(folder, "encryptor.ini", config, *overrides, engine="inet")
+    assert_ledgers_balance(runs)
+    return runs
+
+
+def test_frames_keep_their_order_and_grow_by_the_shim(tmp_path):
+    runs = run(tmp_path, "Wire")
+    assert (runs.packetsDeciphered == DATAGRAMS + ARP_FRAMES).all()
+    assert list(runs.goodput) == pytest.approx([DATAGRAMS * 1472 * 8 / 0.01] * 2)
+    for rate, vectors in rekeysim.read_vectors(tmp_path).groupby("shimRate"):
+        assert list(vectors[vectors.module.str.contains("bob")].value) == list(range(DATAGRAMS))
+        plain = [64] + [1518] * DATAGRAMS
+        expected = [length + 8 * (number % rate == 0) for number, length in enumerate(plain)]
+        assert list(vectors[vectors.module.str.contains("switch")].value) == expected
+
+
+def test_key_changes_lose_no_frame(tmp_path):
+    result = run(tmp_path, "Rotation").iloc[0]
+    assert result.decipheredRatio == 1
+    assert result.keyChanges == 2 * 9
+    assert result.keyBitsConsumed == 2 * 10 * 256
+    assert result.keyAgeMax <= 0.001
+
+
+def test_a_starved_encryptor_holds_frames_back_when_its_policy_says(tmp_path):
+    runs = run(tmp_path, "Starvation")
+    assert sorted(runs.timeWithoutKey) == pytest.approx([0.005, 0.008])
+    assert sorted(runs.packetsHeldBack) == [200, 350]
+    assert list(runs.starvationTime) == pytest.approx([0.008, 0.008])
+
+
+def test_the_ledger_follows_frames_through_every_kind_of_drop(tmp_path):
+    result = run(tmp_path, "Overload").iloc[0]
+    for fate in ("Deciphered", "OutOfSync", "LostOnLink", "DroppedInQueue", "InFlight"):
+        assert result[f"packets{fate}"] > 0, fate
+
+
+def test_cleartext_on_the_cipher_side_is_discarded(tmp_path):
+    result = run(tmp_path, "Cleartext").iloc[0]
+    assert result.packetsDiscardedByPolicy == 2  # the bystander's ARP request, at both encryptors
+    assert result.packetsSent == DATAGRAMS + ARP_FRAMES
+
+
+def test_a_frame_without_room_for_the_shim_is_dropped(tmp_path):
+    result = run(tmp_path, "Rotation", "--*.*.maxFrameLength=1518B").iloc[0]
+    assert result.framesTooLong == DATAGRAMS
+    assert result.goodput == 0
+
+
+def test_a_peer_that_is_no_encryptor_is_refused(tmp_path):
+    with pytest.raises(rekeysim.RekeysimError, match="no Encryptor has this name"):
+        run(tmp_path, "Rotation", '--*.left.peer="bob"')
