@@ -111,3 +111,30 @@ def test_a_fingerprint_that_moves_on_inet_alone_is_sized_on_inet(call, tmp_path,
     assert status == 3
     assert "moved on INET alone" in output
     assert "INET fingerprints: 1 of 1 moved." in output
+
+
+def direct_ping(regress, *options):
+    where = '$scenario == "direct" && $shimRate == 1'
+    options = ("--sim-time-limit=110ms", *options)
+    return [regress.Case("ini/encryptors.ini", "L2Ping", None, where, 3, options, inet_only=True)]
+
+
+@pytest.mark.parametrize("update", [False, True])
+def test_without_inet_its_own_cases_are_skipped_and_their_baselines_kept(regress, tmp_path, capsys, update):
+    file = tmp_path / "encryptors-L2Ping.toml"
+    file.write_text("kept")
+    assert regress.regress(direct_ping(regress), tmp_path, engine_program(), None, update) == 0
+    assert "Skipped, as they run on INET alone: encryptors-L2Ping." in capsys.readouterr().out
+    assert file.read_text() == "kept"
+
+
+@pytest.mark.inet
+def test_a_case_that_runs_on_inet_alone_shows_a_change(regress, tmp_path, capsys, inet_library):
+    def call(update, *options):
+        return regress.regress(direct_ping(regress, *options), tmp_path, engine_program(), find(), update)
+
+    assert call(True) == call(False) == 0
+    assert call(False, "--*.hostDelay=60us") == 1
+    output = capsys.readouterr().out
+    assert "CHANGED encryptors-L2Ping: metrics moved; 1 of 1 INET fingerprints moved" in output
+    assert "pingRtt" in output

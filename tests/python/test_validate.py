@@ -1,4 +1,5 @@
 import io
+import os
 
 import pandas as pd
 import pytest
@@ -7,16 +8,18 @@ import rekeysim
 from rekeysim._cli import main
 from rekeysim._paths import project_root
 from rekeysim._validate import table
-from rekeysim._validate.check import Check
+from rekeysim._validate.check import Bench, Check
 
 
 def test_every_verdict_and_figure_is_the_one_in_the_manual(capsys):
     assert main(["validate", "--csv"]) == 0
     rows = pd.read_csv(io.StringIO(capsys.readouterr().out))
     assert ",".join(rows.columns) == "study,check,source,expected,measured,tolerance,kind,verdict"
-    assert set(rows.study) == {"rrp", "keys", "ipseq", "ppk"}
+    assert set(rows.study) == set(table.STUDIES)
     page = (project_root() / "docs" / "validation.md").read_text()
-    for row in rows.itertuples():
+    skipped = rows.verdict == "skipped"
+    assert (skipped == ((rows.study == "encryptors") & bool(Bench.why_no_inet()))).all()
+    for row in rows[~skipped].itertuples():
         numbers = f"{row.expected:.5g} | {row.measured:.5g} | {row.tolerance:g}"
         assert f"| {row.check} | {row.source} | {numbers} | {row.kind} | {row.verdict} |" in page
 
@@ -29,6 +32,18 @@ def test_a_verdict_other_than_the_documented_one_fails(monkeypatch, capsys, meas
     monkeypatch.setitem(table.STUDIES, "mine", lambda _: [Check("x", "y", 10, measured, 1, reason=reason)])
     assert main(["validate", "--study", "mine"]) == status
     assert ("is documented" in capsys.readouterr().err) == bool(status)
+
+
+def test_without_inet_its_checks_are_listed_as_skipped(cli, tmp_path):
+    bare = {"PATH": os.defpath, "XDG_CONFIG_HOME": str(tmp_path), "HOME": str(tmp_path)}
+    bare |= {name: os.environ[name] for name in ("PYTHONPATH",) if name in os.environ}
+    done = cli("validate", "--csv", "--study", "encryptors", env=bare)
+    assert done.returncode == 0
+    assert "skipped 7 checks of encryptors: they need INET" in done.stderr
+    rows = pd.read_csv(io.StringIO(done.stdout))
+    assert set(rows.verdict) == {"skipped"}
+    assert rows.measured.isna().all()
+    assert 9.4145 in set(rows.expected)
 
 
 def test_an_unknown_study_is_named():

@@ -13,6 +13,7 @@ IPSEQ = "ini/ipseq.ini"
 IKE = "ini/ike.ini"
 PPK = "ini/ppk.ini"
 MKMP = "ini/mkmp.ini"
+ENCRYPTORS = "ini/encryptors.ini"
 FEATURES = "tests/scenarios/features.ini"
 EDGES = "tests/regression/edges.ini"
 
@@ -27,6 +28,10 @@ class Case:
     #: The points to run, as `rekeysim run -r` takes them.
     where: str | None = None
     repeat: int = 10
+    #: More options, as on the command line.
+    options: tuple[str, ...] = ()
+    #: For a config that the embedded engine refuses. Without INET the case is skipped.
+    inet_only: bool = False
 
     @property
     def name(self) -> str:
@@ -35,10 +40,15 @@ class Case:
     @property
     def overrides(self) -> list[str]:
         limit = [f"--sim-time-limit={self.seconds}s"] if self.seconds else []
-        return [f"--repeat={self.repeat}", *limit]
+        return [f"--repeat={self.repeat}", *limit, *self.options]
 
     def runs(self) -> list[Run]:
         return load_study(project_root() / self.ini, self.config, self.overrides).runs(self.where)
+
+
+def _encryptors(config: str, where: str, *options: str) -> Case:
+    """Runs on INET are slow and these are hardly random, so they are three, the fewest that can be tested."""
+    return Case(ENCRYPTORS, config, None, where, 3, options, inet_only=True)
 
 
 CASES = [
@@ -95,6 +105,12 @@ CASES = [
     Case(MKMP, "Ftp", 7, "$mss == 1452", repeat=2),
     Case(MKMP, "ProcessingTime", 2, '$suite == "ipst-des-md5" && $datagram == 1437', repeat=2),
     Case(MKMP, "RefreshPeriod", 12, "$period < 2", repeat=2),
+    _encryptors("L2Ping", '$scenario == "direct" || $scenario == "both"', "--sim-time-limit=164ms"),
+    _encryptors("L2Throughput", '$scenario == "both" && $shimRate == 32', "--sim-time-limit=103.5ms"),
+    _encryptors("L2SteadyState", "$msSinceStart == 1"),
+    _encryptors("L2Rotation", "$keyInterval == 0.1 && $keyRate == 2000", "--sim-time-limit=6s"),
+    _encryptors("L2Starvation", "$outage == 20", "--sim-time-limit=35s", "--*.alice.app[0].dataRate=100kbps"),
+    _encryptors("L2ShimLoss", "$shimRate == 32 && $frameLoss == 0.01", "--sim-time-limit=8s"),
     Case(FEATURES, "Transports"),
     Case(FEATURES, "TcpOptions", 20, "$minRto == 0.2"),
     Case(FEATURES, "TcpWindows", 10, "$mss == 80"),

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from rekeysim._results.study import Study, load_study
 # depend on INET's features, and so are the raw bytes of results, which depend on the maths library.
 INGREDIENTS = "tplx"
 _DIGEST_DIGITS = 8
+_NO_DIGEST = "-"
 
 
 def on_embedded(case: Case, program: Path) -> tuple[Baseline, dict[str, int]]:
@@ -39,8 +41,7 @@ def on_embedded(case: Case, program: Path) -> tuple[Baseline, dict[str, int]]:
                 cause = " ".join(answer.removeprefix("error").split())
                 raise rekeysim.RekeysimError(f"{case.name}, run {run.number} ({run.label}): {cause}")
         study = load_study(folder)
-    firsts = {name_point(study.variables, point): runs[0].number for point, runs in study.points.items()}
-    return _baseline(study), firsts
+    return _baseline(study), _firsts(study)
 
 
 def on_inet(case: Case) -> Baseline:
@@ -57,14 +58,30 @@ def on_inet(case: Case) -> Baseline:
         return _baseline(load_study(folder))
 
 
+def on_inet_alone(case: Case, installation: Installation) -> Baseline:
+    """The results and the fingerprints from one process, as INET's start-up outweighs a short run."""
+    with tempfile.TemporaryDirectory(prefix="rekeysim-") as folder:
+        numbers = [run.number for run in case.runs()]
+        found = _opp_run(case, numbers, installation, f"--result-dir={folder}")
+        study = load_study(folder)
+    results = _baseline(study)
+    points = {p: replace(runs, digests=[_NO_DIGEST] * len(runs.seeds)) for p, runs in results.points.items()}
+    return Baseline(results.metrics, points, {label: found[n] for label, n in _firsts(study).items()})
+
+
 def fingerprints(case: Case, numbers: dict[str, int], installation: Installation) -> dict[str, str]:
+    found = _opp_run(case, list(numbers.values()), installation, "--record-scalar-results=false")
+    return {label: found[number] for label, number in numbers.items()}
+
+
+def _opp_run(case: Case, numbers: list[int], installation: Installation, option: str) -> dict[int, str]:
     """OMNeT++ prints a run's fingerprint only when it is not the expected one, so zero is expected."""
     command = [
         project_root() / "simulations" / "run",
         *("-u", "Cmdenv", "-f", project_root() / case.ini, "-c", case.config),
-        *("-r", ",".join(map(str, numbers.values())), *case.overrides),
+        *("-r", ",".join(map(str, numbers)), *case.overrides),
         f"--fingerprint=0000-0000/{INGREDIENTS}",
-        "--record-scalar-results=false",
+        option,
         "--record-vector-results=false",
     ]
     done = subprocess.run(
@@ -73,7 +90,11 @@ def fingerprints(case: Case, numbers: dict[str, int], installation: Installation
     found = dict(re.findall(r"end of Run #(\d+)\.\.\..*?calculated: ([^,\s]+)", done.stdout, re.DOTALL))
     if len(found) != len(numbers):
         raise rekeysim.RekeysimError(f"{case.name} failed on INET:\n{done.stdout[-800:]}{done.stderr[-800:]}")
-    return {label: found[str(number)] for label, number in numbers.items()}
+    return {int(number): fingerprint for number, fingerprint in found.items()}
+
+
+def _firsts(study: Study) -> dict[str, int]:
+    return {name_point(study.variables, point): runs[0].number for point, runs in study.points.items()}
 
 
 def _baseline(study: Study) -> Baseline:

@@ -41,10 +41,14 @@ def regress(
     files = {case.name: folder / f"{case.name}.toml" for case in cases}
     if len(files) < len(cases):
         raise RekeysimError("two cases have the same ini file and config. Join their filters with ||.")
+    orphans = sorted(set(folder.glob("*.toml")) - set(files.values()))
+    if inet is None and (skipped := [case.name for case in cases if case.inet_only]):
+        print(f"Skipped, as they run on INET alone: {', '.join(skipped)}.")
+        cases = [case for case in cases if not case.inet_only]
+        files = {case.name: files[case.name] for case in cases}
     old = {name: baseline.read(file) for name, file in files.items() if file.exists()}
     new = _measure(cases, program, inet)
     status = _report(cases, old, new, inet is not None)
-    orphans = sorted(set(folder.glob("*.toml")) - set(files.values()))
     for orphan in orphans:
         print(f"{orphan.name} belongs to no case{', and is removed' if update else ''}.")
     if not update:
@@ -64,9 +68,12 @@ def regress(
 
 
 def _measure(cases: Sequence[Case], program: Path, inet: Installation | None) -> dict[str, Baseline]:
-    results, prints = {}, {}
+    results, prints, alone = {}, {}, {}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for case in cases:
+            if inet and case.inet_only:
+                alone[case.name] = pool.submit(engines.on_inet_alone, case, inet)
+                continue
             results[case.name], firsts = engines.on_embedded(case, program)
             if inet:
                 prints[case.name] = pool.submit(engines.fingerprints, case, firsts, inet)
@@ -74,9 +81,9 @@ def _measure(cases: Sequence[Case], program: Path, inet: Installation | None) ->
         return results
     omnetpp, models = dotted(omnetpp_version(inet.omnetpp_bin)), dotted(inet_version(inet.inet_root))
     versions = f"OMNeT++ {omnetpp}, INET {models}"
-    return {
-        name: replace(results[name], fingerprints=prints[name].result(), inet=versions) for name in results
-    }
+    results = {name: replace(results[name], fingerprints=prints[name].result()) for name in results}
+    results |= {name: future.result() for name, future in alone.items()}
+    return {name: replace(result, inet=versions) for name, result in results.items()}
 
 
 def _report(
@@ -90,11 +97,11 @@ def _report(
         before, after, found = old[case.name], new[case.name], findings[case.name]
         tested[case.name] = before, after
         moved, values_moved = _moved_runs(before, after)
-        digests += moved
+        digests += [] if case.inet_only else moved
         if any(moved):
             found.append(f"{sum(moved)} of {len(moved)} digests moved")
         elif values_moved:
-            found.append("metrics moved, with the same digests")
+            found.append("metrics moved" if case.inet_only else "metrics moved, with the same digests")
         on_inet = [
             before.fingerprints[p] != x for p, x in after.fingerprints.items() if p in before.fingerprints
         ]
@@ -103,7 +110,7 @@ def _report(
             found.append(f"{sum(on_inet)} of {len(on_inet)} INET fingerprints moved")
             if before.inet != after.inet:
                 found.append(f"they are from {before.inet}, and this is {after.inet}")
-            if not any(moved):
+            if not any(moved) and not case.inet_only:
                 # The embedded engine did not see this change, so only INET's own statistics can size it.
                 print(f"{case.name} moved on INET alone. Running all its seeds there.", flush=True)
                 tested[f"{case.name} on INET"] = before, engines.on_inet(case)

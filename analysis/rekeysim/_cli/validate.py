@@ -10,13 +10,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--study", nargs="+", action="extend", default=[], metavar="NAME", help="such as rrp (default: all)"
     )
     parser.add_argument(
-        "--engine", choices=("embedded", "inet"), default="embedded", help="default: embedded"
+        "--engine",
+        choices=("embedded", "inet"),
+        default="embedded",
+        help="default: embedded; checks that need INET run there, or are skipped without it",
     )
     parser.add_argument("-j", "--jobs", type=int, metavar="N", help="runs at a time (default: usable cores)")
 
 
 def execute(args: argparse.Namespace) -> int:
-    from rekeysim._validate.table import measure, surprises, tabulate
+    from rekeysim._validate.table import measure, skips, surprises, tabulate
 
     rows = measure(args.study, args.engine, args.jobs)
     table = tabulate(rows)
@@ -27,6 +30,8 @@ def execute(args: argparse.Namespace) -> int:
         for _, check in rows:
             if check.verdict == check.documented == "differs":
                 print(f"\n{check.name}: {check.reason}")
+    for skip in skips(rows):
+        print(f"rekeysim: note: {skip}", file=sys.stderr)
     problems = surprises(rows)
     for problem in problems:
         print(f"rekeysim: error: {problem}", file=sys.stderr)

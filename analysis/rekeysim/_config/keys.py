@@ -75,9 +75,11 @@ def _records_all_of_a_module(entry: Entry, network: Network) -> bool:
 
 
 def _maps_absent_modules(entry: Entry, targets: Collection[Target]) -> bool:
-    """A random stream is no mistake for an optional part, or for all applications of a host that has none."""
-    if object_option(entry.key) == "rng-0" and _absent_part(entry.key, targets):
-        return True
+    """A random stream is no mistake for an optional part, or for absent PPP links or applications."""
+    if object_option(entry.key) == "rng-0":
+        lacks_ppp = ".pppg$o[" in entry.key and not any(".ppp[" in path for path, _ in targets)
+        if lacks_ppp or _absent_part(entry.key, targets):
+            return True
     host = entry.key.removesuffix(".app[*].rng-0")
     return host != entry.key and any(name == "numApps" and matches(host, path) for path, name in targets)
 

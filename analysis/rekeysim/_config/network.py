@@ -375,6 +375,9 @@ def network_of(run: Run, embedded: bool, entries: tuple[Entry, ...] | None = Non
     name, library = run.variables["network"], project_library()
     component = library.get(name)
     if component and component.ned.kind == "network":
+        if embedded and (feature := component.setting("inetOnly")):
+            lack = Unsupported(f"{feature}, which the network {component.ned.name} needs")
+            raise entry.origin.error(lack.cause, lack.mend)
         # OMNeT++ finds a simple name only in the package of the ini file's folder.
         home = component.ned.origin.file
         if name == component.ned.full_name or (home and home.parent.samefile(run.study.ini_path.parent)):

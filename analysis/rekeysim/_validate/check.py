@@ -7,12 +7,14 @@ from typing import Literal
 
 import pandas as pd
 
+from rekeysim._errors import RekeysimError
+from rekeysim._inet.installation import find
 from rekeysim._paths import studies_dir
 from rekeysim._results import read_scalars
 from rekeysim._sweep.api import run
 from rekeysim._sweep.campaign import Engine
 
-Verdict = Literal["agrees", "differs"]
+Verdict = Literal["agrees", "differs", "skipped"]
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,13 @@ class Check:
     kind: Literal["predicted", "calibrated"] = "predicted"
     #: Why the figures differ. A check without a reason is documented to agree.
     reason: str = ""
+    #: Why the model could not be run, if it was not.
+    skipped: str = ""
 
     @property
     def verdict(self) -> Verdict:
+        if self.skipped:
+            return "skipped"
         return "agrees" if abs(self.measured - self.expected) <= self.tolerance else "differs"
 
     @property
@@ -48,6 +54,9 @@ class Bench:
 
     def means(self, study: str, config: str, *overrides: str, where: str | None = None) -> "pd.Series[float]":
         """Each scalar's mean over the runs, which must be repetitions of one point."""
+        return self.scalars(study, config, *overrides, where=where).groupby("name")["value"].mean()
+
+    def scalars(self, study: str, config: str, *overrides: str, where: str | None = None) -> pd.DataFrame:
         folder = run(
             studies_dir() / f"{study}.ini",
             config,
@@ -58,4 +67,13 @@ class Bench:
             overrides=[f"--{override}" for override in overrides],
             progress=False,
         )
-        return read_scalars(folder).groupby("name")["value"].mean()
+        return read_scalars(folder)
+
+    @staticmethod
+    def why_no_inet() -> str:
+        """The empty string if INET can be used."""
+        try:
+            find()
+        except RekeysimError as error:
+            return f"they need INET. {error}"
+        return ""

@@ -2,6 +2,7 @@
 
 import tempfile
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pandas as pd
 
 from rekeysim._errors import RekeysimError
 from rekeysim._sweep.campaign import Engine
-from rekeysim._validate import ike, ipseq, keys, mkmp, ppk, rrp
+from rekeysim._validate import encryptors, ike, ipseq, keys, mkmp, ppk, rrp
 from rekeysim._validate.check import Bench, Check
 
 STUDIES: dict[str, Callable[[Bench], Iterator[Check]]] = {
@@ -19,6 +20,7 @@ STUDIES: dict[str, Callable[[Bench], Iterator[Check]]] = {
     "ipseq": ipseq.checks,
     "ppk": ppk.checks,
     "mkmp": mkmp.checks,
+    "encryptors": encryptors.checks,
 }
 COLUMNS = ("study", "check", "source", "expected", "measured", "tolerance", "kind", "verdict")
 
@@ -31,7 +33,8 @@ def validate(
     """Published figures beside rekeysim's, each computed by running the model.
 
     The columns are ``study``, ``check``, ``source``, ``expected``, ``measured``, ``tolerance``, ``kind`` and
-    ``verdict``. A verdict other than the documented one gives a `UserWarning`.
+    ``verdict``. A verdict other than the documented one gives a `UserWarning`. Checks that need INET
+    run there whatever ``engine`` is. Without INET their verdict is ``skipped``, and ``measured`` is NaN.
     """
     rows = measure([studies] if isinstance(studies, str) else list(studies or ()), engine, jobs)
     for surprise in surprises(rows):
@@ -56,5 +59,10 @@ def surprises(rows: Rows) -> list[str]:
     return [
         f"{study}: {check.name}: the verdict is '{check.verdict}', but '{check.documented}' is documented"
         for study, check in rows
-        if check.verdict != check.documented
+        if check.verdict not in (check.documented, "skipped")
     ]
+
+
+def skips(rows: Rows) -> list[str]:
+    counts = Counter((study, check.skipped) for study, check in rows if check.skipped)
+    return [f"skipped {count} checks of {study}: {why}" for (study, why), count in counts.items()]

@@ -1,0 +1,48 @@
+"""The studies of ini/encryptors.ini against Ethernet's arithmetic."""
+
+import pytest
+
+from rekeysim import RekeysimError
+from rekeysim._config import list_configs
+from scenarios import assert_ledgers_balance, simulate
+
+
+def on_inet(folder, config, where, *overrides):
+    runs = simulate(folder, "encryptors", config, *overrides, engine="inet", filter=where)
+    assert_ledgers_balance(runs)
+    return runs
+
+
+@pytest.mark.parametrize("config", sorted(set(list_configs("encryptors")) - {"General"}))
+def test_the_embedded_engine_refuses_each_study_and_points_to_inet(tmp_path, config):
+    with pytest.raises(RekeysimError, match=r"encryptors.ini:\d+: .*not have Ethernet.*Use --engine inet"):
+        simulate(tmp_path, "encryptors", config)
+
+
+@pytest.mark.inet
+def test_a_shim_on_every_32nd_frame_costs_a_32nd_on_the_wire(tmp_path):
+    where = '$scenario == "encryptors" && $shimRate == 32'
+    run = on_inet(tmp_path, "L2Throughput", where, "--sim-time-limit=107ms").iloc[0]
+    one_segment = 1440 * 8 / 0.004
+    assert run.goodput == pytest.approx(10e9 * 1440 / (1530 + 8 / 32), abs=one_segment)
+    assert run.packetsDroppedInQueue == run.packetsOutOfSync == 0
+
+
+@pytest.mark.inet
+def test_the_key_rate_bounds_the_key_changes(tmp_path):
+    thin = ("--*.alice.app[0].dataRate=100kbps", "--*.qkd.initialStock=0b", "--warmup-period=11s")
+    runs = on_inet(
+        tmp_path, "L2Rotation", "$keyRate == 2000 && ($keyInterval == 0.1 || $keyInterval == 1)", *thin
+    )
+    changes = runs.groupby("keyInterval").keyChanges.sum()
+    assert changes[0.1] == pytest.approx(50 * 2000 / 256, rel=0.02)
+    assert changes[1] == pytest.approx(2 * 50, abs=2)
+
+
+@pytest.mark.inet
+def test_a_frame_is_deciphered_only_if_none_was_lost_since_its_shim(tmp_path):
+    run = on_inet(tmp_path, "L2ShimLoss", "$shimRate == 32 && $frameLoss == 0.01", "--repeat=1").iloc[0]
+    expected = sum(0.99**frames for frames in range(1, 33)) / 32
+    # Three standard errors of 167 groups of frames.
+    assert run.decipheredRatio == pytest.approx(expected, abs=0.07)
+    assert run.packetsOutOfSync > 5 * run.packetsLostOnLink > 0
