@@ -1,9 +1,9 @@
 """The encryptor module on INET's Ethernet, with a switch between the pair."""
 
 import pytest
-from scenarios import assert_ledgers_balance, simulate
 
 import rekeysim
+from scenarios import assert_ledgers_balance, simulate
 
 pytestmark = pytest.mark.inet
 
