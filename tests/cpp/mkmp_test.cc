@@ -1,10 +1,12 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <map>
 #include <random>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "key_fixture.h"
@@ -149,6 +151,37 @@ TEST(Mkmp, ThePeersRecoverFromTheLossOfAnyOneMessage) {
     }
 }
 
+// The cut starts with the S, R or ACK message of the second run, and is shorter or longer than a key's life.
+TEST(Mkmp, OnceACutIsOverNoKeyExpiresBecauseOfIt) {
+    for (const char* initiator : {"lower", "higher", "both"}) {
+        for (const Time cutAt : {Time(915ms), Time(925ms), Time(935ms)}) {
+            for (const Time length : {Time(500ms), Time(3s)}) {
+                SCOPED_TRACE(initiator + std::to_string(core::toSeconds(cutAt + length)));
+                MkmpWorld world(mkmpScenario({{"gracePeriod", 0.1}}, {{"initiator", initiator}}));
+                world.copies = [&](std::size_t) {
+                    const bool cut = world.now() > cutAt && world.now() < cutAt + length;
+                    return cut ? TwoPeers::Copies{} : TwoPeers::Copies{0s};
+                };
+                world.runUntil(cutAt + length + 100ms);
+                EXPECT_GT(world.metric("retransmissions"), 10);
+                EXPECT_EQ(world.dataLostOver(3s), 0);
+            }
+        }
+    }
+}
+
+TEST(Mkmp, ARunAddsAtMostTheGracePeriodToTheRefreshPeriod) {
+    for (const double grace : {0.0, 0.015, 1.0}) {
+        MkmpWorld world(mkmpScenario({{"gracePeriod", grace}, {"refreshmentFactor", 40}}));
+        const double period = (1 - (1.0 / 40)) + std::min(grace, 0.02);
+        world.runUntil(core::fromSeconds((10 * period) - 1e-3));
+        EXPECT_EQ(world.log.size(), 30U) << grace;
+        world.runUntil(core::fromSeconds((10 * period) + 1e-3));
+        EXPECT_EQ(world.log.size(), 31U) << grace;
+        EXPECT_EQ(world.metric("sessionKeyExpiries"), 0) << grace;
+    }
+}
+
 TEST(Mkmp, ALostAckIsSentAgainForTheRepeatedRMessage) {
     MkmpWorld world(mkmpScenario());
     world.copies = [](std::size_t n) { return n == 2 ? TwoPeers::Copies{} : TwoPeers::Copies{0s}; };
@@ -165,10 +198,38 @@ TEST(Mkmp, AReplayedMessageIsRejectedAtNoCost) {
         world.copies = [&](std::size_t n) {
             return n == replayed ? TwoPeers::Copies{0s, 0s, 1500ms, 2500ms} : TwoPeers::Copies{0s};
         };
-        world.runUntil(3600ms);
+        for (const Time replayAt : {Time(1500ms), Time(2500ms), Time(3400ms)}) {
+            // Data crosses while the late copies arrive, and between the runs.
+            world.runUntil(replayAt - 100ms);
+            world.sendDataUntil(replayAt + 100ms, 500us);
+        }
+        EXPECT_NEAR(world.metric("latencyMax"), 0.01, 1e-9) << replayed;
         EXPECT_EQ(world.metric("staleMessages"), 3) << replayed;
         EXPECT_EQ(world.log.size(), 12U);
         EXPECT_NEAR(world.metric("keyChangeDelay"), 0.022, 1e-9);
+    }
+}
+
+TEST(Mkmp, TheFirstMessageOfAnotherTunnelWithTheSameMasterKeyIsRejected) {
+    MkmpWorld other(mkmpScenario({{"tunnelCount", 2}}));
+    other.runUntil(1ms);
+    for (const char* source : {"manual", "qkd"}) {
+        Scenario scenario =
+            mkmpScenario({{"tunnelCount", 2}, {"tunnelIndex", 1}}, {{"masterKeySource", source}});
+        scenario.seed = 2;
+        TwoPeers world(scenario);
+        bool replayed = false;
+        world.network.drops = [&](const embedded::Packet& packet) {
+            if (!std::exchange(replayed, true)) {
+                embedded::Packet copy = packet;
+                copy.payload = other.log.at(0).encode();
+                world.network.take(std::move(copy));
+            }
+            return false;
+        };
+        world.runUntil(50ms);
+        EXPECT_EQ(world.metric("staleMessages"), 1) << source;
+        EXPECT_EQ(world.dataLostOver(2s), 0) << source;
     }
 }
 

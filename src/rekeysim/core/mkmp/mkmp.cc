@@ -71,11 +71,14 @@ class SessionKeyEngine : public Protocol, private SocketListener {
 
     Message sealed(Kind kind, Spi said, Nonce nonceS, Nonce nonceR) const;
     Association associate(const Message& r, Spi inbound, Spi outbound);
-    void use(const Association& association, Time born);
+    void use(const Association& association, Time born, Time runStart);
     void sendUntilAnswered(const Message& message, const Association& association = {});
     void transmit();
     Time now() const { return host_.now(); }
     Nonce newNonce() { return randomWord(seed_, noncesDrawn_++); }
+    Time birthAtResponder(Time runStart) const {
+        return std::min(now(), after(runStart, settings_.gracePeriod));
+    }
     Time endOfKey(Time born) const {
         return std::min(after(born, settings_.keyLifetime), context_.value().end);
     }
@@ -170,7 +173,8 @@ bool SessionKeyEngine::awaits(Kind kind) const {
 
 bool SessionKeyEngine::isFresh(const Message& message) const {
     if (message.masterKeyId > lastId_) {
-        return message.kind == Kind::s && message.nonceR == 0 && masterKeys_.offers(message.masterKeyId);
+        return message.kind == Kind::s && message.nonceR == settings_.firstNonce &&
+               masterKeys_.offers(message.masterKeyId);
     }
     if (!context_ || message.masterKeyId != lastId_) {
         return false;
@@ -249,7 +253,7 @@ void SessionKeyEngine::handle(const Message& message) {
 
 void SessionKeyEngine::install(const MasterKey& key) {
     abandon();
-    context_ = Context{key, after(now(), settings_.masterKeyLimit)};
+    context_ = Context{key, after(now(), settings_.masterKeyLimit), settings_.firstNonce};
     lastId_ = key.id;
     contextTimer_.startAt(context_->end);
     // In an event of its own, so that a peer that is about to answer an S message starts no run.
@@ -295,14 +299,14 @@ void SessionKeyEngine::complete(const Message& r) {
     context.acknowledged = r.encode();
     context.ack = sealed(Kind::ack, run.message.said, r.nonceS, r.nonceR).encode();
     host_.send(socket_, context.ack);
-    use(associate(r, run.message.said, r.said), now());
+    use(associate(r, run.message.said, r.said), now(), run.since);
 }
 
 // The peer's copy of the key is no older than the R message. However late the ACK is, this one must not
 // outlive the grace period of that.
 void SessionKeyEngine::confirm() {
     const Unanswered run = std::exchange(unanswered_, std::nullopt).value();
-    use(run.association, std::min(now(), after(run.since, settings_.gracePeriod)));
+    use(run.association, birthAtResponder(run.since), run.since);
 }
 
 void SessionKeyEngine::abandon() {
@@ -332,12 +336,15 @@ Association SessionKeyEngine::associate(const Message& r, Spi inbound, Spi outbo
     return association;
 }
 
-void SessionKeyEngine::use(const Association& association, Time born) {
+// S cannot tell which message of a slow run was lost, so it refreshes in time for the oldest copy of the key
+// that R can have.
+void SessionKeyEngine::use(const Association& association, Time born, Time runStart) {
     retransmitTimer_.stop();
     cache_.sendUnder(association, endOfKey(born));
     cache_.expire(association, endOfKey(now()));
     if (settings_.initiates) {
-        refreshTimer_.startAt(std::max(now(), after(born, settings_.refreshAge(settings_.keyLifetime))));
+        const Time due = after(birthAtResponder(runStart), settings_.refreshAge(settings_.keyLifetime));
+        refreshTimer_.startAt(std::max(now(), due));
     }
 }
 

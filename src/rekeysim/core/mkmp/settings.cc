@@ -9,6 +9,7 @@ namespace rekeysim::core::mkmp {
 
 Settings::Settings(const ProtocolContext& context)
     : port(static_cast<Port>(context.parameters.integer("mkmpPort"))),
+      firstNonce(static_cast<Nonce>(context.parameters.integer("tunnelIndex"))),
       masterKeyLifetime(context.parameters.duration("masterKeyLifetime")),
       keyLifetime(context.parameters.duration("keyInterval")),
       refreshmentFactor(context.parameters.number("refreshmentFactor")),

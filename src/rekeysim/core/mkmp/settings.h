@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rekeysim/core/mkmp/message.h"
 #include "rekeysim/core/protocol.h"
 
 namespace rekeysim::core::mkmp {
@@ -12,6 +13,8 @@ struct Settings {
     Time refreshAge(Time lifetime) const;
 
     Port port;
+    /// The N_R of a context's first run. It keeps apart tunnels that have the same manual master key.
+    Nonce firstNonce;
     bool initiates = false;
     /// This peer draws the QKD master keys, and its run goes on when both start one.
     bool leads = false;
