@@ -53,11 +53,15 @@ def test_what_cannot_work_is_refused(tmp_path, override, message):
 
 
 def test_processing_time_follows_table_1(tmp_path):
-    runs = simulate(tmp_path, "mkmp", "ProcessingTime", filter='$suite == "ipst-des-md5" && $datagram > 1000')
-    assert len(runs) == 10
-    for run in runs.reset_index().itertuples():
-        fragments = 1 if run.datagram <= 1436 else 2
-        seconds = fragments * 478e-6 + 8 * run.datagram / 4.3e6 + 8 * (run.datagram + 20) / 25.6e6
+    runs = simulate(tmp_path, "mkmp", "ProcessingTime", filter="$datagram > 1400").reset_index()
+    assert runs.groupby(["suite", "direction"], observed=True).ngroups == 8
+    for run in runs.itertuples():
+        iv, mac = 8 * ("des" in run.suite), 16 * ("md5" in run.suite)
+        largest = 1492 - 20 - 12 - iv - mac
+        assert {largest, largest + 1} <= set(runs.datagram)
+        seconds = (1 if run.datagram <= largest else 2) * 478e-6
+        seconds += 8 * run.datagram / 4.3e6 if iv else 0
+        seconds += 8 * (12 + iv + run.datagram) / 25.6e6 if mac else 0
         assert run.latency == pytest.approx(seconds, abs=1e-7)
 
 
