@@ -31,6 +31,7 @@ _PAPER_FIGURES = {
 @dataclass(frozen=True)
 class _Figures:
     metrics: tuple[str, ...]
+    x: str | None = None
     against: str | None = None
     col: str | None = None
 
@@ -38,7 +39,7 @@ class _Figures:
         """A user's config may have a shipped name and other contents."""
         recorded = {metric.name for metric in study.metrics} | {None}
         variables = {variable.name for variable in study.variables} | {None}
-        return {*self.metrics, self.against} <= recorded and self.col in variables
+        return {*self.metrics, self.against} <= recorded and {self.x, self.col} <= variables
 
 
 # The shipped studies whose result is not in the headline metrics.
@@ -75,7 +76,7 @@ _STUDY_FIGURES = {
     "PpkPolicy": _Figures(("decipheredRatio", "ppkCoverage", "ppkAgeMax")),
     "PpkRenewal": _Figures(("controlBytes", "ppksAgreed")),
     "PpkRotation": _Figures(("ppksAgreed", "ppkAge", "decipheredRatio"), col="outage"),
-    "Ftp": _Figures(("goodput",)),
+    "Ftp": _Figures(("goodput",), x="protection"),
     "ProcessingTime": _Figures(("latency",), col="direction"),
     "RefreshPeriod": _Figures(("decipheredRatio", "latency")),
     "BrokerLoad": _Figures(("brokerUtilization", "ppkDelay")),
@@ -92,7 +93,7 @@ class ChartSet:
 
 def default_charts(study: Study, width: float | str | None = None) -> ChartSet:
     if (own := _STUDY_FIGURES.get(study.config)) and own.suit(study):
-        return chosen_charts(study, own.metrics, against=own.against, col=own.col, width=width)
+        return chosen_charts(study, own.metrics, own.x, against=own.against, col=own.col, width=width)
     is_paper = (
         study.config == "TableIII"
         and {variable.name for variable in study.variables} >= _TABLE_III.keys()
