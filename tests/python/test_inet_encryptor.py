@@ -61,6 +61,79 @@ def test_a_frame_without_room_for_the_shim_is_dropped(tmp_path):
     assert result.goodput == 0
 
 
-def test_a_peer_that_is_no_encryptor_is_refused(tmp_path):
-    with pytest.raises(rekeysim.RekeysimError, match="no Encryptor has this name"):
-        run(tmp_path, "Rotation", '--*.left.peer="bob"')
+def test_frames_in_processing_count_against_the_queue(tmp_path):
+    options = ("--*.left.queueCapacity=10", "--*.left.processingDelay=990us", '--**.arp.typename="GlobalArp"')
+    result = run(tmp_path, "Rotation", *options).iloc[0]
+    # Ten of the 50 datagrams of each millisecond find a place.
+    assert result.packetsDroppedInQueue == DATAGRAMS * 40 / 50
+    assert result.packetsOutOfSync == 0
+
+
+@pytest.mark.parametrize(
+    ("peer", "problem"),
+    [
+        ("bob", "no Encryptor has this name"),
+        ("", "no Encryptor has this name"),
+        ("right[", "no Encryptor has this name"),
+        ("left", "this is the encryptor itself"),
+    ],
+)
+def test_a_wrong_peer_is_refused(tmp_path, peer, problem):
+    with pytest.raises(rekeysim.RekeysimError, match=f"left.peer: {problem}"):
+        run(tmp_path, "Rotation", f'--*.left.peer="{peer}"')
+
+
+TWO_PAIRS = """
+import inet.networklayer.configurator.ipv4.Ipv4NetworkConfigurator;
+import inet.node.ethernet.Eth10G;
+import inet.node.ethernet.EthernetSwitch;
+import rekeysim.inet.*;
+
+network TwoPairs
+{
+    submodules:
+        metrics: Metrics;
+        configurator: Ipv4NetworkConfigurator;
+        qkd: UnlimitedKeySource;
+        switch: EthernetSwitch;
+        host[4]: IpsecHost {
+            rekeying.peer = "host[" + string(index + 1 - 2 * (index % 2)) + "]";
+        }
+        box[4]: Encryptor {
+            peer = "box[" + string(index + 1 - 2 * (index % 2)) + "]";
+        }
+    connections:
+        for i=0..3 {
+            host[i].ethg++ <--> Eth10G <--> box[i].plain;
+            box[i].cipher <--> Eth10G <--> switch.ethg++;
+        }
+}
+"""
+
+TWO_PAIRS_INI = """
+[General]
+ned-path = .
+network = TwoPairs
+warmup-period = 1s
+sim-time-limit = 1.2s
+**.vector-recording = false
+*.metrics.*.scalar-recording = true
+**.scalar-recording = false
+**.rekeying.keyInterval = 10s
+*.host[*].numApps = 1
+*.host[*].app[0].typename = "PingSource"
+*.host[*].app[0].destAddress = "host[" + string(parent.index + 1 - 2 * (parent.index % 2)) + "]"
+*.host[*].app[0].startTime = 1s
+*.host[*].app[0].sendInterval = 10ms
+*.host[*].app[0].stopTime = 1.095s
+"""
+
+
+def test_two_pairs_share_a_switch_and_ipsec_counts_at_both_layers(tmp_path):
+    (tmp_path / "TwoPairs.ned").write_text(TWO_PAIRS)
+    (tmp_path / "pairs.ini").write_text(TWO_PAIRS_INI)
+    runs = simulate(tmp_path / "results", str(tmp_path / "pairs.ini"), "General", engine="inet")
+    assert_ledgers_balance(runs)
+    result = runs.iloc[0]
+    assert (result.pingsSent, result.pingAnsweredRatio) == (40, 1)
+    assert result.packetsSent == result.packetsDeciphered == 2 * 2 * 40

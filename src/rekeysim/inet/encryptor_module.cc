@@ -86,11 +86,15 @@ class EncryptorModule : public CoreModule {
 
     EncryptorModule* namedPeer() const {
         const std::string name = getParentModule()->par("peer").stdstringValue();
-        const omnetpp::cModule* node = getParentModule()->findModuleByPath(("^." + name).c_str());
-        if (node == nullptr) {
-            node = getParentModule()->findModuleByPath(name.c_str());
+        try {
+            const omnetpp::cModule* node = getParentModule()->findModuleByPath(("^." + name).c_str());
+            if (node == nullptr) {
+                node = getParentModule()->findModuleByPath(name.c_str());
+            }
+            return node == nullptr ? nullptr : dynamic_cast<EncryptorModule*>(node->getSubmodule("unit"));
+        } catch (const omnetpp::cRuntimeError&) {
+            return nullptr;  // a malformed path, for which the caller blames the parameter
         }
-        return node == nullptr ? nullptr : dynamic_cast<EncryptorModule*>(node->getSubmodule("unit"));
     }
 
     KeySourceModule& keySource() const {
