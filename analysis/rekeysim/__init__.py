@@ -9,6 +9,7 @@ __all__ = [
     "RekeysimError",
     "__version__",
     "compare",
+    "out_of_sync_probability",
     "plot",
     "read_histograms",
     "read_parameters",
@@ -29,6 +30,7 @@ __all__ = [
 _HOMES = {
     "__version__": "_version",
     "compare": "_compare",
+    "out_of_sync_probability": "_formula",
     "plot": "_plots",
     "read_histograms": "_results",
     "read_parameters": "_results",
@@ -47,6 +49,7 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from rekeysim._compare import compare
+    from rekeysim._formula import out_of_sync_probability
     from rekeysim._plots import plot, timeline
     from rekeysim._report import report
     from rekeysim._results import (

@@ -60,6 +60,8 @@ CASES = [
     Case(RRP, "Keepalive", 20, "$installedSas == 5 && $keyInterval == 100 && $keepaliveTimeout <= 2"),
     Case(RRP, "Overload", 20, "$keyInterval == 25 && $keepaliveTimeout == 2"),
     Case(RRP, "Agreement", 20, "$installedSas == 70 && $keyInterval == 25"),
+    Case(RRP, "Formula", 20, "$installedSas == 2 && $dropProbability == 0.2"),
+    Case(RRP, "FormulaJitter", 20, "$installedSas == 5 && $delaySpread == 150ms"),
     Case(RRP, "Laboratory", 10),
     Case(RRP, "OmitSingle", 20, "$omitAfter == 10 && $installedSas <= 5"),
     Case(RRP, "OmitBurst", 30),

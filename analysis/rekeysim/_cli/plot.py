@@ -29,6 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="a logarithmic axis for the metric (default: only for lines of epsilon)",
     )
+    parser.add_argument(
+        "--no-formula", action="store_true", help="leave the formula for UDP control off outOfSyncRatio"
+    )
 
 
 def execute(args: argparse.Namespace) -> int:
@@ -39,6 +42,8 @@ def execute(args: argparse.Namespace) -> int:
     where = conditions(args)
     study = load_study(args.paths, args.config, where)
     layout = {name: getattr(args, name) for name in ("kind", "x", "y", "hue", "row", "col", "against", "log")}
+    if args.no_formula:
+        layout["formula"] = False
     if args.metric or where or any(value is not None for value in layout.values()):
         charts = chosen_charts(study, args.metric, selected=list(where), width=args.width, **layout)
     else:

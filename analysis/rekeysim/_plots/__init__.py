@@ -28,6 +28,7 @@ def plot(
     col: str | None = None,
     against: str | None = None,
     log: bool | None = None,
+    formula: bool = True,
     width: float | str | None = None,
     where: Where | None = None,
     config: str | None = None,
@@ -42,6 +43,7 @@ def plot(
 
     `against` puts a second metric on the horizontal axis, and the values of `x` then label the points.
     `log` makes the axis of `metric` logarithmic, as it is by default for lines of ``epsilon``.
+    `formula` adds `out_of_sync_probability` to ``outOfSyncRatio``, at the points where it applies.
 
     `width` is ``"column"`` (3.5 in), ``"page"`` (7.16 in), a number of inches or a length such as ``"85mm"``.
     `where` keeps the runs with the given values, as in ``{"installedSas": 5, "dataRate": [1, 1.5]}``.
@@ -55,7 +57,18 @@ def plot(
     other = one_metric(study, against) if against else None
     summary = summarize_study(study, list(dict.fromkeys([drawn, other or drawn])))
     chart = plan_chart(
-        summary, drawn, x, hue, kind=kind, y=y, row=row, col=col, width=width, against=other, log=log
+        summary,
+        drawn,
+        x,
+        hue,
+        kind=kind,
+        y=y,
+        row=row,
+        col=col,
+        width=width,
+        against=other,
+        log=log,
+        formula=formula,
     )
     for warning in summary.warnings:
         warnings.warn(warning, stacklevel=2)

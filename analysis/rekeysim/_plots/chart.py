@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rekeysim._errors import RekeysimError
+from rekeysim._formula.recorded import formula_at_points
 from rekeysim._plots.style import COLUMN_WIDTH, PAGE_WIDTH, inches
 from rekeysim._results.study import Metric
 from rekeysim._results.summary import Summary
@@ -19,6 +20,7 @@ Kind = Literal["line", "bar", "heatmap"]
 #: The values of the facet variables in one panel.
 Panel = tuple[Value, ...]
 
+FORMULA = "formula_value"
 MAX_SERIES = 8
 MAX_PANELS = 24
 # These span many powers of ten.
@@ -38,13 +40,15 @@ class Cells:
     half_width: NDArray[np.float64]
     #: Why there is nothing to draw, by row and column.
     gaps: dict[tuple[int, int], str]
+    #: The out-of-sync formula, if the chart has it. NaN where it does not apply.
+    formula: NDArray[np.float64] | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Chart:
     config: str
     metric: Metric
-    #: The summary's rows for this metric.
+    #: The summary's rows for this metric, with a column `FORMULA` if that is drawn.
     table: pd.DataFrame
     #: None for a study without iteration variables.
     x: Variable | None
@@ -76,7 +80,7 @@ class Chart:
             for axis in (self.hue, self.x)
         )
         height, length = (len(axis.values) if axis else 1 for axis in (self.hue, self.x))
-        mean, half_width = np.full((2, height, length), np.nan)
+        mean, half_width, formula = np.full((3, height, length), np.nan)
         mean[down, across] = rows["mean"] / divisor
         half_width[down, across] = (rows["ci_high"] - rows["mean"]) / divisor
         measured = set(zip(down, across, strict=True))
@@ -86,7 +90,11 @@ class Chart:
             for place in itertools.product(range(height), range(length))
             if not shown[place]
         }
-        return Cells(np.where(shown, mean, np.nan), half_width, gaps)
+        if FORMULA not in rows:
+            return Cells(np.where(shown, mean, np.nan), half_width, gaps)
+        formula[down, across] = rows[FORMULA] / divisor
+        formula[formula <= 0 if self.log else False] = np.nan
+        return Cells(np.where(shown, mean, np.nan), half_width, gaps, formula)
 
 
 def plan_chart(
@@ -103,6 +111,7 @@ def plan_chart(
     width: float | str | None = None,
     against: Metric | None = None,
     log: bool | None = None,
+    formula: bool = True,
 ) -> Chart:
     """Lay out the rows of `summary` that have the `fixed` values. There must be some."""
     study = summary.study
@@ -153,6 +162,8 @@ def plan_chart(
             f"the rows, give a larger --width, or keep some with --where {facets[-1].name}=VALUE."
         )
     constants = tuple(variable for variable in free.values() if len(variable.values) == 1)
+    if formula and metric.scalar == "outOfSyncRatio" and kind != "heatmap" and not against:
+        table = _with_formula(summary, table)
     table = table.reset_index(drop=True)
     log = kind == "line" and _suits_logarithm(metric, table) if log is None else log
     chart = Chart(study.config, metric, table, across, series, facets, constants, kind, grid, size, log)
@@ -162,6 +173,11 @@ def plan_chart(
     return replace(
         chart, against=replace(chart, metric=against, table=other, log=_suits_logarithm(against, other))
     )
+
+
+def _with_formula(summary: Summary, table: pd.DataFrame) -> pd.DataFrame:
+    values = np.array(formula_at_points(summary.study))[table.index // len(summary.metrics)]
+    return table if np.isnan(values).all() else table.assign(**{FORMULA: values})
 
 
 def _suits_logarithm(metric: Metric, table: pd.DataFrame) -> bool:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from rekeysim._plots.chart import Cells, Chart
+from rekeysim._plots.chart import FORMULA, Cells, Chart
 from rekeysim._plots.heatmap import draw_heatmaps, write_in_cells
 from rekeysim._plots.scales import XScale, x_scale, y_scale
 from rekeysim._plots.series import draw_series, legend_handle
@@ -115,6 +115,8 @@ def _title(chart: Chart, panels: Collection[Cells], shown: str, letters: int) ->
         f"{chart.config}: {constants}" if constants else chart.config,
         f"{shown}, {n}" if most > 1 else f"{n}, so no intervals",
     ]
+    if FORMULA in chart.table:
+        lines.append("crosses: the formula for UDP control")
     if chart.against and chart.x:
         lines.append(f"points are labelled with {with_unit(chart.x.name, chart.x.unit)}")
     points = sum(cells.mean.size for cells in panels)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from numpy.typing import NDArray
 
 from rekeysim._plots.chart import Cells, Chart
 from rekeysim._plots.scales import XScale
@@ -36,6 +37,8 @@ def draw_series(axes: Axes, chart: Chart, cells: Cells, scale: XScale) -> None:
             # A point without a value stays NaN, which breaks the line there.
             style = line_style(index, scale)
             axes.errorbar(x, mean, yerr=half_width, elinewidth=0.8, capsize=2, label=label, **style)
+    if cells.formula is not None:
+        _draw_formula(axes, places, cells.formula, joined=not scale.categorical)
     notes = dict(cells.gaps)
     if chart.kind == "bar":
         # The axis hides a bar of no height.
@@ -43,6 +46,13 @@ def draw_series(axes: Axes, chart: Chart, cells: Cells, scale: XScale) -> None:
     _name_gaps(axes, [(places[place], place[0], note) for place, note in notes.items()])
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.grid(axis="y" if chart.kind == "bar" else "both", color="0.9", linewidth=0.5)
+
+
+def _draw_formula(axes: Axes, places: NDArray[np.float64], values: NDArray[np.float64], joined: bool) -> None:
+    for index, (x, y) in enumerate(zip(places, values, strict=True)):
+        if joined:
+            axes.plot(x, y, color=COLOURS[index], alpha=0.3, linewidth=3, zorder=1.5)
+        axes.plot(x, y, "x", color="black", markersize=3, markeredgewidth=0.6, zorder=3, gid="formula")
 
 
 def _name_gaps(axes: Axes, gaps: list[tuple[float, int, str]]) -> None:

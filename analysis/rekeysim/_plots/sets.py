@@ -34,6 +34,7 @@ class _Figures:
     x: str | None = None
     against: str | None = None
     col: str | None = None
+    log: bool | None = None
 
     def suit(self, study: Study) -> bool:
         """A user's config may have a shipped name and other contents."""
@@ -44,6 +45,8 @@ class _Figures:
 
 # The shipped studies whose result is not in the headline metrics.
 _STUDY_FIGURES = {
+    "Formula": _Figures(("outOfSyncRatio",), log=True),
+    "FormulaJitter": _Figures(("outOfSyncRatio",), log=True),
     "Laboratory": _Figures(("pingAnsweredRatio", "pingRtt")),
     "OmitSingle": _Figures(("pingAnsweredRatio", "resets")),
     "OmitBurst": _Figures(("pingAnsweredRatio", "resets")),
@@ -93,7 +96,9 @@ class ChartSet:
 
 def default_charts(study: Study, width: float | str | None = None) -> ChartSet:
     if (own := _STUDY_FIGURES.get(study.config)) and own.suit(study):
-        return chosen_charts(study, own.metrics, own.x, against=own.against, col=own.col, width=width)
+        return chosen_charts(
+            study, own.metrics, own.x, against=own.against, col=own.col, log=own.log, width=width
+        )
     is_paper = (
         study.config == "TableIII"
         and {variable.name for variable in study.variables} >= _TABLE_III.keys()
@@ -122,6 +127,7 @@ def chosen_charts(
     width: float | str | None = None,
     against: str | None = None,
     log: bool | None = None,
+    formula: bool = True,
 ) -> ChartSet:
     """One chart a metric. Names carry the choices, so that one choice does not overwrite another."""
     metrics = study.find_metrics(metric_names) or study.headline_metrics()
@@ -135,6 +141,7 @@ def chosen_charts(
     roles = {"against": against, "x": x, "y": y, "hue": hue, "row": row, "col": col}
     choices: list[str] = [kind] if kind else []
     choices += [] if log is None else ["log" if log else "linear"]
+    choices += [] if formula else ["noformula"]
     choices += [f"{role}={name}" for role, name in roles.items() if name]
     choices += [f"{name}={'+'.join(map(spell, study.variable(name).values))}" for name in selected]
     charts: dict[str, Chart] = {}
@@ -145,7 +152,18 @@ def chosen_charts(
                 break
             name = f"{stem}-{copy}"
         charts[name] = plan_chart(
-            summary, metric, x, hue, kind=kind, y=y, row=row, col=col, width=width, against=other, log=log
+            summary,
+            metric,
+            x,
+            hue,
+            kind=kind,
+            y=y,
+            row=row,
+            col=col,
+            width=width,
+            against=other,
+            log=log,
+            formula=formula,
         )
     return ChartSet(charts, summary.warnings)
 

@@ -1,0 +1,127 @@
+"""The formula itself."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rekeysim._errors import RekeysimError
+
+Numbers = float | NDArray[np.float64]
+
+#: The most key intervals that the delays of one link may span.
+MAX_SPREAD = 10_000
+_MAX_SAS = 100_000
+_NODES = 2048
+
+
+@dataclass(frozen=True)
+class Protocol:
+    installed_sas: int
+    key_interval: float
+    max_catch_up: int
+    retry_interval: float
+
+    @property
+    def ahead(self) -> int:
+        return self.installed_sas // 2
+
+    @property
+    def behind(self) -> int:
+        return self.installed_sas - 1 - self.ahead
+
+
+def out_of_sync_probability(
+    installed_sas: int,
+    key_interval: float,
+    drop_probability: float,
+    delay: float | tuple[float, float] = 0.0,
+    *,
+    max_catch_up: int | None = None,
+    retry_interval: float = 1.0,
+) -> float:
+    """The chance that a data packet arrives without its SA, under Rapid Rekeying with control over UDP.
+
+    This is the expected ``outOfSyncRatio``. Times are in seconds, and the arguments are the NED parameters
+    of the same names: `max_catch_up` is `installed_sas` by default. `delay` is one way. A pair
+    ``(least, most)`` is a delay drawn uniformly for each packet, so that packets overtake each other.
+
+    It assumes independent losses, plentiful keys, no queueing and no keepalive timeout. It does not hold
+    for TCP control or `advanceOnData`.
+    """
+    catch_up = installed_sas if max_catch_up is None else max_catch_up
+    for name, count in (("installed_sas", installed_sas), ("max_catch_up", catch_up)):
+        if not (1 <= count <= _MAX_SAS and count == int(count)):
+            raise RekeysimError(f"{name} must be a whole number from 1 to {_MAX_SAS}, not {count}.")
+    if catch_up < installed_sas // 2:
+        raise RekeysimError(
+            f"the formula needs a max_catch_up of at least half the window, {installed_sas // 2}. "
+            "Simulate a smaller one."
+        )
+    for name, period in (("key_interval", key_interval), ("retry_interval", retry_interval)):
+        if not 0 < period < math.inf:
+            raise RekeysimError(f"{name} must be a positive number of seconds, not {period}.")
+    if not 0 <= drop_probability < 1:
+        raise RekeysimError(
+            f"drop_probability must be at least 0 and below 1, not {drop_probability}. Write 5% as 0.05."
+        )
+    least, most = np.broadcast_to(np.asarray(delay, dtype=float), 2).tolist()
+    if not 0 <= least <= most < math.inf:
+        raise RekeysimError(f"delay must be 0 or more seconds, or (least, most) in that order, not {delay}.")
+    if most - least > MAX_SPREAD * key_interval:
+        raise RekeysimError(f"the delays span more than {MAX_SPREAD} key intervals. Give both in seconds.")
+
+    protocol = Protocol(int(installed_sas), key_interval, int(catch_up), retry_interval)
+    if least == most:
+        return float(in_order(protocol, drop_probability, drop_probability, 2 * least))
+    return reordered(protocol, drop_probability, least, most)
+
+
+def in_order(protocol: Protocol, drop: Numbers, return_drop: Numbers, round_trip: Numbers) -> Numbers:
+    """For a link that keeps the order of packets. Arrays give a probability for each element."""
+    resets = (1 - drop) * drop**protocol.max_catch_up
+    return _with_resets(protocol, drop ** (protocol.ahead + 1), resets, return_drop, round_trip)
+
+
+def reordered(protocol: Protocol, drop: float, least: float, most: float) -> float:
+    """For delays that are uniform from `least` to `most`, and drawn for each packet."""
+    # Time is in key intervals, and 0 is the earliest arrival of the request for the packet's own key.
+    spread = (most - least) / protocol.key_interval
+    nodes = (np.arange(_NODES) + 0.5) / _NODES
+
+    def log_absent(times: NDArray[np.float64], first: int) -> NDArray[np.float64]:
+        """The chance that no request from number `first` on has arrived, as a log to keep small ones."""
+        due = max(-math.ceil(spread), first)
+        total = np.full_like(times, _log_power(drop, due - first))
+        with np.errstate(divide="ignore"):
+            for request in range(due, math.ceil(spread) + 1):
+                total += np.log1p(-(1 - drop) * np.clip((times - request) / spread, 0, 1))
+        return total
+
+    # The packet's arrival is its phase in the interval plus its delay, so its density is a trapezium.
+    # Each side has its own nodes, as a side may be far narrower than the top.
+    side, top = min(spread, 1), abs(spread - 1)
+    arrivals = np.concatenate([side * nodes, side + top * nodes, side + top + side * nodes])
+    weights = np.concatenate([side * nodes, np.full(_NODES, top), side * (1 - nodes)])
+    behind = np.exp(log_absent(arrivals, -protocol.ahead))
+    past = -np.expm1(log_absent(arrivals, protocol.behind + 1))
+    missed = np.average(behind + past, weights=weights)
+
+    # A request starts a reset if it is the first to arrive of all from max_catch_up before it on.
+    others_absent = np.exp(log_absent(spread * nodes, -protocol.max_catch_up)) / (1 - (1 - drop) * nodes)
+    resets = (1 - drop) * others_absent.mean()
+    return float(_with_resets(protocol, missed, resets, drop, least + most))
+
+
+def _with_resets(
+    protocol: Protocol, missed: Numbers, resets: Numbers, return_drop: Numbers, round_trip: Numbers
+) -> Numbers:
+    """Adds the data that the master sends to a frozen window, until it hears of the slave's reset."""
+    frozen = round_trip + protocol.retry_interval * return_drop / (1 - return_drop)
+    share = resets * frozen / protocol.key_interval
+    return (missed + share) / (1 + share)
+
+
+def _log_power(base: float, exponent: int) -> float:
+    return 0.0 if exponent == 0 else exponent * math.log(base) if base else -math.inf
