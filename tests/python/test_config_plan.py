@@ -257,6 +257,18 @@ def test_value_on_its_limit_stays_within_it(tmp_path):
     assert plan_value(run, "bob.rekeying", "keyInterval") == "0.0001"
 
 
+def test_points_share_no_value_that_depends_on_another_parameter(tmp_path):
+    lines = "**.installedSas = 2 * this.maxCatchUp\n**.maxCatchUp = ${3, 4}"
+    runs = extend_rrp(tmp_path, lines).runs()
+    assert [plan_value(run, "bob.rekeying", "installedSas") for run in runs] == ["6", "8"]
+
+
+def test_a_text_that_suits_one_parameter_is_checked_anew_for_another(tmp_path):
+    check(extend_rrp(tmp_path, "**.installedSas = 7"))
+    with pytest.raises(RekeysimError, match="dropProbability = 7: 7 is out of range"):
+        check(extend_rrp(tmp_path, "**.link.dropProbability = 7"))
+
+
 def test_recording_switches(tmp_path):
     lines = """*.metrics.goodput.scalar-recording = true
 *.metrics.*.scalar-recording = false
@@ -280,6 +292,8 @@ def test_plan_escapes_its_fields_and_can_end_in_a_check(tmp_path):
     plan = make_plan(run, Path("a\\b.sca"), Path("c.vec"), result_dir="my results", check_only=True)
     assert plan_value(run, "bob.ipsec", "policies") == r"PROTECT;\n\tBYPASS"
     assert 'header\tattr resultdir "my results"\n' in plan
+    odd = make_plan(run, Path(), Path(), result_dir="a\tb\nc\\")
+    assert "header\t" + r'attr resultdir "a\\tb\\nc\\\\"' in odd.split("\n")
     assert plan.endswith("\noutput\ta\\\\b.sca\tc.vec\ncheck\n")
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
@@ -35,7 +35,8 @@ class Entry:
 
     key: str
     value: str
-    origin: Origin
+    # Entries are hashed for each run, and a path is slow to hash.
+    origin: Origin = field(hash=False)
     section: str = ""
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from .entries import Entry, Fault, Origin, Unsupported, blame, suggestion
@@ -63,6 +63,11 @@ class Sweep:
     templates: tuple[Template, ...]
     names: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
+
+    @cached_property
+    def varying(self) -> tuple[int, ...]:
+        """The places of the templates that hold a variable."""
+        return tuple(place for place, template in enumerate(self.templates) if len(template.parts) > 1)
 
 
 def expand(entries: Sequence[Entry]) -> Sweep:

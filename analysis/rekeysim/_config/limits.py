@@ -2,13 +2,17 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
+from typing import NoReturn, cast
 
-from .entries import Fault, suggestion
-from .expressions import evaluate_constant
+from . import values
+from .entries import Fault, Unsupported, suggestion
+from .expressions import evaluate, evaluate_constant
 from .ned_syntax import Declaration
-from .values import Span, Value, as_double, quote
+from .values import Kind, Span, Value, as_double, quote
 
 
+@lru_cache(maxsize=4096)
 def allowed_range(declaration: Declaration) -> Span:
     """``@min`` and ``@max``. A limit without a unit is in the parameter's."""
 
@@ -41,6 +45,21 @@ def within_limits(value: Value, declaration: Declaration) -> Value:
         cause = f"its draws, {found}, leave the range" if value.code else f"{found} is out of range"
         raise Fault(cause, f"Make {declaration.name} {' and '.join(wanted)}.")
     return value if value.code else replace(value, number=least)
+
+
+@lru_cache(maxsize=8192)
+def self_contained_value(text: str, declaration: Declaration) -> Value | None:
+    """The value of a sound expression that names no parameter and no file: it is the same at all points."""
+
+    def refuse(name: str) -> NoReturn:
+        raise Unsupported(name)
+
+    try:
+        value = evaluate(text, refuse, refuse)
+        value = values.cast(value, cast(Kind, declaration.type), declaration.setting("unit"))
+        return within_limits(value, declaration)
+    except Fault:
+        return None
 
 
 def _snap(number: float, low: float, high: float) -> float:

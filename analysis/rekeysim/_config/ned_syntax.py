@@ -83,7 +83,7 @@ class Assignment:
     origin: Origin
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Declaration:
     name: str
     type: str

@@ -15,7 +15,7 @@ from . import values
 from .entries import Entry, Fault, Origin, Unsupported, shown, split_key, suggestion
 from .expressions import evaluate
 from .library import INET_STAND_INS, Component, project_library
-from .limits import within_limits
+from .limits import self_contained_value, within_limits
 from .ned_syntax import Assignment, Declaration, Part
 from .patterns import matches
 from .settings import Settings
@@ -23,6 +23,7 @@ from .study import Run
 from .values import Kind, Value
 
 _MAX_MODULES = 50_000
+_KINDS = get_args(Kind)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +88,9 @@ class Network:
         """All parameters that can be worked out, each after those that it refers to."""
         for module in self.modules:
             for declaration in module.declarations:
-                with suppress(_Unknowable):
-                    self._parameter(module, declaration)
+                if (module.path, declaration.name) not in self._parameters:
+                    with suppress(_Unknowable):
+                        self._parameter(module, declaration)
         return list(self._parameters.values())
 
     def is_stale(self) -> bool:
@@ -248,12 +250,15 @@ class Network:
         return self._parameters[key]
 
     def _value(self, source: Source, declaration: Declaration) -> Value:
-        if declaration.type not in get_args(Kind):
+        if declaration.type not in _KINDS:
             raise Unsupported(f"parameters of type {declaration.type}")
         if source.entry.value == "ask":
             raise Fault("a sweep cannot ask for a value", "Write the value.")
+        limited = self.embedded or declaration.origin.file != INET_STAND_INS
+        if limited and (value := self_contained_value(source.entry.value, declaration)):
+            return value
         value = self._evaluate(source, cast(Kind, declaration.type), declaration.setting("unit"))
-        if declaration.origin.file == INET_STAND_INS and not self.embedded:
+        if not limited:
             return value
         try:
             return within_limits(value, declaration)
@@ -382,9 +387,11 @@ def network_of(run: Run, embedded: bool, entries: tuple[Entry, ...] | None = Non
         home = component.ned.origin.file
         if name == component.ned.full_name or (home and home.parent.samefile(run.study.ini_path.parent)):
             entries = object_entries(run) if entries is None else entries
-            if _build(name, entries, embedded, run.study.section.origin).is_stale():
-                _build.cache_clear()
-            return _build(name, entries, embedded, run.study.section.origin)
+            build = partial(_build, name, entries, embedded, run.study.section.origin)
+            if not (network := build()).is_stale():
+                return network
+            _build.cache_clear()
+            return build()
     if not embedded and not name.startswith("rekeysim."):
         return None
     names = library.networks()

@@ -24,9 +24,9 @@ def make_plan(run: Run, sca: Path, vec: Path, *, result_dir: str, check_only: bo
         f"time\t{options.limit!r}\t{options.warmup!r}",
         *(f"rng\t{index}\t{seed}" for index, seed in enumerate(options.seeds)),
         _model(network),
-        *(f"header\t{_escape(line)}" for line in header(run, result_dir)),
+        _each_line("header", header(run, result_dir)),
         *_results(network, options.vectors),
-        _line("output", str(sca), str(vec)),
+        f"output\t{_escape(str(sca))}\t{_escape(str(vec))}",
         "check" if check_only else "run",
     ]
     return "\n".join(lines) + "\n"
@@ -61,8 +61,14 @@ def _escape(field: str) -> str:
     return field.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n")
 
 
+@lru_cache(maxsize=8192)
 def _line(*fields: str) -> str:
     return "\t".join(map(_escape, fields))
+
+
+def _each_line(keyword: str, lines: list[str]) -> str:
+    """Lines of a result file. They hold no tab or newline, because such a field is quoted and escaped."""
+    return f"{keyword}\t" + f"\n{keyword}\t".join(lines).replace("\\", "\\\\")
 
 
 @lru_cache(maxsize=1024)
@@ -87,7 +93,8 @@ def _parameter(parameter: Parameter) -> str:
 
 @lru_cache(maxsize=1024)
 def _results(network: Network, vectors: bool) -> tuple[str, ...]:
-    lines = [f"record\t{_escape(record)}" for record in parameter_records(network)]
+    records = list(parameter_records(network))
+    lines = [_each_line("record", records)] if records else []
     lines += _scalars(network)
     lines += _vectors(network) if vectors else ()
     return ("\n".join(lines),) if lines else ()

@@ -61,11 +61,16 @@ class Study:
         """The first entry for each key."""
         return {template.entry.key: template for template in reversed(self.sweep.templates)}
 
+    @cached_property
+    def _all_runs(self) -> "tuple[Run, ...]":
+        """Kept, because a run remembers its variables and entries."""
+        return tuple(Run(self, number) for number in range(len(self.sweep.rows)))
+
     def runs(self, filter: str | None = None) -> "list[Run]":
         """The runs that ``opp_run -r FILTER`` selects, each once."""
-        count = len(self.sweep.rows)
         if filter is None or not filter.strip():
-            return [Run(self, number) for number in range(count)]
+            return list(self._all_runs)
+        count = len(self.sweep.rows)
         try:
             if re.fullmatch(r"[\d\s,.-]+", filter, re.A):
                 runs = [Run(self, number) for number in _run_list(filter, count)]
@@ -96,7 +101,8 @@ class Run:
 
     @property
     def repetition(self) -> int:
-        return int(self._loops["repetition"])
+        sweep = self.study.sweep
+        return int(sweep.rows[self.number][sweep.names.index("repetition")])
 
     @property
     def seed_set(self) -> int:
@@ -105,14 +111,16 @@ class Run:
     @property
     def itervars(self) -> dict[str, str]:
         """The iteration variables from the outermost loop in. Unnamed ones are ``0``, ``1``, ..."""
-        return {name: value for name, value in self._loops.items() if name != "repetition"}
+        loops = self._loops
+        del loops["repetition"]
+        return loops
 
     @property
     def label(self) -> str:
         """What follows ``Run N:`` in the output of ``opp_run -q runs``."""
         return _label(self._loops)
 
-    @property
+    @cached_property
     def file_stem(self) -> str:
         """OMNeT++'s default name for the result files, without folder and suffix."""
         return f"{self.study.config}-{self.variables['iterationvarsf']}#{self.repetition}"
@@ -152,8 +160,11 @@ class Run:
     @cached_property
     def entries(self) -> tuple[Entry, ...]:
         """The config's entries in precedence order, overrides first, with the variables filled in."""
-        variables = self.variables
-        return tuple(template.fill(variables) for template in self.study.sweep.templates)
+        variables, sweep = self.variables, self.study.sweep
+        entries = [template.entry for template in sweep.templates]
+        for place in sweep.varying:
+            entries[place] = sweep.templates[place].fill(variables)
+        return tuple(entries)
 
     def option_entry(self, name: str) -> Entry | None:
         template = self.study.options.get(name)
@@ -209,14 +220,16 @@ def _locate(ini: str | Path) -> Path:
 
 
 def _text(entry: Entry) -> str:
+    if not entry.value.startswith('"'):
+        return entry.value
     with blame(entry):
-        return evaluate_constant(entry.value, "string").text if entry.value.startswith('"') else entry.value
+        return evaluate_constant(entry.value, "string").text
 
 
 def _option_variable(template: Template, variables: Mapping[str, str]) -> str:
-    with blame(template.entry):
-        for name in template.parts[1::2]:
-            if name not in variables:
+    for name in template.parts[1::2]:
+        if name not in variables:
+            with blame(template.entry):
                 raise Fault(f"${{{name}}} has no value yet when this option is read", "Do without it.")
     entry = template.fill(variables)
     if entry.key != "seed-set":

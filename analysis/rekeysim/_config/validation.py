@@ -18,10 +18,9 @@ def validate(study: Study, runs: Sequence[Run], engine: str) -> None:
     embedded = engine == "embedded"
     _check_study(study, runs, embedded)
     checked: set[Entry] = set()
-    varying = [place for place, template in enumerate(study.sweep.templates) if len(template.parts) > 1]
     points: dict[Network, Run] = {}
     for run in runs:
-        for entry in (run.entries[place] for place in varying) if checked else run.entries:
+        for entry in (run.entries[place] for place in study.sweep.varying) if checked else run.entries:
             if entry not in checked:
                 checked.add(entry)
                 _check_entry(entry, embedded)
