@@ -1,12 +1,14 @@
 """A result folder holds complete runs of one sweep, whatever happens to the sweep."""
 
+import itertools
+import math
 import os
 import resource
 import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,7 @@ import rekeysim
 from rekeysim._config import load_study
 from rekeysim._paths import studies_dir
 from rekeysim._sweep.driver import finished, staged_file
+from rekeysim._sweep.embedded import embedded_driver
 from sweeps import both_engines, contents, mine, needs_proc, study_with, sweep, wait_until
 
 
@@ -106,6 +109,14 @@ def test_a_run_over_its_time_is_killed_and_the_rest_go_on(tmp_path, engine):
     with pytest.raises(rekeysim.RekeysimError, match=r"(?s)1 of 3 runs.*Run 1 .*of 2 s.*-r 1 .*--timeout 2"):
         mine(tmp_path, line, engine=engine, jobs=1, timeout=2, overrides=[])
     assert sorted(contents(tmp_path / "out")) == ["Mine-t=0.1-#0.sca", "Mine-t=0.2-#0.sca"]
+
+
+def test_a_long_run_holds_up_no_other_worker_when_plans_are_larger_than_a_pipe(tmp_path):
+    limits = "sim-time-limit = ${t=1000000, 1..11}s"
+    runs = load_study(study_with(tmp_path, f'description = "{"x" * 100_000}"', limits), "Mine").runs()
+    with closing(embedded_driver(2, math.inf, tmp_path).execute(runs, tmp_path)) as outcomes:
+        first = list(itertools.islice(outcomes, 6))
+    assert all(outcome.error is None and outcome.run.number != 0 for outcome in first)
 
 
 def run_with_file_limit(command, folder, size):

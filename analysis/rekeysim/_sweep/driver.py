@@ -57,13 +57,18 @@ class Watch:
 
 def staged_file(staging: Path, run_number: int | str, suffix: str) -> Path:
     """Where a run writes. No tool takes this name for a result file."""
-    return staging / f"{run_number}{suffix}.part"
+    return staging / _staged_name(run_number, suffix)
 
 
 def staged_files(staging: Path, run_number: int) -> tuple[tuple[str, Path], ...]:
     """What a run has written, by suffix."""
-    files = ((suffix, staged_file(staging, run_number, suffix)) for suffix in SUFFIXES)
-    return tuple((suffix, file) for suffix, file in files if file.exists())
+    # Most are absent, and to make a Path takes longer than to look.
+    present = (s for s in SUFFIXES if os.access(f"{staging}/{_staged_name(run_number, s)}", os.F_OK))
+    return tuple((suffix, staged_file(staging, run_number, suffix)) for suffix in present)
+
+
+def _staged_name(run_number: int | str, suffix: str) -> str:
+    return f"{run_number}{suffix}.part"
 
 
 def finished(run: Run, staging: Path) -> Outcome:
@@ -84,7 +89,7 @@ def timed_out(seconds: float) -> str:
 
 def _is_closed(file: Path, suffix: str) -> bool:
     """A run ends in a blank line. So does its header, and there a scalar file may have been cut."""
-    with file.open("rb") as stream:
+    with file.open("rb", buffering=0) as stream:
         if suffix == ".vec":
             stream.seek(max(0, os.fstat(stream.fileno()).st_size - 2))
             return stream.read() == b"\n\n"

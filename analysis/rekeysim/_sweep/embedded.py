@@ -3,13 +3,13 @@
 import math
 import os
 import re
-import selectors
+import select
 import subprocess
 import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,21 +82,32 @@ class _Engine:
         self.pending: deque[Run] = deque()
         self.last_sent = 0.0
         self._unread = b""
+        self.unsent = bytearray()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by stop)
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(
-            [engine_program()], stdin=pipe, stdout=pipe, stderr=self._log, process_group=group
+            [engine_program()], bufsize=0, stdin=pipe, stdout=pipe, stderr=self._log, process_group=group
         )
         assert self._process.stdin and self._process.stdout
-        self._input, self.output = self._process.stdin, self._process.stdout
+        self.input, self.output = self._process.stdin, self._process.stdout
+        # A pipe holds few plans, and to wait for one engine to read would leave the others idle.
+        os.set_blocking(self.input.fileno(), False)
 
     def send(self, run: Run, plan: str) -> None:
         self.pending.append(run)
         self.last_sent = time.monotonic()
-        # A dead engine shows as the end of its output, after the answers that it did give.
-        with suppress(BrokenPipeError):
-            self._input.write(plan.encode(errors="surrogateescape"))
-            self._input.flush()
+        self.unsent += plan.encode(errors="surrogateescape")
+        self.flush()
+
+    def flush(self) -> None:
+        """Write as much as the pipe takes."""
+        try:
+            del self.unsent[: os.write(self.input.fileno(), self.unsent)]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:
+            # A dead engine shows as the end of its output, after the answers that it did give.
+            self.unsent.clear()
 
     def receive(self) -> list[str] | None:
         """The answers that have arrived, or None if the process has ended."""
@@ -113,8 +124,7 @@ class _Engine:
     def stop(self) -> None:
         self._process.kill()
         self._process.wait()
-        with suppress(BrokenPipeError):
-            self._input.close()
+        self.input.close()
         self.output.close()
         self._log.close()
 
@@ -125,18 +135,17 @@ def _answers(
     """Each run with its error, if any."""
     todo = deque(runs)
     engines: list[_Engine] = []
-    # Without a queue, a run starts when it is sent, and no write waits for an engine that hangs.
+    # Without a queue, a run starts when it is sent.
     depth = _QUEUE_DEPTH if timeout == math.inf else 1
-    with process_group() as group, selectors.DefaultSelector() as selector:
+    with process_group() as group:
         try:
             while todo or any(engine.pending for engine in engines):
                 while len(engines) < min(jobs, len(runs)):
                     engines.append(_Engine(group))
                     watch.require_unchanged()
-                    selector.register(engines[-1].output, selectors.EVENT_READ, engines[-1])
                 _feed(engines, todo, plan, depth)
                 now = time.monotonic()
-                ready = [key.data for key, _ in selector.select(POLL_SECONDS)]
+                ready = _wait(engines)
                 for engine in list(engines):
                     if engine in ready and (lines := engine.receive()) is not None:
                         for line in lines:
@@ -144,7 +153,6 @@ def _answers(
                             yield run, _error_in(line, run)
                     elif engine in ready or (engine.pending and now - engine.last_sent > timeout):
                         cause = engine.cause_of_death() if engine in ready else timed_out(timeout)
-                        selector.unregister(engine.output)
                         engines.remove(engine)
                         engine.stop()
                         if engine.pending:
@@ -153,6 +161,20 @@ def _answers(
         finally:
             for engine in engines:
                 engine.stop()
+
+
+def _wait(engines: list[_Engine]) -> list[_Engine]:
+    """The engines that have answered or ended. Meanwhile, pipes that have room are filled."""
+    poll = select.poll()
+    for engine in engines:
+        poll.register(engine.output, select.POLLIN)
+        if engine.unsent:
+            poll.register(engine.input, select.POLLOUT)
+    ready = dict(poll.poll(1000 * POLL_SECONDS))
+    for engine in engines:
+        if engine.input.fileno() in ready:
+            engine.flush()
+    return [engine for engine in engines if engine.output.fileno() in ready]
 
 
 def _feed(engines: list[_Engine], todo: deque[Run], plan: Callable[[Run], str], depth: int) -> None:
@@ -166,11 +188,11 @@ def _feed(engines: list[_Engine], todo: deque[Run], plan: Callable[[Run], str], 
 
 
 def _error_in(answer: str, run: Run) -> str | None:
-    match [_unescape(field) for field in answer.split("\t")]:
+    match answer.split("\t"):
         case ["ok", _, _]:
             return None
         case ["error", path, name, message]:
-            return str(explain(run, path, name, message))
+            return str(explain(run, *map(_unescape, (path, name, message))))
     raise RekeysimError(f"{engine_program()} gave the unknown answer {answer!r}. Install rekeysim again.")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from rekeysim._config import Entry, Run
@@ -25,13 +26,18 @@ class Input:
 
 def data_files(run: Run) -> list[Input]:
     """The files that parameters are read from."""
-    named = (_input(entry, name) for entry in run.entries for name in _READS_FILE.findall(entry.value))
+    named = (_input(entry, name) for entry in run.entries for name in _file_names(entry.value))
     return [each for each in named if each.path.is_file()]
 
 
 def model_files(run: Run) -> list[Input]:
     """The user's own NED files and libraries."""
     return [each for each in (*_ned_files(run), *_libraries(run)) if each.path.is_file()]
+
+
+@lru_cache(maxsize=4096)
+def _file_names(value: str) -> tuple[str, ...]:
+    return tuple(_READS_FILE.findall(value))
 
 
 def _ned_files(run: Run) -> Iterator[Input]:

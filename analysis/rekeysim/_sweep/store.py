@@ -52,7 +52,9 @@ class Store:
         }
 
     def _files(self, stem: str) -> list[tuple[str, Path]]:
-        files = ((suffix, self.directory / f"{stem}{suffix}") for suffix in SUFFIXES)
+        # Most are absent, and to make a Path takes longer than to look.
+        present = (each for each in SUFFIXES if os.access(f"{self.directory}/{stem}{each}", os.F_OK))
+        files = ((suffix, self.directory / f"{stem}{suffix}") for suffix in present)
         return [(suffix, file) for suffix, file in files if file.is_file()]
 
     def _stems(self) -> set[str]:
@@ -170,12 +172,13 @@ class Store:
     def commit(self, outcome: Outcome) -> None:
         """Give a run's files their final names. It is done once all of them match the journal."""
         stem = outcome.run.file_stem
-        with self._journal.open("a", encoding="utf-8") as journal:
+        with self._journal.open("ab") as journal:
             # The line break comes first, in case the line before is torn.
-            journal.write("\n" + json.dumps([stem, _checksums(outcome.files)]))
+            journal.write(b"\n" + json.dumps([stem, _checksums(outcome.files)]).encode())
         for suffix, file in sorted(outcome.files, key=lambda pair: pair[0] == ".sca"):
             final = self.directory / f"{stem}{suffix}"
-            final.parent.mkdir(exist_ok=True)
+            if "/" in suffix:
+                final.parent.mkdir(exist_ok=True)
             file.replace(final)
         self.done[slot_of(outcome.run)] = self.directory / f"{stem}.sca"
 
