@@ -130,6 +130,32 @@ def test_table_iii_gives_the_papers_four_figures(table_iii, tmp_path, capsys):
         assert b"/Type3" not in (tmp_path / f"figure{number}.pdf").read_bytes()
 
 
+def plot_on_cores(cores, *arguments):
+    """In a process of its own, because one that has threads does not fork."""
+    script = f"""
+import sys
+from rekeysim._cli import main
+from rekeysim._plots import files
+files.usable_cores = lambda: {cores}
+sys.exit(main())"""
+    command = [sys.executable, "-c", script, "plot", *arguments, "--metric", "goodput", "decipheredRatio"]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_figures_and_errors_are_the_same_from_a_second_process(tmp_path):
+    write_sweep(tmp_path, {"delay": [1, 5]}, scalars)
+    one, two = (plot_on_cores(cores, tmp_path, "-o", tmp_path / str(cores)) for cores in (1, 2))
+    files = [[Path(line) for line in done.stdout.splitlines()] for done in (one, two)]
+    assert len(files[0]) == 6
+    assert [(f.name, f.read_bytes()) for f in files[0]] == [(f.name, f.read_bytes()) for f in files[1]]
+
+    (blocked := files[1][-2]).unlink()
+    blocked.mkdir()
+    failed = plot_on_cores(2, tmp_path, "-o", blocked.parent)
+    assert (failed.returncode, len(failed.stdout.splitlines())) == (1, 3)
+    assert failed.stderr.startswith(f"rekeysim: error: {blocked}: cannot write there")
+
+
 def test_a_partial_table_iii_gives_what_it_can(tmp_path):
     def keep(point, _):
         return point["installedSas"] == 15 and point["keyInterval"] < 200

@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from rekeysim._cli._figure import add_figure_arguments, add_metric_argument, conditions, output_folder
+from rekeysim._cli._overhead import low_overhead
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,8 +35,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
+@low_overhead()
 def execute(args: argparse.Namespace) -> int:
-    from rekeysim._plots.files import write_chart
+    from rekeysim._plots.files import write_charts
     from rekeysim._plots.sets import chosen_charts, default_charts
     from rekeysim._results.study import load_study
 
@@ -50,9 +52,7 @@ def execute(args: argparse.Namespace) -> int:
         charts = default_charts(study, args.width)
 
     folder = output_folder(args)
-    for name, chart in charts.by_name.items():
-        for path in write_chart(chart, folder, name):
-            print(path, flush=True)
+    write_charts(charts.by_name, folder, lambda path: print(path, flush=True))
     for warning in charts.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     for name in charts.left_out:

@@ -3,6 +3,7 @@
 import argparse
 import logging
 
+from rekeysim._cli._overhead import low_overhead
 from rekeysim._cli._study import add_study_arguments
 
 
@@ -38,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
+@low_overhead()
 def execute(args: argparse.Namespace) -> int:
     from rekeysim._sweep.api import run
 

@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from rekeysim._cli._figure import add_metric_argument, add_result_arguments, conditions
+from rekeysim._cli._overhead import low_overhead
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     formats.add_argument("--latex", action="store_true", help="print a LaTeX table that needs booktabs")
 
 
+@low_overhead()
 def execute(args: argparse.Namespace) -> int:
     from rekeysim._results.study import load_study
     from rekeysim._results.summary import summarize_study
