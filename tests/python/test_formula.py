@@ -152,6 +152,7 @@ def test_a_link_drawn_once_a_run_gives_the_mean_over_links(tmp_path):
         ["**.link.drawPerPacket = true", "**.link.delay = exponential(20ms)"],
         ["**.link.drawPerPacket = true", "**.link.delay = max(uniform(0ms, 90ms), 20ms)"],
         ["**.link.drawPerPacket = true", "**.link.dropProbability = simTime() < 1s ? 0 : 0.5"],
+        ["**.link.meanBurstLength = 100ms"],
         ["*.alice.app[0].dataRate = 10Mbps"],
     ],
 )

@@ -26,7 +26,7 @@ _ASSUMED = {
         "omitCount": "0",
     },
     "rekeysim.inet.UnlimitedKeySource": {"outages": '""', "store": '"plain"', "delivery": '"direct"'},
-    "rekeysim.inet.LossyChannel": {},
+    "rekeysim.inet.LossyChannel": {"meanBurstLength": "0s"},
 }
 _OPERATORS: dict[str, Callable[[Numbers, Numbers], Numbers]] = {
     "+": operator.add,

@@ -18,6 +18,7 @@ Link::Link(Scheduler& scheduler, core::Metrics& metrics, const Module& channel, 
       drawDropProbability_(channel.samplerAt("dropProbability")),
       delay_(core::fromSeconds(drawDelay_(scheduler.now()))),
       dropProbability_(drawDropProbability_(scheduler.now())),
+      bursts_(channel, [this] { return random_.uniform(); }),
       arrivalAlarm_(scheduler, [this] { arrive(); }) {}
 
 void Link::take(Packet&& packet) {
@@ -42,7 +43,7 @@ void Link::take(Packet&& packet) {
         delay_ = core::fromSeconds(drawDelay_(departure));
         dropProbability_ = drawDropProbability_(departure);
     }
-    const bool lost = random_.uniform() < dropProbability_;
+    const bool lost = random_.uniform() < bursts_.dropProbability(departure, dropProbability_);
     const Time arrival = core::after(busyUntil_, delay_);
 
     auto place = frames_.end();

@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "rekeysim/core/burst_loss.h"
 #include "rekeysim/core/ipsec/reassembly.h"
 #include "rekeysim/core/metrics.h"
 #include "rekeysim/embedded/module.h"
@@ -54,6 +55,7 @@ class Link : public PacketSink {
     std::function<double(Time)> drawDropProbability_;
     Time delay_;
     double dropProbability_;
+    core::BurstLoss bursts_;
     Time busyUntil_{0};
     /// When each queued packet will leave the queue.
     std::deque<Time> departures_;

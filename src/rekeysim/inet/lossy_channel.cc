@@ -1,6 +1,7 @@
 #include <cstring>
 #include <functional>
 
+#include "rekeysim/core/burst_loss.h"
 #include "rekeysim/inet/adapters.h"
 
 namespace rekeysim {
@@ -24,6 +25,8 @@ class LossyChannel : public omnetpp::cDatarateChannel {
         drawDropProbability_ = parameters.sampler("dropProbability");
         delay_ = getDelay();  // the base class has drawn it
         dropProbability_ = drawDropProbability_();
+        bursts_ = core::BurstLoss(parameters, [this] { return dblrand(); });
+        hasBursts_ = parameters.number("meanBurstLength") > 0;
     }
 
     void handleParameterChange(const char* name) override {
@@ -40,7 +43,7 @@ class LossyChannel : public omnetpp::cDatarateChannel {
         if (auto* packet = dynamic_cast<omnetpp::cPacket*>(message)) {
             // An update, such as the end of an Ethernet frame, shares the fate of its transmission.
             if (!packet->isUpdate()) {
-                drawFate();
+                drawFate(time);
             }
             packet->setBitError(packet->hasBitError() || lost_);
         }
@@ -48,12 +51,13 @@ class LossyChannel : public omnetpp::cDatarateChannel {
         return result;
     }
 
-    void drawFate() {
+    void drawFate(omnetpp::simtime_t time) {
         if (perPacket_) {
             delay_ = drawDelay_();
             dropProbability_ = drawDropProbability_();
         }
-        lost_ = dblrand() < dropProbability_;
+        lost_ = dblrand() <
+                (hasBursts_ ? bursts_.dropProbability(toCore(time), dropProbability_) : dropProbability_);
     }
 
     std::function<double()> drawDelay_;
@@ -61,6 +65,8 @@ class LossyChannel : public omnetpp::cDatarateChannel {
     bool perPacket_ = false;
     omnetpp::simtime_t delay_;
     double dropProbability_ = 0;
+    bool hasBursts_ = false;
+    core::BurstLoss bursts_;
     bool lost_ = false;
 };
 
