@@ -36,6 +36,12 @@ double Metrics::Spans::meanSeconds() const { return ratio(sumTicks / 1e12, count
 
 double Metrics::Spans::maxSeconds() const { return count > 0 ? toSeconds(longest) : undefined; }
 
+void Metrics::configure(const Parameters& parameters) {
+    if (parameters.number("disturbanceEnd") >= 0) {
+        recovery_.emplace(parameters);
+    }
+}
+
 void Metrics::packetProtected(Time now, int payloadBytes, Time keyAge) {
     if (measures(now)) {
         protectedBytes_ += payloadBytes;
@@ -119,6 +125,11 @@ std::vector<Scalar> Metrics::finish(Time end, std::int64_t inFlight) {
         add("pingsSent", pingsSent_);
         add("pingAnsweredRatio", ratio(pingRtt_.count, pingsSent_));
         add("pingRtt", pingRtt_.meanSeconds());
+    }
+    if (recovery_) {
+        const Recovery::Result result = recovery_->result(end);
+        add("recoveryTime", result.seconds);
+        add("recovered", result.recovered);
     }
     for (const auto& [name, tally] : tallies_) {
         add(name.c_str(), tally.value());

@@ -4,10 +4,13 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "rekeysim/core/parameters.h"
+#include "rekeysim/core/recovery.h"
 #include "rekeysim/core/tally.h"
 #include "rekeysim/core/time.h"
 
@@ -45,13 +48,22 @@ class Metrics {
   public:
     explicit Metrics(Time warmup) : warmup_(warmup) {}
 
+    /// Takes the parameters of Metrics.ned.
+    void configure(const Parameters& parameters);
+
     bool measures(Time time) const { return time >= warmup_; }
 
     void packetSent(Time now) { sent_ += measures(now) ? 1 : 0; }
     void packetProtected(Time now, int payloadBytes, Time keyAge);
     void packetArrived(Time sentAt) { arrived_ += measures(sentAt) ? 1 : 0; }
     void packetDeciphered(Time sentAt, Time now);
-    void packetEnded(Time sentAt, Fate fate) { fates_[static_cast<int>(fate)] += measures(sentAt) ? 1 : 0; }
+    void packetEnded(Time sentAt, Fate fate) {
+        fates_[static_cast<int>(fate)] += measures(sentAt) ? 1 : 0;
+        // What a link or a queue loses says nothing about the keys.
+        if (recovery_ && fate != Fate::lostOnLink && fate != Fate::droppedInQueue) {
+            recovery_->note(sentAt, fate == Fate::deciphered);
+        }
+    }
 
     void deliveredToApplication(Time now, std::int64_t bytes) {
         deliveredBytes_ += measures(now) ? bytes : 0;
@@ -130,6 +142,7 @@ class Metrics {
     std::int64_t pingsSent_ = 0;
     Spans pingRtt_;
     std::map<std::string, Tally> tallies_;
+    std::optional<Recovery> recovery_;
 
     int senders_ = 0;
     SenderTime keyless_;

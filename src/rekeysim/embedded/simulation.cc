@@ -90,6 +90,7 @@ Fields carryOut(const std::vector<Fields>& planLines) {
     Scheduler scheduler;
     const Plan plan(planLines, scheduler);
     core::Metrics metrics(plan.warmup);
+    metrics.configure(plan.module("metrics"));
     const Module& qkd = plan.module("qkd");
     core::KeySupply keys(
         core::makeKeySource(qkd.identity().coreName, qkd), [&] { return qkd.random().uniform(); }, metrics);

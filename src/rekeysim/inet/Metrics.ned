@@ -10,6 +10,9 @@ simple Metrics
     parameters:
         @class(rekeysim::MetricsModule);
         @display("i=block/table");
+        double disturbanceEnd @unit(s) @min(-1) @max(9e6) = default(-1s); // when a disturbance ends and `recoveryTime` starts; if negative, that is not recorded
+        double recoveryWindow @unit(s) @min(0.001) @max(3600) = default(5s); // how long data must flow for the run to have recovered
+        double recoveryShare @min(0) @max(1) = default(0.99); // share of that window's packets that must be deciphered, leaving out those that a link or queue loses
         @scalar[decipheredRatio](title="deciphered / sent");
         @scalar[outOfSyncRatio](title="out of sync / arrived");
         @scalar[goodput](title="goodput"; unit=bps);
@@ -44,5 +47,7 @@ simple Metrics
         @scalar[pingsSent](title="pings sent");
         @scalar[pingAnsweredRatio](title="pings answered / sent");
         @scalar[pingRtt](title="mean round-trip time of a ping"; unit=s);
+        @scalar[recoveryTime](title="recovery time"; unit=s);
+        @scalar[recovered](title="share of runs that recovered");
         @scalar[resultFormat](title="version of the result format");
 }

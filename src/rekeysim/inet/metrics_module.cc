@@ -59,6 +59,9 @@ MetricsModule& MetricsModule::of(omnetpp::cModule& user) {
 
 void MetricsModule::initialize() {
     ledger_ = std::make_shared<Ledger>(toCore(getSimulation()->getWarmupPeriod()));
+    const NedParameters parameters(*this);
+    parameters.checkRanges();
+    ledger_->metrics.configure(parameters);
     omnetpp::cModule* network = getSimulation()->getSystemModule();
     network->subscribe(inet::packetDroppedSignal, this);
     network->subscribe(inet::packetReceivedSignal, this);
