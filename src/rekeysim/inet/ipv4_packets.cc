@@ -1,7 +1,7 @@
 #include "rekeysim/inet/ipv4_packets.h"
 
+#include <inet/common/ProtocolTag_m.h>
 #include <inet/common/packet/chunk/SliceChunk.h>
-#include <inet/networklayer/common/L3Tools.h>
 #include <inet/transportlayer/tcp_common/TcpHeader.h>
 #include <inet/transportlayer/udp/UdpHeader_m.h>
 
@@ -17,25 +17,35 @@ void readPorts(const inet::Packet& packet, inet::b offset, core::Flow& flow) {
     flow.destination.port = static_cast<core::Port>(header->getDestinationPort());
 }
 
-inet::Ptr<inet::Ipv4Header> takeHeader(inet::Packet* packet) {
-    packet->trim();
-    return inet::removeNetworkProtocolHeader<inet::Ipv4Header>(packet);
+// INET's own way, to remove the header and insert another, rebuilds the chunks and two tags twice.
+void replace(inet::Packet* packet, const inet::Ptr<const inet::Ipv4Header>& header,
+             const inet::Ptr<const inet::Chunk>& payload) {
+    packet->eraseAll();
+    packet->insertAtBack(header);
+    packet->insertAtBack(payload);
+    const auto indication = packet->addTagIfAbsent<inet::NetworkProtocolInd>();
+    indication->setProtocol(&inet::Protocol::ipv4);
+    indication->setNetworkProtocolHeader(header);
 }
 
 void rebuild(inet::Packet* packet, const inet::Ptr<inet::Ipv4Header>& header, core::IpProtocol protocol,
              const inet::Ptr<const inet::Chunk>& payload) {
-    packet->eraseAll();
-    packet->insertAtBack(payload);
     header->setProtocolId(static_cast<inet::IpProtocolId>(protocol));
     header->setTotalLengthField(header->getChunkLength() + payload->getChunkLength());
     header->setMoreFragments(false);
     header->setFragmentOffset(0);
-    inet::insertNetworkProtocolHeader(packet, inet::Protocol::ipv4, header);
+    replace(packet, header, payload);
+}
+
+inet::Ptr<inet::Ipv4Header> copyOf(const inet::Ipv4Header& header) {
+    return inet::staticPtrCast<inet::Ipv4Header>(header.dupShared());
 }
 
 // RFC 4301 section 5.1.2.1. The don't-fragment bit stays clear, so the outer packet may be fragmented.
-inet::Ptr<inet::Ipv4Header> outerHeader(const inet::Ipv4Header& inner, const core::Envelope& envelope) {
+inet::Ptr<inet::Ipv4Header> outerHeader(const inet::Ipv4Header& inner, const core::Envelope& envelope,
+                                        std::uint16_t identification) {
     auto outer = inet::makeShared<inet::Ipv4Header>();
+    outer->setIdentification(identification);
     outer->setSrcAddress(inet::Ipv4Address(envelope.outerSource));
     outer->setDestAddress(inet::Ipv4Address(envelope.outerDestination));
     outer->setTypeOfService(inner.getTypeOfService());
@@ -77,27 +87,22 @@ inet::Ptr<const ProtectedPacket> protectedContent(const inet::Packet& packet) {
 void wrap(inet::Packet* packet, const inet::Ptr<ProtectedPacket>& wrapper, std::uint16_t identification) {
     const core::Envelope& envelope = wrapper->envelope;
     wrapper->setChunkLength(inet::B(envelope.bytes));
-    if (envelope.tunnelled()) {
-        wrapper->payload = packet->peekData();
-    }
-    auto header = takeHeader(packet);
-    if (envelope.tunnelled()) {
-        header = outerHeader(*header, envelope);
-        header->setIdentification(identification);
-    } else {
-        wrapper->payload = packet->peekData();
-    }
-    rebuild(packet, header, envelope.protocol, wrapper);
+    const auto inner = packet->peekAtFront<inet::Ipv4Header>();
+    const inet::b start = envelope.tunnelled() ? inet::b(0) : inner->getChunkLength();
+    wrapper->payload = packet->peekDataAt(start, packet->getDataLength() - start);
+    rebuild(packet, envelope.tunnelled() ? outerHeader(*inner, envelope, identification) : copyOf(*inner),
+            envelope.protocol, wrapper);
 }
 
 void unwrap(inet::Packet* packet, const ProtectedPacket& wrapper) {
-    const auto header = takeHeader(packet);
     if (wrapper.envelope.tunnelled()) {
-        packet->eraseAll();
-        packet->insertAtBack(wrapper.payload);
-        inet::insertNetworkProtocolHeader(packet, inet::Protocol::ipv4, takeHeader(packet));
+        const inet::Packet inner("inner", wrapper.payload);
+        const auto header = inner.peekAtFront<inet::Ipv4Header>();
+        const inet::b start = header->getChunkLength();
+        replace(packet, header, inner.peekDataAt(start, inner.getDataLength() - start));
     } else {
-        rebuild(packet, header, wrapper.flow.protocol, wrapper.payload);
+        rebuild(packet, copyOf(*packet->peekAtFront<inet::Ipv4Header>()), wrapper.flow.protocol,
+                wrapper.payload);
     }
 }
 
