@@ -10,7 +10,7 @@ MODE ?= release
 ENGINE ?= embedded
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 RESULTS ?= results/TableIII$(if $(filter inet,$(ENGINE)),-inet)
-BENCH ?= speed tunnels resume reading
+BENCH ?= speed overhead tunnels resume reading
 export MODE ENGINE
 
 ifeq ($(filter embedded inet,$(ENGINE)),)
@@ -23,6 +23,12 @@ INET := $(BIN)/python -m rekeysim._inet
 CPP = $(shell find src/rekeysim tests/cpp -name '*.cc' -o -name '*.h')
 # The folders are listed too: their dates change when a file is removed.
 ENGINE_SOURCES := $(shell find src/rekeysim/core src/rekeysim/embedded)
+TEST_BUILD := build/tests$(if $(SANITIZE),-sanitized)
+TEST_FLAGS := -O1 -D_GLIBCXX_ASSERTIONS
+ifdef SANITIZE
+# With sanitizers, GCC warns of uninitialized values inside its own <regex>.
+TEST_FLAGS += -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -Wno-maybe-uninitialized
+endif
 
 .PHONY: all paper test lint regress baselines bench makefiles clean test-build
 .NOTPARALLEL:
@@ -35,8 +41,14 @@ paper: all
 	$(BIN)/rekeysim plot '$(RESULTS)'
 
 test: all test-build
-	PATH="$$PATH:$(CURDIR)/$(BIN)" cmake --build build/tests --parallel $(JOBS) -- --no-print-directory
-	build/tests/rekeysim-tests --gtest_brief=1
+	PATH="$$PATH:$(CURDIR)/$(BIN)" cmake --build $(TEST_BUILD) --parallel $(JOBS) -- --no-print-directory
+ifdef SANITIZE
+	$(TEST_BUILD)/rekeysim-tests --gtest_brief=1 & \
+	$(BIN)/python tests/regression/regress.py check --program $(TEST_BUILD)/rekeysim-engine; \
+	status=$$?; wait $$! && exit $$status
+else
+	$(TEST_BUILD)/rekeysim-tests --gtest_brief=1
+endif
 	$(BIN)/pytest --numprocesses $(JOBS)
 
 # clang-tidy spends most of its time in library headers, so it reads each folder as one unit.
@@ -78,8 +90,8 @@ clean:
 test-build:
 	@$(call need_header,gtest/gtest.h,GoogleTest is missing. Install libgtest-dev or gtest-devel.)
 	@command -v cmake >/dev/null || [ -x $(BIN)/cmake ] || $(PIP) install cmake
-	PATH="$$PATH:$(CURDIR)/$(BIN)" cmake -S . -B build/tests -DREKEYSIM_TESTS=ON \
-	    -DCMAKE_CXX_FLAGS='-O1 -D_GLIBCXX_ASSERTIONS' --log-level=WARNING
+	PATH="$$PATH:$(CURDIR)/$(BIN)" cmake -S . -B $(TEST_BUILD) -DREKEYSIM_TESTS=ON \
+	    -DCMAKE_CXX_FLAGS='$(TEST_FLAGS)' --log-level=WARNING
 
 need_header = echo | $(CXX) $(CPPFLAGS) -x c++ -E -include $(1) - >/dev/null 2>&1 || { echo "$(2)" >&2; exit 1; }
 

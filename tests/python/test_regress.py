@@ -138,3 +138,12 @@ def test_a_case_that_runs_on_inet_alone_shows_a_change(regress, tmp_path, capsys
     output = capsys.readouterr().out
     assert "CHANGED encryptors-L2Ping: metrics moved; 1 of 1 INET fingerprints moved" in output
     assert "pingRtt" in output
+
+
+def test_an_engine_that_fails_after_its_last_run_fails_the_check(regress, tmp_path):
+    program = tmp_path / "leaking"
+    program.write_text(f'#!/bin/sh\n"{engine_program()}"\necho "detected memory leaks" >&2\nexit 1\n')
+    program.chmod(0o755)
+    cases = [regress.Case("ini/rrp.ini", "Quick", 1, repeat=1)]
+    with pytest.raises(RekeysimError, match="detected memory leaks"):
+        regress.regress(cases, tmp_path, program, None, True)

@@ -40,6 +40,9 @@ def on_embedded(case: Case, program: Path) -> tuple[Baseline, dict[str, int]]:
             if not answer.startswith("ok"):
                 cause = " ".join(answer.removeprefix("error").split())
                 raise rekeysim.RekeysimError(f"{case.name}, run {run.number} ({run.label}): {cause}")
+        # A sanitizer reports leaks only when the program ends.
+        if done.returncode != 0:
+            raise rekeysim.RekeysimError(f"{case.name}: the engine failed at its exit. {done.stderr}")
         study = load_study(folder)
     return _baseline(study), _firsts(study)
 
