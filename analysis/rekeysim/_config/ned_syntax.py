@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from lark import Lark, Token, Tree, UnexpectedInput
@@ -81,6 +81,11 @@ class Assignment:
     text: str
     is_default: bool
     origin: Origin
+
+    @cached_property
+    def ending(self) -> str:
+        """What the name of any parameter that it sets ends in. That rules out most without a match."""
+        return re.split(r"\W", self.target)[-1]
 
 
 @dataclass(frozen=True, eq=False)

@@ -360,7 +360,9 @@ def _ned_assignments(module: Module, name: str) -> Iterator[tuple[Assignment, Mo
         outer = inner.parent
         for assignments, owner in ((inner.part.assignments, inner), (inner.parent.component.patterns, outer)):
             for assignment in assignments:
-                if matches(assignment.target, f"{module.path}.{name}"[len(owner.path) + 1 :]):
+                if name.endswith(assignment.ending) and matches(
+                    assignment.target, f"{module.path}.{name}"[len(owner.path) + 1 :]
+                ):
                     # The <...> of a submodule is evaluated before that submodule exists.
                     yield assignment, outer if assignment.target == "typename" else owner, owner
                     break

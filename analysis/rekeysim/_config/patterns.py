@@ -55,7 +55,6 @@ def _compiled(pattern: str) -> re.Pattern[str] | None:
     return re.compile("".join(fixed), re.S) if len(fixed) == len(pieces) else None
 
 
-@lru_cache(maxsize=16384)
 def matches(pattern: str, text: str) -> bool:
     """Whether the pattern matches the whole text."""
     regex = _compiled(pattern) or "".join(
