@@ -1,8 +1,11 @@
 #include "rekeysim/core/protocol.h"
 
+#include <algorithm>
+#include <iterator>
 #include <sstream>
 #include <stdexcept>
 
+#include "rekeysim/core/herald/herald.h"
 #include "rekeysim/core/ike/ikev2.h"
 #include "rekeysim/core/ipseq/ipseq.h"
 #include "rekeysim/core/mkmp/mkmp.h"
@@ -10,6 +13,60 @@
 #include "rekeysim/core/rrp/rapid_rekeying.h"
 
 namespace rekeysim::core {
+namespace {
+
+struct KnownProtocol {
+    /// What its NED type gives as `@core`.
+    const char* name;
+    /// What it speaks to its peer. The two ends of a tunnel must speak the same.
+    const char* speaks;
+    std::unique_ptr<Protocol> (*make)(const ProtocolContext&);
+};
+
+template <typename Concrete>
+std::unique_ptr<Protocol> construct(const ProtocolContext& context) {
+    return std::make_unique<Concrete>(context);
+}
+
+// clang-format off
+constexpr KnownProtocol knownProtocols[] = {
+    {"herald", "Herald", herald::makeHerald},
+    {"ike", "IKEv2", construct<ike::Ikev2>},
+    {"ipseq", "IKEv2", ipseq::makeIpseq},
+    {"mkmp", "MKMP", mkmp::makeMkmp},
+    {"ppk", "IKEv2", ppk::makeIkev2Ppk},
+    {"rrp", "Rapid Rekeying", construct<rrp::RapidRekeying>},
+};
+// clang-format on
+
+const KnownProtocol& protocolNamed(const std::string& name) {
+    for (const KnownProtocol& each : knownProtocols) {
+        if (name == each.name) {
+            return each;
+        }
+    }
+    throw std::invalid_argument("The core has no protocol \"" + name +
+                                "\". Check the NED type's @core property, or add a line to the table in "
+                                "core/protocol.cc and run make.");
+}
+
+void requirePeerSpeaks(const ProtocolContext& context, const std::string& own) {
+    const StreamName note =
+        context.streamName(context.local < context.peer ? Role::master : Role::slave, "speaks");
+    if (context.keys.agree(note, own)) {
+        return;
+    }
+    // The peer's note stays, so `agree` now only compares.
+    const KnownProtocol* peers =
+        std::find_if(std::begin(knownProtocols), std::end(knownProtocols),
+                     [&](const KnownProtocol& each) { return context.keys.agree(note, each.speaks); });
+    throw std::invalid_argument(
+        "one end of tunnel " + std::to_string(context.parameters.integer("tunnelIndex")) + " speaks " +
+        peers->speaks + " and the other " + own +
+        ", so it could carry nothing. Give the rekeying modules at both ends the same typename.");
+}
+
+}  // namespace
 
 SecureChannel& ProtocolContext::addDataChannel() const {
     const std::string mode = parameters.text("mode");
@@ -58,28 +115,9 @@ std::unique_ptr<Protocol> makeProtocol(const std::string& name, const ProtocolCo
     if (!context.keys.agree(context.streamName(Role::master, "owner"), claimant.str())) {
         context.parameters.reject("tunnelIndex", "another tunnel to this peer has it. Give each its own.");
     }
-    if (name == "ike") {
-        return std::make_unique<ike::Ikev2>(context);
-    }
-    if (name == "ipseq") {
-        if (suiteParameter(context.parameters, "dataSuite").isIpst) {
-            context.parameters.reject(
-                "dataSuite",
-                "IPSeQ finds keys by sequence number, and IPST has none. Use an ESP or AH suite.");
-        }
-        return std::make_unique<ipseq::Ipseq>(context);
-    }
-    if (name == "mkmp") {
-        return mkmp::makeMkmp(context);
-    }
-    if (name == "rrp") {
-        return std::make_unique<rrp::RapidRekeying>(context);
-    }
-    if (name == "ppk") {
-        return ppk::makeIkev2Ppk(context);
-    }
-    throw std::invalid_argument("The core has no protocol \"" + name +
-                                "\"; check the NED type's @core property");
+    const KnownProtocol& protocol = protocolNamed(name);
+    requirePeerSpeaks(context, protocol.speaks);
+    return protocol.make(context);
 }
 
 }  // namespace rekeysim::core

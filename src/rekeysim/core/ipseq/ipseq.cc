@@ -38,4 +38,12 @@ void Ipseq::remove(const ike::ChildSa& child) {
     receiver_.remove(child);
 }
 
+std::unique_ptr<Protocol> makeIpseq(const ProtocolContext& context) {
+    if (suiteParameter(context.parameters, "dataSuite").isIpst) {
+        context.parameters.reject(
+            "dataSuite", "IPSeQ finds keys by sequence number, and IPST has none. Use an ESP or AH suite.");
+    }
+    return std::make_unique<Ipseq>(context);
+}
+
 }  // namespace rekeysim::core::ipseq

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "rekeysim/core/ike/ikev2.h"
@@ -31,5 +32,8 @@ class Ipseq : public Protocol, private ike::DataPlane {
     Receiver receiver_;
     ike::Ikev2 ike_;
 };
+
+/// Refuses a data suite that has no sequence numbers.
+std::unique_ptr<Protocol> makeIpseq(const ProtocolContext& context);
 
 }  // namespace rekeysim::core::ipseq
