@@ -25,11 +25,11 @@ simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
         double signCost @unit(s) @min(0) @max(10) = default(0s); // time to make a signature
         double verifyCost @unit(s) @min(0) @max(10) = default(0s); // time to check a signature, and again for its certificate
         double messageCost @unit(s) @min(0) @max(10) = default(0s); // time to handle one message that arrives
-        bool sharesProcessor = default(false); // spend these times on the processor of ~Ipsec, so that data packets wait for them
+        bool sharesProcessor = default(false); // spend the four costs above on the processor of ~Ipsec, so that data packets wait for them
 
         volatile double keyInterval @unit(s) @min(0) @max(8640000) @mutable = default(3600s); // age at which a child SA is rekeyed, or 0 for none; read again for each, and a draw below 100us counts as 100us
         double rekeyBytes @unit(B) @min(0) @max(1e18) = default(0B); // payload that this peer sends under a child SA before it rekeys; 0 sets no limit
-        double rekeyPackets @min(0) @max(4e9) = default(0); // the same in packets; 0 rekeys only before the sequence numbers run out
+        double rekeyPackets @min(0) @max(4e9) = default(0); // as `rekeyBytes`, in packets; 0 rekeys only before the sequence numbers run out
         double rekeyJitter @min(0) @max(0.9) = default(0.1); // each limit comes early by a random share of it, up to this
         double expiryMargin @min(-1) @max(1000000) = default(0.1); // a child SA expires this share past a limit (the hard lifetime); below 0, never
         bool pfs = default(true); // a new Diffie-Hellman exchange for each child SA
@@ -47,7 +47,7 @@ simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
         double retryInterval @unit(s) @min(0.001) @max(86400) = default(1s); // wait before another attempt at a handshake or rekeying that failed
         double dpdInterval @unit(s) @min(0) @max(86400) = default(30s); // silence after which a peer checks that the other is alive; 0 for never
         double restartAt @unit(s) @min(-1) @max(8640000) = default(-1s); // when this peer loses all its SAs; below 0, never
-        double restartDuration @unit(s) @min(0) @max(8640000) = default(0s); // how long it then stays silent
+        double restartDuration @unit(s) @min(0) @max(8640000) = default(0s); // how long this peer stays silent after `restartAt`
 
         @signal[childSa](type=double);
         @statistic[childSa](title="number of the child SA that this peer sends under"; record=vector; interpolationmode=sample-hold);

@@ -18,7 +18,7 @@ simple Ikev2Ppk extends Ikev2 like IRekeyingProtocol
         double ppkReuseAge @unit(s) @min(0) @max(8640000) = default(0s); // when no fresh PPK can be had, the last one serves again if it is younger than this
 
         string broker = default("server"); // host name or IPv4 address of the node with the ~KeyBroker
-        int brokerPort @min(1) @max(65535) = default(4600); // its UDP port
+        int brokerPort @min(1) @max(65535) = default(4600); // UDP port of the broker
         int ppkPort @min(1) @max(65534) = default(20000 + 2 * this.tunnelIndex); // UDP port for agreements at both ends; requests to the broker leave from the next
         double ppkRetryInterval @unit(s) @min(0.001) @max(86400) = default(1s); // wait before repeating an offer to the peer or a request to the broker; for the broker it doubles, up to 8 times this, until a reply comes
         double authKeyLifetime @unit(s) @min(0) @max(8640000) = default(600s); // age of a session after which the next agreement authenticates again and so ratchets the key

@@ -16,9 +16,9 @@ simple Ipseq extends Ikev2 like IRekeyingProtocol
         string quantumKeyFault @enum("none", "missing", "wrongHandshakeKeys", "wrongDataKeys") = default("none");
 
         int fixedKeyReuse @min(0) @max(2000000000) = default(0); // packets that each key protects; with 0 the controller chooses
-        int minKeyReuse @min(1) @max(2000000000) = default(64); // the controller's lower bound
-        int maxKeyReuse @min(1) @max(2000000000) = default(10000); // its upper bound
-        // Its choice until it has measured the traffic: 100, or the nearer bound if that lies outside them.
+        int minKeyReuse @min(1) @max(2000000000) = default(64); // fewest packets a key that the controller may choose
+        int maxKeyReuse @min(1) @max(2000000000) = default(10000); // most packets a key that the controller may choose
+        // The controller's choice until it has measured the traffic: 100, or the nearer bound if that lies outside them.
         int initialKeyReuse @min(1) @max(2000000000) = default(this.minKeyReuse > 100 ? this.minKeyReuse : (this.maxKeyReuse < 100 ? this.maxKeyReuse : 100));
         int keyQueueLength @min(1) @max(1000) = default(16); // windows that the sender has announced ahead of the one in use
 

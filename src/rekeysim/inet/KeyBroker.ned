@@ -11,7 +11,7 @@ simple KeyBroker extends ServiceBase like IApp
     parameters:
         @core(broker);
         @display("i=block/cogwheel");
-        int localPort @min(1) @max(65535) = default(4600); // UDP port
+        int localPort @min(1) @max(65535) = default(4600); // UDP port on which it takes requests
         volatile double serviceTime @unit(s) @min(0) @max(3600) @mutable = default(1ms); // time to serve one request, read for each; it serves one at a time
         int queueCapacity @min(1) @max(1000000) = default(1000); // requests that may wait or be in service; further ones are dropped
         string outages = default(""); // periods in which it drops all requests, such as "10s..20s, 5min.."; it keeps its accounts

@@ -23,7 +23,7 @@ simple Mkmp extends RekeyingProtocolBase like IRekeyingProtocol
         double retransmitTimeout @unit(s) @min(0.001) @max(3600) = default(500ms); // wait before an unanswered S or R message is sent again
 
         double messageCost @unit(s) @min(0) @max(10) = default(0s); // time to handle one fresh message; a refresh has one at its initiator and two at the other peer
-        bool sharesProcessor = default(false); // spend that time on the processor of ~Ipsec, so that data packets wait for it
+        bool sharesProcessor = default(false); // spend `messageCost` on the processor of ~Ipsec, so that data packets wait for it
 
         @signal[sessionKey](type=double);
         @statistic[sessionKey](title="number of the session key that this peer sends under"; record=vector; interpolationmode=sample-hold);

@@ -15,7 +15,7 @@ simple PingSource like IApp
         int messageLength @unit(B) @min(1) @max(65000) = default(56B); // ICMP payload
         double sendInterval @unit(s) @min(0.000001) @max(86400) = default(1s); // time between requests
         double startTime @unit(s) @min(0) @max(8640000) = default(0s); // when the first request leaves
-        double stopTime @unit(s) @max(8640000) = default(-1s); // none leaves from then on; negative means never
+        double stopTime @unit(s) @max(8640000) = default(-1s); // no request leaves from then on; negative means never
     gates:
         input socketIn;
         output socketOut;

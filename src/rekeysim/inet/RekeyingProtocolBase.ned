@@ -17,7 +17,7 @@ simple RekeyingProtocolBase
         // Empty means all; in transport mode, all to the peer. The first tunnel that matches wins.
         string traffic = default("");
         int tunnelCount @min(1) @max(4096) = default(1); // tunnels between these two hosts, which divide the SPIs among them
-        int tunnelIndex @min(0) @max(4095) = default(0); // which of those this is; the same at both ends
+        int tunnelIndex @min(0) @max(4095) = default(0); // which of those tunnels this is, from 0; the same at both ends
         // Suite of the data channel. Those that start with `ah-` are AH, and those with `ipst-` IPST (docs/ipst.md); the others are ESP.
         string dataSuite @enum("aes128gcm16", "aes256gcm16", "chacha20poly1305", "aes128ccm12", "aes256ccm12",
                                "aes128cbc-sha256", "aes256cbc-sha256", "aes256cbc-sha384", "aes256cbc-sha512",
