@@ -5,23 +5,24 @@ import pandas as pd
 import pytest
 
 import rekeysim
+from manual import DOCS, generate_docs
 from rekeysim._cli import main
-from rekeysim._paths import project_root
 from rekeysim._validate import table
 from rekeysim._validate.check import Bench, Check
 
 
-def test_every_verdict_and_figure_is_the_one_in_the_manual(capsys):
+def test_every_verdict_and_figure_is_the_one_in_the_manual(monkeypatch, capsys):
+    measured = table.measure([], "embedded", None)
+    monkeypatch.setattr(table, "measure", lambda *_: measured)
     assert main(["validate", "--csv"]) == 0
     rows = pd.read_csv(io.StringIO(capsys.readouterr().out))
     assert ",".join(rows.columns) == "study,check,source,expected,measured,tolerance,kind,verdict"
     assert set(rows.study) == set(table.STUDIES)
-    page = (project_root() / "docs" / "validation.md").read_text()
+    assert list(rows.measured) == pytest.approx([check.measured for _, check in measured], nan_ok=True)
     skipped = rows.verdict == "skipped"
     assert (skipped == ((rows.study == "encryptors") & bool(Bench.why_no_inet()))).all()
-    for row in rows[~skipped].itertuples():
-        numbers = f"{row.expected:.5g} | {row.measured:.5g} | {row.tolerance:g}"
-        assert f"| {row.check} | {row.source} | {numbers} | {row.kind} | {row.verdict} |" in page
+    pages = {"validation.md": generate_docs.validation_page(DOCS / "validation.md", measured)}
+    assert generate_docs.publish(pages, DOCS, check=True) == 0, capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

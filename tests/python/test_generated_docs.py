@@ -1,0 +1,153 @@
+"""tools/generate_docs.py. test_validate.py holds the validation tables to the model."""
+
+import html
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from manual import DOCS, ROOT, generate_docs
+from rekeysim import RekeysimError
+from rekeysim._validate.check import Check
+
+MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+BEGIN, END = generate_docs.markers("mine")
+PAGE = f"Before.\n\n{BEGIN}\n{END}\n\nAfter.\n"
+
+
+def cells(text):
+    """The text of each table row, as a browser shows it."""
+    rows = re.findall(r"<tr>(.*?)</tr>", MARKDOWN.render(text), re.S)
+    found = [re.findall(r"<td>(.*?)</td>", row, re.S) for row in rows]
+    return [[html.unescape(re.sub("<.*?>", "", cell)) for cell in row] for row in found if row]
+
+
+def reference(folder, text):
+    (folder / "Mine.ned").write_text(text)
+    return generate_docs.Reference.of([folder / "Mine.ned"])
+
+
+def test_the_reference_is_current_and_every_parameter_has_a_comment(capsys):
+    assert generate_docs.main(["--check", "--only", "reference"]) == 0, capsys.readouterr()
+
+
+def test_the_reference_has_every_type_parameter_and_result():
+    parameters = [row[0] for row in cells((DOCS / "reference.md").read_text()) if len(row) == 6]
+    results = [row[0] for row in cells((DOCS / "reference-results.md").read_text())]
+    files = [file for folder in ("src", "simulations", "examples") for file in (ROOT / folder).rglob("*.ned")]
+    ned = re.sub("//.*", "", "\n".join(file.read_text() for file in files))
+    declared = re.findall(r"^ +(?:volatile )?(?:bool|int|double|string|object|xml) (\w+)([^;]*);", ned, re.M)
+    assert sorted(parameters) == sorted(
+        name for name, rest in declared if not re.search(r"= (?!default)\w+$", rest)
+    )
+    assert sorted(results) == sorted(re.findall(r"@(?:scalar|metric|statistic)\[(\w+)\]", ned))
+    headings = re.findall(r"^### (\w+)", (DOCS / "reference.md").read_text(), re.M)
+    assert sorted(headings) == sorted(re.findall(r"^(?:simple|module|network|channel)\w* (\w+)", ned, re.M))
+
+
+def test_a_type_shows_its_own_parameters_and_links_the_inherited_ones(tmp_path):
+    pages = reference(
+        tmp_path,
+        """// The elder.
+        simple Old { int size @unit(B) @min(1) @max(9) = default(2B); // room
+                     @metric[wait](title="mean wait"; unit=s); }
+        // Like ~Old. See docs/keys.md.
+        simple Young extends Old {
+            size = default(3B);
+            // One way
+            // or another.
+            string way @enum("a", "b") = default(true || false ? "a" : "b");
+            volatile double gap @min(0); // pause
+            string hue @enum("r", "g", "b", "k") = default("k"); // colour
+            bool stuck = true;
+            @statistic[level](title="height"; record=vector);
+        }""",
+    )
+    text = pages.parameters_page()
+    assert cells(text)[1:] == [
+        ["size", "int", "B", "2B", "1 to 9", "room"],
+        ["way", "string", "", 'true || false ? "a" : "b"', '"a", "b"', "One way or another."],
+        ["gap", "volatile double", "", "required", "at least 0", "pause"],
+        ["hue", "string", "", '"k"', "see below", "colour"],
+    ]
+    assert "Like [Old](#old). See [keys.md](keys.md)." in text
+    assert '`hue` is one of `"r"`, `"g"`, `"b"`, `"k"`.' in text
+    assert "It inherits from [Old](#old)." in text
+    assert "It sets `size = 3B`, `stuck = true` (fixed)." in text
+    assert cells(pages.results_page()) == [
+        ["wait", "scalar", "s", "mean wait"],
+        ["level", "vector", "", "height"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("// A thing.\nsimple A {\nint keyCount;\n}", ":3: keyCount has no description"),
+        ("// A thing.\nsimple A {\nint keyCount; // the key count\n}", ":3: keyCount has no description"),
+        ("// A thing.\nsimple A {\nint keyCount; // TODO: explain\n}", ":3: keyCount has no description"),
+        ("// A thing.\nsimple A {\n// Size.\nint a;\nint keyCount;\n}", ":5: keyCount has no description"),
+        ("// A thing.\nsimple A {\n@metric[m](unit=s);\n}", r":2: @metric\[m\] has no title"),
+        ("simple Thing {}", ":1: Thing has no description"),
+    ],
+)
+def test_what_lacks_a_description_is_refused_at_its_line(tmp_path, text, message):
+    with pytest.raises(RekeysimError, match=f"Mine.ned{message}"):
+        reference(tmp_path, text)
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*"ab *_|<>[]()~#!$\\", "&lt;", "<b>"])).map("".join))
+def test_a_comment_stays_text(comment):
+    table = generate_docs.table(("Meaning", "Next"), [(generate_docs.escape(f"x{comment}x"), "y")])
+    assert cells(table) == [[" ".join(f"x{comment}x".split()), "y"]]
+
+
+def validation(folder, page, *checks):
+    (folder / "validation.md").write_text(page)
+    return generate_docs.validation_page(folder / "validation.md", [("mine", check) for check in checks])
+
+
+def test_the_tables_are_replaced_and_the_prose_stays(tmp_path):
+    first = validation(tmp_path, PAGE, Check("old", "paper", 1, 1, 0))
+    text = validation(tmp_path, first, Check("rate", "paper", 10, 12.345678, 0.5, reason="It rounds."))
+    assert cells(text) == [
+        ["rate", "paper", "10", "12.346", "0.5", "predicted", "differs"],
+        ["rate", "It rounds."],
+    ]
+    assert text.startswith(f"Before.\n\n{BEGIN}\n")
+    assert text.endswith(f"{END}\n\nAfter.\n")
+
+
+def test_a_check_that_needs_inet_keeps_its_measured_value_without_it(tmp_path):
+    measured = validation(tmp_path, PAGE, Check("a | *b*", "paper", 10, 10.25, 1))
+    skipped = [Check(name, "paper", 10, float("nan"), 1, skipped="no INET") for name in ("a | *b*", "new")]
+    assert validation(tmp_path, measured, skipped[0]) == measured
+    assert cells(validation(tmp_path, measured, *skipped))[1][3:] == ["", "1", "predicted", "skipped"]
+
+
+@pytest.mark.parametrize(
+    ("page", "measured", "message"),
+    [
+        ("Prose.", 1, "no clear place"),
+        (f"{BEGIN}\nProse.", 1, "no clear place"),
+        (f"{END}\nProse.\n{BEGIN}", 1, "no clear place"),
+        (PAGE * 2, 1, "no clear place"),
+        (PAGE + PAGE.replace("mine", "gone"), 1, ":9: no study is named gone"),
+        (PAGE, 2, "'agrees' is documented"),
+    ],
+)
+def test_a_damaged_page_or_a_surprising_verdict_is_refused(tmp_path, page, measured, message):
+    with pytest.raises(RekeysimError, match=message):
+        validation(tmp_path, page, Check("x", "y", 1, measured, 0))
+
+
+def test_the_check_shows_a_stale_page_and_leaves_it(tmp_path, capsys):
+    (tmp_path / "a.md").write_text("old\n")
+    assert generate_docs.publish({"a.md": "new\n"}, tmp_path, check=True) == 1
+    assert "-old\n+new\n" in capsys.readouterr().out
+    assert (tmp_path / "a.md").read_text() == "old\n"
+    assert generate_docs.publish({"a.md": "new\n"}, tmp_path, check=False) == 0
+    assert generate_docs.publish({"a.md": "new\n"}, tmp_path, check=True) == 0
