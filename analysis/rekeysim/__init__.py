@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 from rekeysim._errors import RekeysimError
 
 __all__ = [
+    "NoPlanError",
     "RekeysimError",
     "__version__",
     "compare",
     "out_of_sync_probability",
+    "plan",
     "plot",
     "read_histograms",
     "read_parameters",
@@ -28,9 +30,11 @@ __all__ = [
 
 # Names load on first use, so that a sweep does not wait for pandas and matplotlib.
 _HOMES = {
+    "NoPlanError": "_plan",
     "__version__": "_version",
     "compare": "_compare",
     "out_of_sync_probability": "_formula",
+    "plan": "_plan",
     "plot": "_plots",
     "read_histograms": "_results",
     "read_parameters": "_results",
@@ -50,6 +54,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from rekeysim._compare import compare
     from rekeysim._formula import out_of_sync_probability
+    from rekeysim._plan import NoPlanError, plan
     from rekeysim._plots import plot, timeline
     from rekeysim._report import report
     from rekeysim._results import (

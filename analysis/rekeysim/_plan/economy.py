@@ -1,0 +1,127 @@
+"""What a key interval costs in key and on the link. The sizes are measured on the engine, not listed here."""
+
+import math
+from dataclasses import dataclass
+
+from rekeysim._errors import RekeysimError
+from rekeysim._plan.quantities import exact
+from rekeysim._plan.trials import Point, Timing, Trials
+
+_UDP_HEADER_BYTES = 8
+_SILENT = {"**.app[*].dataRate": "0bps"}
+_RARE_CONTROL_KEYS = {"**.rekeying.controlKeyInterval": "86400s"}
+_CLEAN_LINK = {"**.link.delay": "0s", "**.link.dropProbability": "0"}
+
+
+@dataclass(frozen=True)
+class Economy:
+    """Rates are in bit/s, and key is that of both directions together."""
+
+    bits_per_change: float
+    control_key_rate: float
+    #: The data that counts against the key that one hop spends.
+    protected_rate: float
+    #: The busier direction's data with all its headers, or 0 if the traffic is too uneven to tell.
+    wire_rate: float
+    #: What each direction carries for one change of both data keys.
+    wire_bits_per_change: float
+
+    def demand(self, interval: float) -> float:
+        return self.bits_per_change / interval + self.control_key_rate
+
+    def interval_for(self, key_rate: float) -> float:
+        """The interval that uses up this key rate."""
+        spare = key_rate - self.control_key_rate
+        return self.bits_per_change / spare if spare > 0 else math.inf
+
+    def data_bits_per_key_bit(self, interval: float) -> float:
+        return self.protected_rate / self.demand(interval)
+
+    def load(self, interval: float) -> float:
+        return self.wire_rate + self.wire_bits_per_change / interval
+
+
+def measure_economy(trials: Trials, timing: Timing) -> Economy:
+    scenario = trials.scenario
+    ideal = _CLEAN_LINK | {
+        "*.qkd.typename": '"UnlimitedKeySource"',
+        "**.qkd.outages": '""',
+        "**.qkd.store": '"plain"',
+        "**.qkd.delivery": '"direct"',
+        "**.rekeying.keyFailureProbability": "0",
+    }
+    fast = ideal | _SILENT | {"**.link.datarate": "1Tbps"}
+    idle, busy = (
+        trials.probe(Point(15, each), Timing(0, 60.5), fast | _RARE_CONTROL_KEYS) for each in (2, 1)
+    )
+    control = trials.probe(Point(15, 2), Timing(0, 60.5), fast | {"**.rekeying.controlKeyInterval": "1s"})
+    changes = (busy["keyChanges"] - idle["keyChanges"]) / 2
+    control_key = (control["keyBitsConsumed"] - idle["keyBitsConsumed"]) / control["controlKeyChanges"]
+
+    # The mean payload of a packet with its UDP header is what `dataBitsPerKeyBit` counts.
+    protected = scenario.offered + 8 * _UDP_HEADER_BYTES * scenario.packet_rate
+    wire = 0.0
+    if scenario.traffic_is_even:
+        wire = _wire_rate(trials, ideal)
+    else:
+        sent = trials.probe(Point(15, 1), timing, ideal)["packetsSent"]
+        protected *= sent / timing.measured / scenario.packet_rate
+    return Economy(
+        (busy["keyBitsConsumed"] - idle["keyBitsConsumed"]) / changes,
+        sum(control_key / each["controlKeyInterval"].number for each in scenario.protocols),
+        protected / scenario.hops,
+        wire,
+        4 * (busy["controlBytes"] - idle["controlBytes"]) / changes,
+    )
+
+
+def _wire_rate(trials: Trials, ideal: dict[str, str]) -> float:
+    """On a link of 1 Mbit/s without delay, the latency of a lone packet is its bits in microseconds."""
+    lone = {"**.link.datarate": "1Mbps", "**.app[*].pattern": '"constant"'}
+    lone |= {f"**.ipsec.{name}": "0s" for name in ("perPacketCost", "perByteCost", "ipCost")}
+    lone |= {f"**.ipsec.{name}": "0bps" for name in ("cipherRate", "macRate")}
+    rates: dict[str, float] = {}
+    sources = trials.scenario.sources
+    for path, source in sources.items():
+        bits = 8 * source["messageLength"].number
+        only = {f"*.{each}.dataRate": exact(bits * (each == path), "bps") for each in sources}
+        row = trials.probe(Point(15, 86400), Timing(5, 5), ideal | _RARE_CONTROL_KEYS | lone | only)
+        if row["packetsDeciphered"]:
+            host = path.partition(".")[0]
+            rates[host] = rates.get(host, 0) + row["latency"] * 1e6 * source["dataRate"].number / bits
+    return max(rates.values(), default=0)
+
+
+def key_rate(trials: Trials, seconds: float, distance: float | None = None) -> float:
+    """What the scenario's key source makes in that time, a second. For relays, the mean over the hops."""
+    if trials.scenario.has_unlimited_keys:
+        return math.inf
+    changes = _SILENT | _CLEAN_LINK | _RARE_CONTROL_KEYS | {"**.qkd.initialStock": "0b"}
+    if distance is not None:
+        changes["**.qkd.distance"] = exact(distance, "km")
+    made = trials.probe(Point(1, 86400), Timing(0, seconds), changes)["keyBitsGenerated"]
+    return made / seconds / trials.scenario.hops
+
+
+def is_out_of_range(error: RekeysimError) -> bool:
+    return "outside the measured points" in str(error)
+
+
+def reach(trials: Trials, seconds: float, needed: float, below: float) -> float | None:
+    """The longest fibre that gives the needed key rate, to 100 m, or None if none does."""
+
+    def suffices(tenths: int) -> bool:
+        try:
+            return key_rate(trials, seconds, tenths / 10) >= needed
+        except RekeysimError as error:
+            if is_out_of_range(error):
+                return False
+            raise
+
+    near, far = 0, math.ceil(below * 10)
+    if not suffices(near):
+        return None
+    while far - near > 1:
+        middle = (near + far) // 2
+        near, far = (middle, far) if suffices(middle) else (near, middle)
+    return near / 10

@@ -1,0 +1,143 @@
+"""A plan, its text and its ini file."""
+
+import os
+import tempfile
+import textwrap
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rekeysim._errors import RekeysimError
+from rekeysim._plan.bounds import risk_of
+from rekeysim._plan.quantities import show
+from rekeysim._plan.search import Confirmation, Search
+from rekeysim._plan.targets import DATA_PER_KEY, UNITS
+from rekeysim._plan.trials import ini_lines, mean, share
+from rekeysim._version import __version__
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+_REPEAT = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The answer of `rekeysim.plan`. Printing it gives the command's report."""
+
+    installed_sas: int
+    #: In seconds.
+    key_interval: float
+    #: A row for each target: ``metric``, ``target``, ``n``, ``mean``, ``ci_low`` and ``ci_high``.
+    confirmation: "pd.DataFrame" = field(repr=False)
+    #: The most SAs that were shown to miss a target, or 0.
+    ruled_out: int
+    #: The text of a config that needs no other file.
+    ini: str = field(repr=False)
+    _report: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._report
+
+    def write(self, path: str | Path, *, overwrite: bool = False) -> Path:
+        """Write the config. An existing file is an error, unless `overwrite` is set."""
+        path = Path(path)
+        check_destination(path, overwrite)
+        if not (overwrite and path.is_file()):
+            with path.open("w" if overwrite else "x", encoding="utf-8") as file:
+                file.write(self.ini)
+            return path
+        # A full disk must not cost the old file.
+        old = path.resolve()
+        with tempfile.TemporaryDirectory(dir=old.parent) as folder:
+            new = Path(folder) / old.name
+            new.write_text(self.ini, "utf-8")
+            new.chmod(old.stat().st_mode)
+            new.replace(old)
+        return path
+
+
+def check_destination(path: Path, overwrite: bool) -> None:
+    if path.is_dir():
+        raise RekeysimError(f"{path} is a folder. Name a file.")
+    if not path.parent.is_dir():
+        raise RekeysimError(f"there is no folder {path.parent}. Create it, or name another file.")
+    if os.path.lexists(path) and not overwrite:
+        raise RekeysimError(f"{path} exists. Name another file, or pass --force (in Python, overwrite=True).")
+
+
+def make_plan(search: Search, confirmed: Confirmation) -> Plan:
+    import pandas as pd
+
+    evidence, point = search.evidence, confirmed.point
+    targets = {each.metric: each for each in evidence.wishes.targets}
+    table = pd.DataFrame(
+        [(e.metric, targets[e.metric].limit, e.runs, e.mean, e.low, e.high) for e in confirmed.estimates],
+        columns=["metric", "target", "n", "mean", "ci_low", "ci_high"],
+    )
+    miss = search.greatest_miss(point)
+    ruled_out = miss[0] if miss else 0
+
+    level = show(1 - 2 * risk_of(confirmed.attempt), "%", 3)
+    lines = [
+        f"installedSas = {point.sas}, keyInterval = {show(point.interval, 's', 12)}",
+        "",
+        f"Confirmed on fresh seeds at attempt {confirmed.attempt}, with {level} intervals:",
+        *(f"  {each}, {each.runs} runs; target {targets[each.metric]}" for each in confirmed.estimates),
+        "",
+    ]
+    fewer = f"With {miss[0]} SA{'s' * (miss[0] > 1)}: {miss[1]}, which misses the target." if miss else ""
+    if ruled_out + 1 < point.sas:
+        span = " to ".join(map(str, sorted({ruled_out + 1, point.sas - 1})))
+        fewer += f" With {span} it is too close to confirm or rule out. More effort narrows that."
+    for paragraph in (fewer.strip(), *_remarks(search, confirmed)):
+        lines += textwrap.wrap(paragraph, 106)
+    report = "\n".join(lines)
+
+    own = evidence.lines(point)
+    ini = (
+        f"# rekeysim plan, format {FORMAT}. Written by rekeysim {__version__}.\n#\n"
+        + "".join(f"# {line}".rstrip() + "\n" for line in lines)
+        + "\n[General]\n"
+        + ini_lines(own | {"repeat": str(_REPEAT), "seed-set": "${repetition}"})
+        + "\n"
+        + ini_lines(_without(evidence.trials.scenario.lines, own))
+    )
+    return Plan(point.sas, point.interval, table, ruled_out, ini, report)
+
+
+def _without(lines: dict[str, str], own: dict[str, str]) -> dict[str, str]:
+    names = {key.rpartition(".")[2] for key in own}
+    return {key: value for key, value in lines.items() if key.rpartition(".")[2] not in names}
+
+
+def _remarks(search: Search, confirmed: Confirmation) -> list[str]:
+    evidence, limits, point, rows = search.evidence, search.limits, confirmed.point, confirmed.rows
+    scenario = evidence.trials.scenario
+    interval = f"The interval is the longest that {limits.bound} allows."
+    if point.interval < limits.longest:
+        interval = f"The longest interval, {show(limits.longest, 's')}, would take more SAs to confirm."
+    supply = "Keys are unlimited" if scenario.has_unlimited_keys else limits.source_makes
+    means = ", ".join(
+        f"{metric} {show(mean(rows, metric), unit)}"
+        for metric, unit in UNITS.items()
+        if all(each.metric != metric for each in confirmed.estimates)
+    )
+    remarks = [
+        interval,
+        f"{supply}, and the plan takes {show(evidence.economy.demand(point.interval), 'bps')} of key.",
+        f"Means of {len(rows)} runs: {means}." if means else "",
+    ]
+    if (part := evidence.thinning(point.interval)) < 1:
+        thinned = ", ".join(each.metric for each in confirmed.estimates if each.metric != DATA_PER_KEY)
+        remarks.append(
+            f"The runs for {thinned} carried {show(part, '%', 2)} of the traffic. "
+            f"The {len(rows)} with all of it do not contradict them."
+        )
+    if (held := share(rows, "packetsHeldBack")) > 0.005:
+        remarks.append(
+            f"Warning: {show(held, '%', 2)} of the packets are held back for want of a key, and so never "
+            "count as out of sync. A target for decipheredRatio covers them."
+        )
+    return remarks

@@ -1,0 +1,231 @@
+"""Plans from start to end. Expected values come from the formula, the RFCs' sizes and plain sweeps."""
+
+import math
+import pickle
+
+import pytest
+
+import rekeysim
+from rekeysim import NoPlanError, RekeysimError
+from rekeysim._cli import main
+from rekeysim._paths import studies_dir
+from rekeysim._plan.trials import Trials
+
+LINK = {
+    "link_rate": "2Mbps",
+    "delay": "15ms",
+    "traffic": "100kbps",
+    "packet_size": "250B",
+    "transport": "udp",
+}
+QUICK = {"effort": 0.02, "jobs": 1, "progress": False}
+# AES-256-CCM takes 35 bytes of key (RFC 4309) and HMAC-SHA-256 takes 32 (RFC 4868), in each direction.
+DATA_KEYS, CONTROL_KEY_RATE = 2 * 8 * 35, 2 * 8 * 32 / 3
+PROTECTED = 100_000 * 258 / 250
+WORDS = ["--link-rate=2Mbps", "--traffic", "100kbps", "--max-out-of-sync", "5%", "--max-interval", "1s"]
+WORDS += ["--duration", "20s", "--effort", "0.01", "-j1"]
+
+
+def plan(**arguments):
+    return rekeysim.plan(**(LINK | QUICK | arguments))
+
+
+def means(ini, folder, **options):
+    scalars = rekeysim.read_scalars(rekeysim.run(ini, result_dir=folder, jobs=1, progress=False, **options))
+    return scalars.groupby("name")["value"].mean()
+
+
+@pytest.fixture(scope="module")
+def batches():
+    return []
+
+
+@pytest.fixture(scope="module")
+def lossy(batches):
+    """By the formula, 3 SAs leave over 4% out of sync, and 4 leave 0.9%."""
+    simulate = Trials.simulate
+
+    def recorded(self, changes, first_seed, count):
+        batches.append(range(first_seed, first_seed + count))
+        return simulate(self, changes, first_seed, count)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Trials, "simulate", recorded)
+        return plan(
+            drop="20%", distance="25km", max_out_of_sync="2%", max_data_bits_per_key_bit=50, duration="70s"
+        )
+
+
+def test_the_plan_is_the_formulas_and_its_bounds_meet_the_targets(lossy):
+    longest = DATA_KEYS / (PROTECTED / 50 - CONTROL_KEY_RATE)
+    assert 0.95 * longest <= lossy.key_interval <= longest
+    fewest = next(n for n in range(1, 9) if rekeysim.out_of_sync_probability(n, longest, 0.2, 0.015) <= 0.02)
+    assert (lossy.installed_sas, lossy.ruled_out) == (fewest, fewest - 1)
+    table = lossy.confirmation
+    assert list(table["metric"]) == ["outOfSyncRatio", "dataBitsPerKeyBit"]
+    assert ((table["ci_low"] <= table["mean"]) & (table["mean"] < table["ci_high"])).all()
+    assert (table["ci_high"] <= table["target"]).all()
+
+
+def test_a_sweep_finds_no_setting_with_fewer_sas(lossy, tmp_path):
+    ini = lossy.write(tmp_path / "plan.ini")
+    with ini.open("a") as file:
+        file.write(
+            f"[Config Sweep]\nrepeat = 6\n**.installedSas = ${{sas=1..{lossy.installed_sas}}}\n"
+            f"**.keyInterval = ${{interval=0.18, 0.24, {lossy.key_interval}, 0.33, 1}}s\n"
+        )
+    folder = rekeysim.run(ini, "Sweep", result_dir=tmp_path / "sweep", jobs=1, progress=False)
+    table = rekeysim.read_scalars(folder).pivot_table("value", ["sas", "interval"], "name")
+    met = table[(table["outOfSyncRatio"] <= 0.02) & (table["dataBitsPerKeyBit"] <= 50)].index
+    assert min(sas for sas, _ in met) == lossy.installed_sas
+    assert (lossy.installed_sas, lossy.key_interval) in met
+
+
+def test_the_confirmation_has_seeds_of_its_own(lossy, batches):
+    (confirming,) = [each for each in batches if len(each) == lossy.confirmation["n"][0]][-1:]
+    earlier = batches[: batches.index(confirming)]
+    assert len(earlier) > 5
+    assert all(set(each).isdisjoint(confirming) for each in earlier)
+
+
+@pytest.mark.inet
+def test_inet_runs_the_plan_and_meets_the_targets(lossy, tmp_path, inet_library):
+    assert lossy.ini.startswith("# rekeysim plan, format 1.")
+    found = means(
+        lossy.write(tmp_path / "plan.ini"), tmp_path / "inet", engine="inet", overrides=["--repeat=3"]
+    )
+    assert 0 < found["outOfSyncRatio"] <= 0.02
+    assert 45 < found["dataBitsPerKeyBit"] <= 50
+
+
+def test_a_failed_confirmation_moves_on_with_new_seeds_and_a_wider_interval(monkeypatch):
+    simulate, seeds = Trials.simulate, []
+
+    def spoiled(self, changes, first_seed, count):
+        rows = simulate(self, changes, first_seed, count)
+        if count >= 30:
+            seeds.append(first_seed)
+            for row in rows if len(set(seeds)) == 1 else ():
+                row["outOfSyncRatio"] = 0.5
+        return rows
+
+    monkeypatch.setattr(Trials, "simulate", spoiled)
+    found = plan(max_out_of_sync="5%", max_interval="1s", duration="30s")
+    assert (found.installed_sas, found.key_interval) != (1, 1)
+    assert len(set(seeds)) == 2
+    assert "attempt 2, with 98.3% intervals" in str(found)
+    # No run had a packet out of sync, and still the interval has a width.
+    assert found.confirmation["mean"][0] == 0 < found.confirmation["ci_high"][0]
+
+
+def refusal(**arguments):
+    with pytest.raises(NoPlanError) as caught:
+        plan(**({"max_out_of_sync": "2%", "duration": "40s"} | arguments))
+    return pickle.loads(pickle.dumps(caught.value))
+
+
+def test_the_key_rate_binds_with_both_directions_and_control_keys():
+    error = refusal(key_rate="1kbps", max_data_bits_per_key_bit=50)
+    assert error.limit == "key rate"
+    expected = {
+        "key_interval": DATA_KEYS / (1000 - CONTROL_KEY_RATE),
+        "dataBitsPerKeyBit": PROTECTED / 1000,
+        "key_rate": PROTECTED / 50,
+    }
+    assert error.reachable == pytest.approx(expected, rel=0.025)
+
+
+def test_a_distance_beyond_the_source_gives_the_reach():
+    error = refusal(distance="70km", max_data_bits_per_key_bit=50)
+    # The rate falls exponentially from 3,300 bit/s at 25 km to 550 at 50 km.
+    reach = 25 + 25 * math.log(3300 / (PROTECTED / 50)) / math.log(3300 / 550)
+    assert (error.limit, error.reachable["distance"]) == ("distance", pytest.approx(reach, abs=0.4))
+
+
+def test_the_link_binds_with_its_headers():
+    # 250 bytes, UDP 8, ESP 8 + 8 + 2 + 12, IPv4 20 and PPP 7.
+    error = refusal(link_rate="120kbps")
+    assert error.limit == "link capacity"
+    assert error.reachable["link_rate"] == pytest.approx(100_000 * 315 / 250, rel=0.015)
+
+
+@pytest.mark.parametrize("capacity", [100, 1_000_000])
+def test_control_traffic_that_overloads_the_link_binds(capacity):
+    queue = f"--**.ppp[*].queue.packetCapacity={capacity}"
+    error = refusal(link_rate="140kbps", max_data_bits_per_key_bit=10, overrides=[queue])
+    assert error.limit == "link capacity"
+    assert error.reachable["dataBitsPerKeyBit"] > 10
+
+
+def test_link_loss_binds():
+    error = refusal(drop="5%", min_deciphered="96%")
+    assert (error.limit, error.reachable) == ("link loss", {"decipheredRatio": pytest.approx(0.95)})
+
+
+def test_the_most_sas_bind():
+    error = refusal(drop="20%", max_sas=2, max_interval="100ms")
+    assert (error.limit, error.reachable["max_sas"]) == ("most SAs", 4)
+
+
+def test_a_target_too_small_to_confirm_is_not_confirmed():
+    assert refusal(max_out_of_sync=1e-9, duration="11s", effort=0.01).limit == "evidence"
+
+
+def test_a_users_config_becomes_one_file_and_its_text_stays_text(tmp_path):
+    home = tmp_path / "a #$folder"
+    home.mkdir()
+    (home / "log.csv").write_text('# ${x} "costs" \\\ntime (s),key rate (bit/s)\n0,9000\n')
+    (home / "mine.ini").write_text(
+        f"include {studies_dir() / 'keys.ini'}\n[Config Mine]\nsim-time-limit = 20s\n"
+        '*.qkd.typename = "ReplayKeySource"\n*.qkd.rateLog = readFile("log.csv")\n'
+        "*.qkd.initialStock = 9000b\n"
+        "**.link.delay = ${delay=5, 10}ms\n**.installedSas = ${sas=5, 15}\n"
+    )
+    arguments = {"traffic": "100kbps", "max_out_of_sync": "5%", **QUICK}
+    with pytest.raises(RekeysimError, match=r"mine.ini:7: .*delay differs between runs"):
+        rekeysim.plan(home / "mine.ini", "Mine", **arguments)
+    ini = rekeysim.plan(home / "mine.ini", "Mine", filter="$delay==10", **arguments).write(
+        tmp_path / "plan.ini"
+    )
+    (home / "log.csv").unlink()
+    found = means(ini, tmp_path / "results", overrides=["--repeat=1"])
+    assert found["keyBitsGenerated"] == pytest.approx(9000 + 20 * 9000, rel=0.001)
+    assert found["goodput"] == pytest.approx(100_000, rel=0.02)
+    assert 0.01 < found["latency"] < 0.02
+
+
+def test_the_command_overwrites_nothing_unasked(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    mine = tmp_path / "plan.ini"
+    mine.write_text("[General]\n")
+    assert main(["plan", *WORDS, "-o", "plan.ini"]) == 1
+    assert main(["plan", "plan.ini", *WORDS, "--force"]) == 1
+    assert main(["plan", *WORDS, "--drop", "5%", "--min-deciphered", "99%", "--force"]) == 3
+    assert main(["plan", *WORDS]) == 0
+    assert mine.read_text() == "[General]\n"
+    assert "Wrote plan-2.ini" in capsys.readouterr().out
+    assert main(["plan", *WORDS, "--force"]) == 0
+    assert mine.read_text() == (tmp_path / "plan-2.ini").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"max_out_of_sync": None}, "needs a target"),
+        ({"max_out_of_sync": "0"}, "no number of runs"),
+        ({"traffic": None}, "needs a link-rate and traffic"),
+        ({"jitter": "20ms"}, "needs a delay"),
+        ({"key_rate": "1kbps", "distance": "5km"}, "one or the other"),
+        ({"device": "bb48", "distance": "5km"}, "Did you mean bb84"),
+        ({"suite": 'x"\nnetwork = ${y}'}, "not a choice"),
+        ({"transport": "quic"}, '"tcp", "udp"'),
+        ({"max_sas": 2.5}, "whole number"),
+        ({"overrides": ["--**.installedSas=3"]}, "what a plan chooses"),
+        ({"overrides": ["--**.link.dealy=1s"]}, "Did you mean"),
+        ({"ini": "ike"}, "RapidRekeying"),
+        ({"link_rate": "100Gbps", "traffic": "50Gbps"}, "the limit is 100,000,000"),
+    ],
+)
+def test_bad_input(arguments, message):
+    with pytest.raises(RekeysimError, match=message):
+        plan(**({"max_out_of_sync": "1%"} | arguments))
