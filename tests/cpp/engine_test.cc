@@ -148,6 +148,7 @@ struct Wire : embedded::PacketSink {
                with({{"datarate", "1e6"},
                      {"delay", delay},
                      {"dropProbability", drop},
+                     {"meanBurstLength", "0"},
                      {"drawPerPacket", drawPerPacket}}),
                with({{"packetCapacity", capacity}})) {
         link.connect(*this);
