@@ -39,7 +39,7 @@ struct TimerHost : core::Host {
     core::SocketId connectTcp(core::Endpoint /*remote*/, core::SocketListener& /*listener*/) override {
         unused();
     }
-    void send(core::SocketId /*socket*/, Bytes /*bytes*/) override { unused(); }
+    void send(core::SocketId /*socket*/, const Bytes& /*bytes*/) override { unused(); }
     void abort(core::SocketId /*socket*/) override { unused(); }
 
     embedded::Scheduler scheduler;

@@ -3,7 +3,8 @@
 #include <set>
 
 #include "rekeysim/core/keys/key_supply.h"
-#include "rekeysim/core/rrp/spi_chain.h"
+#include "rekeysim/core/rrp/shared_spi_chain.h"
+#include "rekeysim/embedded/random_stream.h"
 #include "support.h"
 
 namespace rekeysim::test {
@@ -33,6 +34,36 @@ Spis spisOf(std::size_t count, std::size_t secretBytes, core::rrp::SpiSpace spac
 TEST(SpiChain, IsTheSaltedSha256ChainOfTheSecret) {
     EXPECT_EQ(spisOf(4, 35, core::rrp::dataSpis), (Spis{0x464a11e5, 0x40ec1679, 0x10b86242, 0x42a2a5bb}));
     EXPECT_EQ(spisOf(4, 19, core::rrp::controlSpis), (Spis{0x8d204b18, 0xbe92be7f, 0xe24fa9d4, 0xa756dfd0}));
+}
+
+// Each end must get what a chain of its own would give it, whoever is ahead.
+TEST(SharedSpiChain, IsSharedOnlyByEndsThatWouldComputeTheSame) {
+    using core::rrp::SharedSpiChain;
+    constexpr core::rrp::SpiSpace space{0x100, 15};
+    const core::Key secret{0, 35, {1}};
+    const std::tuple<core::Key, core::rrp::SpiSpace, std::size_t> slaves[] = {{secret, space, 5},
+                                                                              {{0, 35, {2}}, space, 5},
+                                                                              {secret, {0x200, 15}, 5},
+                                                                              {secret, {0x100, 7}, 5},
+                                                                              {secret, space, 6}};
+    for (const auto& slave : slaves) {
+        const auto& [itsSecret, itsSpace, itsDistinct] = slave;
+        std::any memo;
+        const std::array shared{
+            SharedSpiChain::join(memo, core::Role::master, secret, space, 5),
+            SharedSpiChain::join(memo, core::Role::slave, itsSecret, itsSpace, itsDistinct)};
+        EXPECT_EQ(shared[0] == shared[1], &slave == slaves);
+        std::array alone{core::rrp::SpiChain(secret, space, 5),
+                         core::rrp::SpiChain(itsSecret, itsSpace, itsDistinct)};
+        embedded::RandomStream random(4);
+        for (int i = 0; i < 600; ++i) {
+            if (i == 400) {
+                shared[0]->leave(core::Role::master);
+            }
+            const std::uint32_t end = i < 400 ? random.upTo(1) : 1;
+            ASSERT_EQ(shared[end]->next(static_cast<core::Role>(end)), alone[end].next()) << i;
+        }
+    }
 }
 
 // The links' last nine bits: 485 121 66 443 28 33 104 383 507 367.

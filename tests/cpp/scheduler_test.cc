@@ -52,5 +52,24 @@ TEST(ManyAlarms, RingInOrderWhileTheyAreMovedAndStopped) {
     }
 }
 
+TEST(ManyAlarms, OneThatIsStoppedOrPutOffIsNoEventAndMayBeDestroyed) {
+    embedded::Scheduler clock;
+    int rings = 0;
+    std::deque<embedded::Alarm> alarms;
+    for (int i = 0; i < 100; ++i) {
+        embedded::Alarm& alarm = alarms.emplace_back(clock, [&] { ++rings; });
+        alarm.startAt(core::Time(10 + (i % 7)));
+        alarm.startAt(i % 2 == 0 ? core::never : core::Time(50));
+    }
+    while (alarms.size() > 60) {
+        alarms.pop_front();
+    }
+    clock.runUntil(core::Time(49));
+    EXPECT_EQ(clock.events(), 0U);
+    clock.runUntil(core::Time(50));
+    EXPECT_EQ(rings, 30);
+    EXPECT_EQ(clock.events(), 30U);
+}
+
 }  // namespace
 }  // namespace rekeysim::test

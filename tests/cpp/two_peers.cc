@@ -39,7 +39,7 @@ core::SocketId Peer::Host::connectTcp(core::Endpoint remote, core::SocketListene
     return caller;
 }
 
-void Peer::Host::send(core::SocketId socket, Bytes bytes) {
+void Peer::Host::send(core::SocketId socket, const Bytes& bytes) {
     TwoPeers& world = peer.world_;
     for (const Time delay : world.intercept ? world.intercept(peer, bytes) : TwoPeers::Copies{0s}) {
         if (delay == 0s) {

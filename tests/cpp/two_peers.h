@@ -64,7 +64,7 @@ class Peer {
         void record(core::SignalId signal, double value) override { series[signal]->push_back(value); }
         double random() override;
         core::SocketId connectTcp(core::Endpoint remote, core::SocketListener& listener) override;
-        void send(core::SocketId socket, Bytes bytes) override;
+        void send(core::SocketId socket, const Bytes& bytes) override;
 
         Peer& peer;
         std::vector<std::vector<double>*> series;

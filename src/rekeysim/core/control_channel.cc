@@ -1,6 +1,6 @@
 #include "rekeysim/core/control_channel.h"
 
-#include <utility>
+#include <algorithm>
 
 namespace rekeysim::core {
 
@@ -56,9 +56,9 @@ void ControlChannel::drop() {
     usable_ = false;
 }
 
-void ControlChannel::send(Bytes message) {
+void ControlChannel::send(const Bytes& message) {
     if (usable_ && socket_) {
-        host_.send(*socket_, std::move(message));
+        host_.send(*socket_, message);
     }
 }
 
@@ -81,12 +81,20 @@ void ControlChannel::received(SocketId /*socket*/, const Bytes& bytes) {
         }
         return;
     }
-    partial_.insert(partial_.end(), bytes.begin(), bytes.end());
-    std::size_t used = 0;
-    for (; used + size <= partial_.size(); used += size) {
-        user_.receive(&partial_[used]);
+    const std::uint8_t* next = bytes.data();
+    const std::uint8_t* end = next + bytes.size();
+    if (!partial_.empty()) {
+        next += std::min(size - partial_.size(), bytes.size());
+        partial_.insert(partial_.end(), bytes.data(), next);
+        if (partial_.size() < size) {
+            return;
+        }
+        user_.receive(partial_.data());
     }
-    partial_.erase(partial_.begin(), partial_.begin() + static_cast<std::ptrdiff_t>(used));
+    for (; static_cast<std::size_t>(end - next) >= size; next += size) {
+        user_.receive(next);
+    }
+    partial_.assign(next, end);
 }
 
 void ControlChannel::closed(SocketId socket) {

@@ -41,7 +41,7 @@ class ControlChannel : private SocketListener {
     void open();
     /// Gives up on the caller's TCP connection and opens another.
     void reconnect();
-    void send(Bytes message);
+    void send(const Bytes& message);
 
   private:
     void connected(SocketId socket) override;

@@ -15,6 +15,9 @@ using SignalId = int;
 using SocketId = int;
 using TimerId = int;
 
+/// What `Recorder::signal` may give for a time series that nobody wants. Recording it does nothing.
+inline constexpr SignalId unrecorded = -1;
+
 /// Takes the time series of one module. The names are those of its NED `@signal` properties.
 class Recorder {
   public:
@@ -58,7 +61,7 @@ class Host : public Recorder {
     virtual Endpoint remoteOf(SocketId socket) = 0;
     virtual void listenTcp(Port localPort, SocketListener& listener) = 0;
     virtual SocketId connectTcp(Endpoint remote, SocketListener& listener) = 0;
-    virtual void send(SocketId socket, Bytes bytes) = 0;
+    virtual void send(SocketId socket, const Bytes& bytes) = 0;
     /// Resets a TCP connection. The listener hears no more of the socket.
     virtual void abort(SocketId socket) = 0;
 };

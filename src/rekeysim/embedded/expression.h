@@ -21,6 +21,8 @@ class Expression {
     /// Throws `std::invalid_argument` for what is no expression.
     Expression(const std::string& text, const Resolver& resolver);
 
+    bool isConstant() const { return function_ == nullptr && !isChoice_ && !reference_; }
+
     /// Throws `std::domain_error` if a distribution gets arguments that it cannot take.
     double evaluate(core::Time now, RandomStream& random) const;
 

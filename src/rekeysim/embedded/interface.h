@@ -10,7 +10,7 @@
 namespace rekeysim::embedded {
 
 /// The way out to one link. It cuts what exceeds the MTU into fragments (RFC 791 section 3.2).
-class Interface : public PacketSink {
+class Interface final : public PacketSink {
   public:
     Interface(const core::Parameters& ppp, PacketSink& link)
         : mtu_(static_cast<int>(ppp.integer("mtu"))), link_(link) {}
@@ -20,8 +20,13 @@ class Interface : public PacketSink {
     void take(Packet&& packet) override {
         if (packet.bytes() <= mtu_) {
             link_.take(std::move(packet));
-            return;
+        } else {
+            sendInFragments(packet);
         }
+    }
+
+  private:
+    [[gnu::noinline]] void sendInFragments(Packet& packet) {
         const int total = packet.bytes() - core::ipv4HeaderBytes;
         const int most = (mtu_ - core::ipv4HeaderBytes) / 8 * 8;
         if (packet.isProtected) {
@@ -36,7 +41,6 @@ class Interface : public PacketSink {
         }
     }
 
-  private:
     int mtu_;
     PacketSink& link_;
     std::uint32_t lastIdentification_ = 0;

@@ -1,7 +1,6 @@
 #include "rekeysim/embedded/ip_layer.h"
 
 #include <algorithm>
-#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -34,27 +33,36 @@ void IpLayer::addSideLink(core::Address own, std::unordered_set<core::Address> d
     side_.emplace(SideLink{own, std::move(destinations), {ppp, link}});
 }
 
-Interface* IpLayer::sideLinkFor(const Packet& packet) {
-    return side_ && side_->destinations.count(packet.flow.destination.address) != 0 ? &side_->interface : nullptr;
+[[gnu::noinline]] Interface* IpLayer::insideLinkFor(const Packet& packet) {
+    const auto host = inside_.find(packet.flow.destination.address);
+    return host == inside_.end() ? nullptr : &host->second;
+}
+
+[[gnu::noinline]] Interface* IpLayer::sideLinkFor(const Packet& packet) {
+    return side_->destinations.count(packet.flow.destination.address) != 0 ? &side_->interface : nullptr;
 }
 
 Interface& IpLayer::wayOut(const Packet& packet) {
-    Interface* side = sideLinkFor(packet);
+    Interface* side = side_ ? sideLinkFor(packet) : nullptr;
     return side == nullptr ? outside_ : *side;
 }
 
-void IpLayer::take(Packet&& packet) {
+[[gnu::flatten]] void IpLayer::take(Packet&& packet) {
     packet.inner.identification = ++lastIdentification_;
     if (packet.flow.source.address == anyAddress) {
         packet.flow.source.address = side_ && sideLinkFor(packet) != nullptr ? side_->own : own_;
     }
     if (isOwn(packet)) {
-        // In an event of its own, as a socket's listener may not be called from inside `send`.
-        looped_.push_back(std::move(packet));
-        loopAlarm_.startAt(scheduler_.now());
+        loop(std::move(packet));
     } else {
         route(std::move(packet));
     }
+}
+
+// In an event of its own, as a socket's listener may not be called from inside `send`.
+[[gnu::cold, gnu::noinline]] void IpLayer::loop(Packet&& packet) {
+    looped_.push_back(std::move(packet));
+    loopAlarm_.startAt(scheduler_.now());
 }
 
 void IpLayer::loopBack() {
@@ -64,8 +72,8 @@ void IpLayer::loopBack() {
 }
 
 void IpLayer::route(Packet&& packet) {
-    if (const auto host = inside_.find(packet.flow.destination.address); host != inside_.end()) {
-        host->second.take(std::move(packet));
+    if (Interface* host = inside_.empty() ? nullptr : insideLinkFor(packet)) {
+        host->take(std::move(packet));
     } else if (ipsec_ == nullptr) {
         wayOut(packet).take(std::move(packet));
     } else {
@@ -76,13 +84,15 @@ void IpLayer::route(Packet&& packet) {
 void IpLayer::sendOutside(Packet&& packet) {
     const Time now = scheduler_.now();
     Interface& way = wayOut(packet);
-    const core::Departure departure = ipsec_->send(
-        now, packet.visibleFlow(), packet.plainBytes(), [&packet] { return bytesOf(packet); }, way.mtu());
-    if (departure.action == core::Departure::Action::drop) {
+    const core::Verdict departure =
+        ipsec_->depart(now, packet.visibleFlow(), packet.plainBytes(), way.mtu(), packet.envelope);
+    if (departure.action == core::Verdict::Action::drop) {
         return;
     }
-    packet.isProtected = departure.action == core::Departure::Action::sendProtected;
-    packet.envelope = departure.envelope;
+    if (ipsec_->hasRealCrypto()) {
+        putOnWire(departure, packet);
+    }
+    packet.isProtected = departure.action == core::Verdict::Action::sendProtected;
     if (&way != &outside_ && packet.isProtected) {
         throw std::runtime_error(
             "A packet for the server entered a tunnel, and the server has no IPsec. "
@@ -95,10 +105,13 @@ void IpLayer::sendOutside(Packet&& packet) {
     }
 }
 
-void IpLayer::receive(Packet&& packet) {
+[[gnu::cold, gnu::noinline]] void IpLayer::putOnWire(core::Verdict verdict, Packet& packet) {
+    ipsec_->putOnWire(scheduler_.now(), packet.visibleFlow(), verdict, packet.envelope, bytesOf(packet));
+}
+
+[[gnu::flatten]] void IpLayer::receive(Packet&& packet) {
     const Time now = scheduler_.now();
-    const std::optional<Time> readyAt =
-        packet.isProtected || ipsec_ == nullptr ? now : ipsec_->admitPlain(now);
+    const core::MaybeTime readyAt = packet.isProtected || ipsec_ == nullptr ? now : ipsec_->admitPlain(now);
     if (readyAt == now) {
         check(std::move(packet));
     } else if (readyAt) {
@@ -112,7 +125,7 @@ void IpLayer::check(Packet&& packet) {
         return;
     }
     const Time now = scheduler_.now();
-    std::optional<Time> readyAt;
+    core::MaybeTime readyAt;
     if (packet.isProtected) {
         readyAt = ipsec_->receiveProtected(now, packet.visibleFlow(), packet.envelope);
     } else if (ipsec_ == nullptr || ipsec_->receivePlain(now, packet.visibleFlow())) {
@@ -120,7 +133,7 @@ void IpLayer::check(Packet&& packet) {
     }
     digest_.add(now.count());
     digest_.add((std::uint64_t{packet.envelope.spi} << 32U) | (packet.bytes() * 2U) | (readyAt ? 1U : 0U));
-    if (!isOwn(packet) && inside_.count(packet.flow.destination.address) == 0) {
+    if (!isOwn(packet) && insideLinkFor(packet) == nullptr) {
         return;  // no node has this address
     }
     if (readyAt == now) {
@@ -132,12 +145,7 @@ void IpLayer::check(Packet&& packet) {
 
 void IpLayer::accept(Packet&& packet) {
     if (!isOwn(packet)) {
-        if (ipsec_ != nullptr && !ipsec_->mayForward(scheduler_.now(), packet.visibleFlow())) {
-            return;
-        }
-        packet.isProtected = false;
-        packet.envelope = {};
-        route(std::move(packet));
+        forward(std::move(packet));
     } else if (isWhole(packet)) {
         const core::IpProtocol protocol = packet.flow.protocol;
         PacketSink* transport = protocol == core::IpProtocol::tcp ? tcp_ : udp_;
@@ -145,16 +153,21 @@ void IpLayer::accept(Packet&& packet) {
     }
 }
 
-bool IpLayer::isWhole(Packet& packet) {
-    if (!packet.inner.isCut()) {
-        return true;
+[[gnu::noinline]] void IpLayer::forward(Packet&& packet) {
+    if (ipsec_ == nullptr || ipsec_->mayForward(scheduler_.now(), packet.visibleFlow())) {
+        packet.isProtected = false;
+        packet.envelope = {};
+        route(std::move(packet));
     }
+}
+
+[[gnu::noinline]] bool IpLayer::completes(Packet& packet) {
     const Fragment fragment = std::exchange(packet.inner, {});
     return reassembly_.completes(scheduler_.now(), packet.flow.source.address, fragment.identification,
                                  fragment.bytes, packet.transportBytes);
 }
 
-void IpLayer::process(Time readyAt, Next next, Packet&& packet) {
+[[gnu::noinline]] void IpLayer::process(Time readyAt, Next next, Packet&& packet) {
     if (inProcess_.empty()) {
         processedAlarm_.startAt(readyAt);
     }

@@ -63,15 +63,21 @@ class IpLayer : public PacketSink {
         Interface interface;
     };
 
+    Interface* insideLinkFor(const Packet& packet);
+    /// Only for a node that has a side link.
     Interface* sideLinkFor(const Packet& packet);
     Interface& wayOut(const Packet& packet);
+    void loop(Packet&& packet);
     void loopBack();
     void route(Packet&& packet);
     void sendOutside(Packet&& packet);
+    void putOnWire(core::Verdict verdict, Packet& packet);
     void receive(Packet&& packet);
     void check(Packet&& packet);
     void accept(Packet&& packet);
-    bool isWhole(Packet& packet);
+    void forward(Packet&& packet);
+    bool isWhole(Packet& packet) { return !packet.inner.isCut() || completes(packet); }
+    bool completes(Packet& packet);
     bool isOwn(const Packet& packet) const {
         const core::Address address = packet.flow.destination.address;
         return address == own_ || (side_ && address == side_->own);

@@ -1,7 +1,6 @@
 #include "rekeysim/embedded/link.h"
 
 #include <algorithm>
-#include <iterator>
 #include <utility>
 
 namespace rekeysim::embedded {
@@ -21,24 +20,18 @@ Link::Link(Scheduler& scheduler, core::Metrics& metrics, const Module& channel, 
       bursts_(channel, [this] { return random_.uniform(); }),
       arrivalAlarm_(scheduler, [this] { arrive(); }) {}
 
-void Link::take(Packet&& packet) {
+[[gnu::flatten]] void Link::take(Packet&& packet) {
     const Time now = scheduler_.now();
     if (packet.outer.isCut() && !packet.outer.isLater() && packet.measuredBy(metrics_)) {
-        inFragments_.insert(packet.outer.identification);
+        noteInFragments(packet);
     }
-    while (!departures_.empty() && departures_.front() <= now) {
-        departures_.pop_front();
-    }
-    if (departures_.size() >= capacity_) {
+    if (departures_.size() >= countAt_ && isFull(now)) {
         drop(packet, core::Fate::droppedInQueue);
         return;
     }
     const Time departure = std::max(now, busyUntil_);
-    if (departure > now) {
-        departures_.push_back(departure);
-    }
-    busyUntil_ =
-        core::after(departure, core::fromSeconds(8 * (packet.bytes() + framingBytes) / bitsPerSecond_));
+    departures_.push(departure);
+    busyUntil_ = core::after(departure, transmissionTime(packet.bytes()));
     if (drawPerPacket_) {
         delay_ = core::fromSeconds(drawDelay_(departure));
         dropProbability_ = drawDropProbability_(departure);
@@ -46,29 +39,52 @@ void Link::take(Packet&& packet) {
     const bool lost = random_.uniform() < bursts_.dropProbability(departure, dropProbability_);
     const Time arrival = core::after(busyUntil_, delay_);
 
-    auto place = frames_.end();
-    const auto first = frames_.begin() + arrived_;
-    while (place != first && std::prev(place)->arrival > arrival) {
-        --place;
+    Frame& frame = frames_.spare();
+    frame.arrival = arrival;
+    frame.lost = lost;
+    frame.packet = std::move(packet);
+    std::size_t place = frames_.size();
+    frames_.push();
+    if (place > 0 && frames_[place - 1].arrival > arrival) {
+        place = overtake();
     }
-    if (place == first) {
+    if (place == 0) {
         arrivalAlarm_.startAt(arrival);
-    }
-    if (place == frames_.end()) {
-        frames_.push_back({arrival, lost, std::move(packet)});
-    } else {
-        frames_.insert(place, {arrival, lost, std::move(packet)});
     }
 }
 
-void Link::arrive() {
-    Frame frame = std::move(frames_[arrived_++]);
-    if (const auto size = static_cast<std::ptrdiff_t>(frames_.size()); arrived_ < size) {
-        arrivalAlarm_.startAt(frames_[arrived_].arrival);
+Time Link::transmissionTime(int bytes) {
+    Transmission& known = transmissions_[static_cast<unsigned>(bytes / 4) % transmissions_.size()];
+    if (known.bytes != bytes) {
+        known = {bytes, core::fromSeconds(8 * (bytes + framingBytes) / bitsPerSecond_)};
     }
-    // Dropping the arrived frames in batches moves each of the others only now and then.
-    if (arrived_ >= 32 && 4 * arrived_ >= 3 * static_cast<std::ptrdiff_t>(frames_.size())) {
-        frames_.erase(frames_.begin(), frames_.begin() + std::exchange(arrived_, 0));
+    return known.time;
+}
+
+bool Link::isFull(Time now) {
+    while (!departures_.empty() && departures_.front() <= now) {
+        departures_.pop();
+    }
+    countAt_ = std::min(capacity_, departures_.size() + 64);
+    return departures_.size() >= capacity_;
+}
+
+[[gnu::noinline]] std::size_t Link::overtake() {
+    std::size_t place = frames_.size() - 1;
+    Frame frame = std::move(frames_[place]);
+    for (; place > 0 && frames_[place - 1].arrival > frame.arrival; --place) {
+        frames_[place] = std::move(frames_[place - 1]);
+    }
+    frames_[place] = std::move(frame);
+    return place;
+}
+
+void Link::arrive() {
+    // The frame is handed on from its slot, which stays as it is: the receiver sends on other links.
+    Frame& frame = frames_.front();
+    frames_.pop();
+    if (!frames_.empty()) {
+        arrivalAlarm_.startAt(frames_.front().arrival);
     }
     if (frame.lost) {
         drop(frame.packet, core::Fate::lostOnLink);
@@ -77,7 +93,11 @@ void Link::arrive() {
     }
 }
 
-bool Link::isWhole(Packet& packet) {
+[[gnu::cold, gnu::noinline]] void Link::noteInFragments(const Packet& packet) {
+    inFragments_.insert(packet.outer.identification);
+}
+
+[[gnu::noinline]] bool Link::isWhole(Packet& packet) {
     const Fragment fragment = std::exchange(packet.outer, {});
     if (!reassembly_.completes(scheduler_.now(), 0, fragment.identification, fragment.bytes,
                                packet.envelope.bytes)) {
@@ -87,7 +107,7 @@ bool Link::isWhole(Packet& packet) {
     return true;
 }
 
-void Link::drop(const Packet& packet, core::Fate fate) {
+[[gnu::noinline]] void Link::drop(const Packet& packet, core::Fate fate) {
     if (packet.outer.isCut() ? inFragments_.erase(packet.outer.identification) != 0
                              : packet.envelope.isData) {
         metrics_.packetEnded(packet.envelope.sentAt, fate);
@@ -95,10 +115,12 @@ void Link::drop(const Packet& packet, core::Fate fate) {
 }
 
 std::int64_t Link::inFlight() const {
-    return static_cast<std::int64_t>(inFragments_.size()) +
-           std::count_if(frames_.begin() + arrived_, frames_.end(), [this](const Frame& frame) {
-               return !frame.packet.outer.isCut() && frame.packet.measuredBy(metrics_);
-           });
+    auto count = static_cast<std::int64_t>(inFragments_.size());
+    for (std::size_t i = 0; i < frames_.size(); ++i) {
+        const Packet& packet = frames_[i].packet;
+        count += !packet.outer.isCut() && packet.measuredBy(metrics_) ? 1 : 0;
+    }
+    return count;
 }
 
 }  // namespace rekeysim::embedded

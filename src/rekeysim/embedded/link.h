@@ -1,15 +1,15 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <unordered_set>
-#include <vector>
 
 #include "rekeysim/core/burst_loss.h"
 #include "rekeysim/core/ipsec/reassembly.h"
 #include "rekeysim/core/metrics.h"
+#include "rekeysim/core/ring.h"
 #include "rekeysim/embedded/module.h"
 #include "rekeysim/embedded/packet.h"
 
@@ -27,6 +27,7 @@ class Link : public PacketSink {
 
     Link(Scheduler& scheduler, core::Metrics& metrics, const Module& channel, const Module& queue);
 
+    /// `receiver` must not send on this link from inside its `take`.
     void connect(PacketSink& receiver) { receiver_ = &receiver; }
     void take(Packet&& packet) override;
 
@@ -35,12 +36,22 @@ class Link : public PacketSink {
 
   private:
     struct Frame {
-        Time arrival;
-        bool lost;
+        Time arrival{0};
+        bool lost = false;
         Packet packet;
     };
 
+    struct Transmission {
+        int bytes = 0;
+        Time time{0};
+    };
+
+    Time transmissionTime(int bytes);
+    bool isFull(Time now);
+    /// Moves the last frame to its place in the order of arrival, and gives that.
+    std::size_t overtake();
     void arrive();
+    void noteInFragments(const Packet& packet);
     bool isWhole(Packet& packet);
     void drop(const Packet& packet, core::Fate fate);
 
@@ -56,12 +67,14 @@ class Link : public PacketSink {
     Time delay_;
     double dropProbability_;
     core::BurstLoss bursts_;
+    /// Those of some recent lengths. The division is slow, and the event loop would wait for it.
+    std::array<Transmission, 64> transmissions_;
     Time busyUntil_{0};
-    /// When each queued packet will leave the queue.
-    std::deque<Time> departures_;
-    /// From `arrived_` on, in order of arrival. A deque would allocate for every other frame.
-    std::vector<Frame> frames_;
-    std::ptrdiff_t arrived_ = 0;
+    /// When each packet leaves the queue. Those that have left are cleared out at a size of `countAt_`.
+    core::Ring<Time> departures_;
+    std::size_t countAt_ = 0;
+    /// In order of arrival.
+    core::Ring<Frame> frames_;
     core::Reassembly reassembly_;
     /// The measured data packets in fragments that are not yet whole, and of which none was dropped.
     std::unordered_set<std::uint32_t> inFragments_;

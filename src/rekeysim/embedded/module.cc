@@ -4,6 +4,9 @@ namespace rekeysim::embedded {
 
 void Module::setNumber(const std::string& name, Expression value, bool isVolatile, double least,
                        double most) {
+    if (value.isConstant() && core::within(value.evaluate(clock_.now(), random_), least, most)) {
+        isVolatile = false;
+    }
     auto draw = [this, name, value = std::move(value), least, most](Time now) {
         double number = 0;
         try {

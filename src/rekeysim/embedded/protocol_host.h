@@ -68,14 +68,13 @@ class ProtocolHost : public ModuleRecorder<core::Host> {
         return tcp_.connect(remote, listener);
     }
 
-    void send(core::SocketId socket, core::Bytes bytes) override {
+    void send(core::SocketId socket, const core::Bytes& bytes) override {
         if (!core::UdpSockets::isUdp(socket)) {
             tcp_.connection(socket).send(bytes);
             return;
         }
         const core::UdpSockets::Ends udp = udpSockets_.ends(socket);
-        const auto size = static_cast<int>(bytes.size());
-        udp_.send(udp.localPort, udp.remote, size, std::move(bytes));
+        udp_.send(udp.localPort, udp.remote, static_cast<int>(bytes.size()), bytes);
     }
 
     void abort(core::SocketId socket) override { tcp_.connection(socket).abort(); }

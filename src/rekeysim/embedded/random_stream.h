@@ -28,7 +28,14 @@ class RandomStream {
     }
 
   private:
-    std::mt19937 generator_;
+    /// `std::mt19937` in words of 32 bits, where the library takes 64.
+    using Standard = std::mt19937;
+    std::mersenne_twister_engine<std::uint32_t, Standard::word_size, Standard::state_size,
+                                 Standard::shift_size, Standard::mask_bits, Standard::xor_mask,
+                                 Standard::tempering_u, Standard::tempering_d, Standard::tempering_s,
+                                 Standard::tempering_b, Standard::tempering_t, Standard::tempering_c,
+                                 Standard::tempering_l, Standard::initialization_multiplier>
+        generator_;
 };
 
 }  // namespace rekeysim::embedded

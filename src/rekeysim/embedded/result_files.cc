@@ -88,10 +88,10 @@ VectorFile::VectorFile(const Plan& plan, const Scheduler& clock)
 
 core::SignalId VectorFile::find(const std::string& path, const std::string& name) const {
     const auto found = ids_.find({path, name});
-    return found == ids_.end() ? unrecorded : found->second;
+    return found == ids_.end() ? core::unrecorded : found->second;
 }
 
-void VectorFile::record(core::SignalId vector, double value) {
+[[gnu::noinline]] void VectorFile::record(core::SignalId vector, double value) {
     if (!file_ || clock_.now() < plan_.warmup) {
         return;
     }

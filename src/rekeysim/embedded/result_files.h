@@ -32,8 +32,6 @@ class OutputFile {
 /// The `.vec` file of a run, in OMNeT++'s format 3. It is written as the run goes, in blocks.
 class VectorFile {
   public:
-    static constexpr core::SignalId unrecorded = -1;
-
     VectorFile(const Plan& plan, const Scheduler& clock);
 
     core::SignalId find(const std::string& path, const std::string& name) const;
@@ -57,7 +55,7 @@ class ModuleRecorder : public Interface {
     core::SignalId signal(const char* name) override { return file_.find(module_.identity().path, name); }
 
     void record(core::SignalId signal, double value) override {
-        if (signal != VectorFile::unrecorded) {
+        if (signal != core::unrecorded) {
             file_.record(signal, value);
         }
     }

@@ -6,36 +6,56 @@
 namespace rekeysim::embedded {
 
 void Scheduler::runUntil(Time end) {
-    while ((!soon_.empty() || refill()) && soon_.back().at <= end) {
-        Alarm& alarm = *soon_.back().alarm;
-        now_ = soon_.back().at;
-        soon_.pop_back();
-        alarm.running_ = false;
-        ++events_;
-        alarm.action_();
+    while ((soonCount_ != 0 || refill()) && soon_[soonCount_ - 1]->queued_.at <= end) {
+        Alarm& alarm = *soon_[--soonCount_];
+        alarm.queued_.at = never;
+        if (alarm.queued_.order == alarm.due_.order) {
+            now_ = std::exchange(alarm.due_.at, never);
+            ++events_;
+            alarm.action_();
+        } else if (alarm.running()) {
+            insert(alarm);
+        }
     }
     now_ = end;
 }
 
-void Scheduler::insert(Alarm& alarm, Time at, bool late) {
-    if (at < now_) {
-        throw std::logic_error("An alarm was set in the past");
+[[gnu::flatten, gnu::noinline]] void Scheduler::insert(Alarm& alarm) {
+    if (alarm.due_.at < now_ || alarm.isQueued() || soonCount_ == mostSoon || !later_.empty()) {
+        insertWithCare(alarm);
+    } else {
+        insertSoon(alarm);
     }
-    const Entry entry{{at, nextOrder_++ | (late ? std::uint64_t{1} << 63U : 0)}, &alarm};
-    alarm.running_ = true;
-    if (!later_.empty() && later_.front().before(entry)) {
-        push(entry);
-        return;
-    }
-    std::size_t place = soon_.size();
-    soon_.push_back(entry);
-    for (; place > 0 && soon_[place - 1].before(entry); --place) {
+}
+
+void Scheduler::insertSoon(Alarm& alarm) {
+    const Turn turn{alarm.due_.at, alarm.due_.order};
+    std::size_t place = soonCount_++;
+    for (; place > 0 && soon_[place - 1]->queued_.before(turn); --place) {
         soon_[place] = soon_[place - 1];
     }
-    soon_[place] = entry;
-    if (soon_.size() > mostSoon) {
-        push(soon_.front());
-        soon_.erase(soon_.begin());
+    soon_[place] = &alarm;
+    alarm.queued_ = turn;
+}
+
+[[gnu::noinline]] void Scheduler::insertWithCare(Alarm& alarm) {
+    if (alarm.due_.at < now_) {
+        alarm.stop();
+        throw std::logic_error("An alarm was set in the past");
+    }
+    if (alarm.isQueued()) {
+        remove(alarm);
+    }
+    if (soonCount_ == mostSoon) {
+        push(*soon_.front());
+        std::copy(soon_.begin() + 1, soon_.end(), soon_.begin());
+        --soonCount_;
+    }
+    if (!later_.empty() && later_.front().before(alarm.due_)) {
+        alarm.queued_ = alarm.due_;
+        push(alarm);
+    } else {
+        insertSoon(alarm);
     }
 }
 
@@ -43,32 +63,31 @@ void Scheduler::remove(Alarm& alarm) {
     if (alarm.ticket_ != notInHeap) {
         removeAt(tickets_[alarm.ticket_].place);
     } else {
-        soon_.erase(std::find_if(soon_.begin(), soon_.end(),
-                                 [&](const Entry& entry) { return entry.alarm == &alarm; }));
+        soonCount_ = std::remove(soon_.begin(), soon_.begin() + soonCount_, &alarm) - soon_.begin();
     }
-    alarm.running_ = false;
+    alarm.queued_.at = never;
 }
 
 // Taking several at once lets the short alarms of the links, which fall between them, bypass the heap.
 bool Scheduler::refill() {
-    soon_.resize(std::min(later_.size(), mostSoon / 2));
-    for (auto entry = soon_.rbegin(); entry != soon_.rend(); ++entry) {
-        *entry = {later_.front(), tickets_[later_.front().ticket].alarm};
+    soonCount_ = std::min(later_.size(), mostSoon / 2);
+    for (std::size_t place = soonCount_; place-- > 0;) {
+        soon_[place] = tickets_[later_.front().ticket].alarm;
         removeAt(0);
     }
-    return !soon_.empty();
+    return soonCount_ != 0;
 }
 
-void Scheduler::push(const Entry& entry) {
+void Scheduler::push(Alarm& alarm) {
     if (freeTickets_.empty()) {
         freeTickets_.push_back(tickets_.size());
         tickets_.emplace_back();
     }
-    const std::size_t ticket = entry.alarm->ticket_ = freeTickets_.back();
+    const std::size_t ticket = alarm.ticket_ = freeTickets_.back();
     freeTickets_.pop_back();
-    tickets_[ticket].alarm = entry.alarm;
+    tickets_[ticket].alarm = &alarm;
     later_.emplace_back();
-    siftUp(later_.size() - 1, {entry, ticket});
+    siftUp(later_.size() - 1, {alarm.queued_, ticket});
 }
 
 // The gap sinks to a leaf first, as the last entry, which fills it, most likely belongs down there.

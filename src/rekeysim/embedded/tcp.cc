@@ -42,13 +42,16 @@ TcpConnection& Tcp::add(core::Endpoint local, core::Endpoint remote, core::Socke
     TcpConnection::Context context{
         scheduler_, settings_, ip_, listener, socket, flow, [this, socket] { retire(socket); }};
     TcpConnection& connection = connections_.try_emplace(socket, std::move(context)).first->second;
-    open_[connectionKey(local.port, remote)] = &connection;
+    open_.erase(connectionKey(local.port, remote));
+    open_.insert(connectionKey(local.port, remote), &connection);
+    sockets_.insert(socket, &connection);
     return connection;
 }
 
 void Tcp::retire(core::SocketId socket) {
     const core::Flow& flow = connections_.at(socket).flow();
     open_.erase(connectionKey(flow.source.port, flow.destination));
+    sockets_.erase(socket);
     ephemeralPortsInUse_.erase(flow.source.port);
     retired_.push_back(socket);
     sweepAlarm_.startAt(scheduler_.now());
@@ -73,23 +76,26 @@ core::SocketId Tcp::connectFrom(core::Address local, core::Endpoint remote, core
 }
 
 TcpConnection& Tcp::connection(core::SocketId socket) {
-    const auto found = connections_.find(socket);
-    if (found == connections_.end() || found->second.closed()) {
+    TcpConnection* found = sockets_.find(socket);
+    if (found == nullptr) {
         throw std::logic_error("A protocol used a TCP socket that is closed");
     }
-    return found->second;
+    return *found;
 }
 
 void Tcp::take(Packet&& segment) {
-    const core::Endpoint remote = segment.flow.source;
-    const core::Port localPort = segment.flow.destination.port;
-    if (const auto found = open_.find(connectionKey(localPort, remote)); found != open_.end()) {
-        found->second->receive(std::move(segment));
-        return;
+    if (TcpConnection* found =
+            open_.find(connectionKey(segment.flow.destination.port, segment.flow.source))) {
+        found->receive(std::move(segment));
+    } else {
+        answerStranger(segment);
     }
-    const auto listener = listeners_.find(localPort);
+}
+
+[[gnu::noinline]] void Tcp::answerStranger(const Packet& segment) {
+    const auto listener = listeners_.find(segment.flow.destination.port);
     if (listener != listeners_.end() && segment.tcp.syn && !segment.tcp.ack) {
-        add(segment.flow.destination, remote, *listener->second).accept(segment.tcp);
+        add(segment.flow.destination, segment.flow.source, *listener->second).accept(segment.tcp);
     } else if (!segment.tcp.rst) {
         refuse(segment);
     }

@@ -5,6 +5,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "rekeysim/core/ipsec/flat_index.h"
 #include "rekeysim/embedded/tcp_connection.h"
 
 namespace rekeysim::embedded {
@@ -29,6 +30,7 @@ class Tcp : public PacketSink {
     TcpConnection& add(core::Endpoint local, core::Endpoint remote, core::SocketListener& listener);
     core::Port ephemeralPort();
     void retire(core::SocketId socket);
+    void answerStranger(const Packet& segment);
     void refuse(const Packet& segment);
 
     Scheduler& scheduler_;
@@ -38,7 +40,9 @@ class Tcp : public PacketSink {
     std::unordered_map<core::Port, core::SocketListener*> listeners_;
     std::unordered_map<core::SocketId, TcpConnection> connections_;
     /// The connections that are not closed, by their ports and remote address.
-    std::unordered_map<std::uint64_t, TcpConnection*> open_;
+    core::FlatPointers<TcpConnection> open_;
+    /// The same by their sockets.
+    core::FlatPointers<TcpConnection> sockets_;
     std::unordered_set<core::Port> ephemeralPortsInUse_;
     /// Closed, and to be destroyed after the present event.
     std::vector<core::SocketId> retired_;

@@ -298,13 +298,14 @@ void TcpConnection::probeWindow() {
     retransmissionAlarm_.startAfter(rto_.timeout());
 }
 
-void TcpConnection::sendData(std::int64_t length) {
+[[gnu::noinline]] void TcpConnection::sendData(std::int64_t length) {
     const std::int64_t start = sendNext_ - bufferStart_;
     const std::int64_t stored = std::min(length, static_cast<std::int64_t>(buffer_.size()) - start);
-    core::Bytes payload(length);
+    core::Bytes payload;
     if (stored > 0) {
-        std::copy_n(buffer_.begin() + start, stored, payload.begin());
+        payload = core::Bytes(buffer_.begin() + start, buffer_.begin() + start + stored);
     }
+    payload.resize(length);
     transmit(acknowledging(sendNext_), std::move(payload));
     sendNext_ += length;
     sendMax_ = std::max(sendMax_, sendNext_);

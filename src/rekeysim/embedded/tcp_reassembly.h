@@ -27,16 +27,12 @@ class TcpReassembly {
             next_ += size;
             return;
         }
-        const auto end = static_cast<std::size_t>(std::max<std::int64_t>(0, sequence + size - first_));
-        bytes_.resize(std::max(bytes_.size(), end));
-        present_.resize(bytes_.size());
-        for (std::int64_t at = std::max(sequence, next_); at < sequence + size; ++at) {
-            buffered_ += present_[at - first_] == 0 ? 1 : 0;
-            present_[at - first_] = 1;
-            bytes_[at - first_] = bytes[at - sequence];
-        }
-        while (next_ - first_ < static_cast<std::int64_t>(present_.size()) && present_[next_ - first_] != 0) {
-            ++next_;
+        const Span span{std::max(sequence, next_), sequence + size};
+        if (span.start < span.end) {
+            bytes_.resize(std::max(bytes_.size(), static_cast<std::size_t>(span.end - first_)));
+            std::copy(bytes.begin() + (span.start - sequence), bytes.end(),
+                      bytes_.begin() + (span.start - first_));
+            note(span);
         }
     }
 
@@ -44,22 +40,44 @@ class TcpReassembly {
     core::Bytes read() {
         const std::int64_t ready = next_ - std::exchange(first_, next_);
         buffered_ -= ready;
-        if (present_.empty()) {
+        if (islands_.empty()) {
             return std::exchange(bytes_, {});
         }
         core::Bytes bytes(bytes_.begin(), bytes_.begin() + ready);
         bytes_.erase(bytes_.begin(), bytes_.begin() + ready);
-        present_.erase(present_.begin(), present_.begin() + ready);
         return bytes;
     }
 
   private:
+    struct Span {
+        std::int64_t start;
+        std::int64_t end;
+    };
+
+    /// Joins `span` with the islands that it touches, and with the bytes in order if it follows them.
+    void note(Span span) {
+        const auto from = std::partition_point(islands_.begin(), islands_.end(),
+                                               [&](const Span& island) { return island.end < span.start; });
+        auto to = from;
+        for (; to != islands_.end() && to->start <= span.end; ++to) {
+            span = {std::min(span.start, to->start), std::max(span.end, to->end)};
+            buffered_ -= to->end - to->start;
+        }
+        buffered_ += span.end - span.start;
+        const auto place = islands_.erase(from, to);
+        if (span.start == next_) {
+            next_ = span.end;
+        } else {
+            islands_.insert(place, span);
+        }
+    }
+
     std::int64_t first_;
     std::int64_t next_;
     std::int64_t buffered_ = 0;
     core::Bytes bytes_;
-    /// One flag a byte, or empty while all have come in order.
-    std::vector<std::uint8_t> present_;
+    /// What has come beyond `next_`, in order and apart.
+    std::vector<Span> islands_;
 };
 
 }  // namespace rekeysim::embedded

@@ -77,7 +77,7 @@ core::SocketId CoreModule::connectTcp(core::Endpoint remote, core::SocketListene
     return sockets_->connectTcp(remote, listener);
 }
 
-void CoreModule::send(core::SocketId socket, core::Bytes bytes) {
+void CoreModule::send(core::SocketId socket, const core::Bytes& bytes) {
     Enter_Method_Silent();
     sockets_->send(socket, bytes);
 }

@@ -49,7 +49,7 @@ class CoreModule : public omnetpp::cSimpleModule, protected core::Host {
     core::Endpoint remoteOf(core::SocketId socket) override { return sockets_->remoteOf(socket); }
     void listenTcp(core::Port localPort, core::SocketListener& listener) override;
     core::SocketId connectTcp(core::Endpoint remote, core::SocketListener& listener) override;
-    void send(core::SocketId socket, core::Bytes bytes) override;
+    void send(core::SocketId socket, const core::Bytes& bytes) override;
     void abort(core::SocketId socket) override;
 
     NedParameters parameters_{*this};

@@ -5,34 +5,45 @@
 #include <utility>
 #include <vector>
 
+#include "rekeysim/core/prefetch.h"
+
 namespace rekeysim::core {
 
-/// A hash table from numbers to places in an array, with linear probing. A look-up reads one cache line,
+/// A hash table from numbers to places, with linear probing. A look-up reads one cache line,
 /// where `std::unordered_map` follows pointers across the heap.
-class FlatIndex {
+template <typename Place, Place None>
+class FlatMap {
   public:
-    static constexpr std::uint32_t none = ~std::uint32_t{0};
+    static constexpr Place none = None;
 
     std::size_t size() const { return size_; }
-    std::uint32_t find(std::uint64_t key) const { return slots_[slotOf(key)].place; }
+    Place find(std::uint64_t key) const { return slots_[slotOf(key)].place; }
+    /// Starts to load the slot of `key` into the processor's cache.
+    void prefetch(std::uint64_t key) const {
+        prefetchLine(&slots_[home(key)]);
+        prefetchLine(&slots_[wrap(home(key) + 2)]);
+    }
 
-    /// `key` must be absent.
-    void insert(std::uint64_t key, std::uint32_t place) {
-        if (2 * ++size_ > slots_.size()) {
-            --shift_;
-            for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
-                if (slot.place != none) {
-                    slots_[slotOf(slot.key)] = slot;
-                }
-            }
+    /// False, and no change, if `key` is there.
+    bool insert(std::uint64_t key, Place place) {
+        // In a fuller table the probes vary in number, and each surprise stalls the processor. In a large
+        // one, the misses of its cache cost more.
+        if ((mask_ < 1023 ? 8 : 3) * size_ > mask_) {
+            grow();
         }
-        slots_[slotOf(key)] = {key, place};
+        Slot& slot = slots_[slotOf(key)];
+        if (slot.place != none) {
+            return false;
+        }
+        slot = {key, place};
+        ++size_;
+        return true;
     }
 
     /// Returns the place that `key` had, or `none`.
-    std::uint32_t erase(std::uint64_t key) {
+    Place erase(std::uint64_t key) {
         std::size_t gap = slotOf(key);
-        const std::uint32_t place = slots_[gap].place;
+        const Place place = slots_[gap].place;
         if (place == none) {
             return none;
         }
@@ -50,10 +61,10 @@ class FlatIndex {
   private:
     struct Slot {
         std::uint64_t key = 0;
-        std::uint32_t place = none;
+        Place place = none;
     };
 
-    std::size_t wrap(std::size_t slot) const { return slot & (slots_.size() - 1); }
+    std::size_t wrap(std::size_t slot) const { return slot & mask_; }
     std::size_t home(std::uint64_t key) const { return (key * 0x9e3779b97f4a7c15ULL) >> shift_; }
 
     /// The slot that holds `key`, or the empty one that would.
@@ -65,9 +76,26 @@ class FlatIndex {
         return slot;
     }
 
+    [[gnu::cold, gnu::noinline]] void grow() {
+        --shift_;
+        mask_ = (2 * mask_) + 1;
+        for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(mask_ + 1))) {
+            if (slot.place != none) {
+                slots_[slotOf(slot.key)] = slot;
+            }
+        }
+    }
+
     std::vector<Slot> slots_ = std::vector<Slot>(8);
+    std::size_t mask_ = 7;
     unsigned shift_ = 61;
     std::size_t size_ = 0;
 };
+
+/// Its places are those of an array.
+using FlatIndex = FlatMap<std::uint32_t, ~std::uint32_t{0}>;
+
+template <typename T>
+using FlatPointers = FlatMap<T*, nullptr>;
 
 }  // namespace rekeysim::core

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "rekeysim/core/wire/wire.h"
 
@@ -66,8 +67,16 @@ void Ipsec::attachWire(const Parameters& parameters, wire::Capture& capture) {
 SecureChannel& Ipsec::addChannel(SecureChannel::Kind kind, Address peer, const Suite& suite) {
     SecureChannel& channel = channels_.emplace_back(kind, peer, suite, replayWindow_, inbound_, metrics_);
     channel.keepsKeys_ = wire_ != nullptr;
+    forgetRoutes();
     return channel;
 }
+
+void Ipsec::addPlainControl(const Selector& selector) {
+    controlChannels_.append(selector, {nullptr, true});
+    forgetRoutes();
+}
+
+void Ipsec::forgetRoutes() { routes_.reset(dataChannels_.size() + controlChannels_.size()); }
 
 SecureChannel& Ipsec::addDataChannel(Address peer, const Suite& suite, DataPath path) {
     SecureChannel& channel = addChannel(SecureChannel::Kind::data, peer, suite);
@@ -90,25 +99,47 @@ SecureChannel& Ipsec::addControlChannel(Address peer, const Suite& suite,
     return channels_.back();
 }
 
-Ipsec::Route Ipsec::routeFor(const Flow& flow, Endpoint local, Endpoint remote) const {
-    const IpProtocol protocol = flow.protocol;
+Ipsec::Route Ipsec::routeFor(const Flow& flow, Endpoint local, Endpoint remote) {
+    return routes_.find(flow.protocol, flow.laterFragment, local, remote,
+                        [&] { return searchRoute(flow.protocol, flow.laterFragment, local, remote); });
+}
+
+[[gnu::cold, gnu::noinline]] Ipsec::Route Ipsec::searchRoute(IpProtocol protocol, bool laterFragment,
+                                                             Endpoint local, Endpoint remote) const {
     if (const ControlRoute control = controlChannels_.match(protocol, local, remote, {});
         control.plain || control.channel != nullptr) {
         return {control.plain ? PolicyAction::bypass : PolicyAction::protect, false, control.channel};
     }
-    return {policies_.match(protocol, local, remote, flow.laterFragment), true,
-            (flow.laterFragment ? fragmentChannels_ : dataChannels_).match(protocol, local, remote, nullptr)};
+    return {policies_.match(protocol, local, remote, laterFragment), true,
+            (laterFragment ? fragmentChannels_ : dataChannels_).match(protocol, local, remote, nullptr)};
 }
 
 Departure Ipsec::send(Time now, const Flow& flow, int payloadBytes, const PacketBytes& packet, int mtu) {
+    Envelope envelope;
+    const Verdict verdict = depart(now, flow, payloadBytes, mtu, envelope);
+    if (verdict.action == Verdict::Action::drop) {
+        return {};
+    }
+    if (wire_) {
+        putOnWire(now, flow, verdict, envelope, packet());
+    }
+    return {verdict, std::move(envelope)};
+}
+
+void Ipsec::putOnWire(Time now, const Flow& flow, Verdict verdict, Envelope& envelope, Bytes packet) {
+    if (verdict.action == Verdict::Action::sendPlain) {
+        wire_->sendPlain(now, verdict.readyAt, std::move(packet));
+        return;
+    }
+    const SecureChannel& channel = *routeFor(flow, flow.source, flow.destination).channel;
+    const wire::Transform transform(channel.suite(), *channel.outbound_.value().key);
+    envelope.sealed = wire_->sendProtected({verdict, envelope}, transform, std::move(packet));
+}
+
+Verdict Ipsec::depart(Time now, const Flow& flow, int payloadBytes, int mtu, Envelope& envelope) {
     const Route route = routeFor(flow, flow.source, flow.destination);
     if (route.action == PolicyAction::protect) {
-        Departure departure = protect(now, route, flow.source.address, payloadBytes, mtu);
-        if (wire_ && departure.action == Departure::Action::sendProtected) {
-            const wire::Transform transform(route.channel->suite(), *route.channel->outbound_.value().key);
-            departure.envelope.sealed = wire_->sendProtected(departure, transform, packet());
-        }
-        return departure;
+        return protect(now, route, flow.source.address, payloadBytes, mtu, envelope);
     }
     if (route.action == PolicyAction::bypass) {
         const auto readyAt = processor_.admitPlain(now, fragmentsOf(payloadBytes, mtu));
@@ -118,19 +149,16 @@ Departure Ipsec::send(Time now, const Flow& flow, int payloadBytes, const Packet
         if (!route.isData) {
             metrics_.controlPacketSent(now, ipv4HeaderBytes + payloadBytes);
         }
-        if (wire_) {
-            wire_->sendPlain(now, *readyAt, packet());
-        }
-        return {Departure::Action::sendPlain, *readyAt, {}};
+        return {Verdict::Action::sendPlain, *readyAt};
     }
     metrics_.count(now, Event::discardedByPolicy);
     return {};
 }
 
-Departure Ipsec::protect(Time now, const Route& route, Address source, int payloadBytes, int mtu) {
+Verdict Ipsec::protect(Time now, const Route& route, Address source, int payloadBytes, int mtu,
+                       Envelope& envelope) {
     SecureChannel* channel = route.channel;
     const bool isData = route.isData;
-    Envelope envelope;
     envelope.isData = isData;
     envelope.sentAt = now;
     if (isData) {
@@ -172,11 +200,11 @@ Departure Ipsec::protect(Time now, const Route& route, Address source, int paylo
     } else {
         metrics_.controlPacketSent(now, ipv4HeaderBytes + envelope.bytes);
     }
-    return {Departure::Action::sendProtected, *readyAt, envelope};
+    return {Verdict::Action::sendProtected, *readyAt};
 }
 
 // The order is that of RFC 4303 section 3.4: find the SA, check for replay, verify, then move the window.
-std::optional<Time> Ipsec::receiveProtected(Time now, const Flow& flow, const Envelope& envelope) {
+MaybeTime Ipsec::receiveProtected(Time now, const Flow& flow, const Envelope& envelope) {
     if (envelope.isData) {
         metrics_.packetArrived(envelope.sentAt);
     }
@@ -207,7 +235,9 @@ std::optional<Time> Ipsec::receiveProtected(Time now, const Flow& flow, const En
     }
     if (envelope.isData) {
         metrics_.packetDeciphered(envelope.sentAt, *readyAt);
-        recorder_.record(latencySignal_, toSeconds(*readyAt - envelope.sentAt));
+        if (latencySignal_ != unrecorded) {
+            recorder_.record(latencySignal_, toSeconds(*readyAt - envelope.sentAt));
+        }
     }
     if (channel.observer_) {
         channel.observer_(keyPosition);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "rekeysim/core/host.h"
+#include "rekeysim/core/ipsec/flow_cache.h"
 #include "rekeysim/core/ipsec/policy_database.h"
 #include "rekeysim/core/ipsec/processor.h"
 #include "rekeysim/core/ipsec/sa_database.h"
@@ -61,11 +62,14 @@ struct DataPath {
 using PacketBytes = std::function<Bytes()>;
 
 /// What becomes of an outbound packet.
-struct Departure {
+struct Verdict {
     enum class Action : std::uint8_t { drop, sendPlain, sendProtected };
 
     Action action = Action::drop;
     Time readyAt{0};
+};
+
+struct Departure : Verdict {
     Envelope envelope;
 };
 
@@ -90,17 +94,21 @@ class Ipsec {
 
     /// Lets a protocol's own traffic pass without ESP, because it protects itself, as IKE does. It counts as
     /// control traffic, and its selector comes before all of the user's rules.
-    void addPlainControl(const Selector& selector) { controlChannels_.append(selector, {nullptr, true}); }
+    void addPlainControl(const Selector& selector);
     /// Keeps the packet processor busy with other work, such as Diffie-Hellman. Gives when that is done.
     Time occupy(Time now, Time work) { return processor_.occupy(now, work); }
 
     /// `payloadBytes` is the length of what follows the IP header. `mtu` is that of the way out, or 0 for
     /// none.
     Departure send(Time now, const Flow& flow, int payloadBytes, const PacketBytes& packet = {}, int mtu = 0);
+    /// The first half of `send`, for an engine that keeps the envelope in its packet. `envelope` is new.
+    Verdict depart(Time now, const Flow& flow, int payloadBytes, int mtu, Envelope& envelope);
+    /// The second half, which only real encryption needs, for a packet that was not dropped.
+    void putOnWire(Time now, const Flow& flow, Verdict verdict, Envelope& envelope, Bytes packet);
     /// When to deliver the payload, or nothing to drop it. `flow` is that of the payload.
-    std::optional<Time> receiveProtected(Time now, const Flow& flow, const Envelope& envelope);
+    MaybeTime receiveProtected(Time now, const Flow& flow, const Envelope& envelope);
     /// When IP is done with a packet or fragment that has come in the clear, or nothing to drop it.
-    std::optional<Time> admitPlain(Time now) { return processor_.admitPlain(now, 1); }
+    MaybeTime admitPlain(Time now) { return processor_.admitPlain(now, 1); }
     /// Whether the output filter lets this node forward a packet.
     bool mayForward(Time now, const Flow& flow);
     /// Whether to deliver a packet that came without ESP or AH.
@@ -122,8 +130,11 @@ class Ipsec {
     };
 
     SecureChannel& addChannel(SecureChannel::Kind kind, Address peer, const Suite& suite);
-    Route routeFor(const Flow& flow, Endpoint local, Endpoint remote) const;
-    Departure protect(Time now, const Route& route, Address source, int payloadBytes, int mtu);
+    void forgetRoutes();
+    Route routeFor(const Flow& flow, Endpoint local, Endpoint remote);
+    Route searchRoute(IpProtocol protocol, bool laterFragment, Endpoint local, Endpoint remote) const;
+    Verdict protect(Time now, const Route& route, Address source, int payloadBytes, int mtu,
+                    Envelope& envelope);
     static bool satisfies(const SecureChannel& channel, const Route& route);
     std::nullopt_t refuse(const Envelope& envelope, Fate fate);
 
@@ -140,6 +151,7 @@ class Ipsec {
     SelectorTable<SecureChannel*> dataChannels_;
     /// The same without ports, for later fragments.
     SelectorTable<SecureChannel*> fragmentChannels_;
+    FlowCache<Route> routes_;
     /// Null without real encryption.
     std::shared_ptr<wire::Wire> wire_;
     SignalId latencySignal_;

@@ -1,11 +1,24 @@
 #include "rekeysim/core/ipsec/key_usage.h"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
+#include <cstddef>
 #include <limits>
 #include <utility>
 
 namespace rekeysim::core {
+namespace {
+
+/// The chance to guess a tag, for each length in bytes that CCM allows.
+constexpr auto forgeryOdds = [] {
+    std::array<double, 17> odds{1};
+    for (std::size_t bytes = 1; bytes < odds.size(); ++bytes) {
+        odds[bytes] = odds[bytes - 1] / 256;
+    }
+    return odds;
+}();
+
+}  // namespace
 
 double KeyUsage::add(const Suite& suite, int payloadBytes) {
     // SPI and sequence number are the associated data, and fill one block (RFC 4106 section 5).
@@ -24,7 +37,7 @@ double KeyUsage::bound(const Suite& suite) const {
             return (square(blocks_ + packets_ + 1) * 0x1p-129) + (2 * (longest_ + 1) * 0x1p-128);
         case Aead::ccm:
             return ((square(2 * longest_ * packets_) + square(2 * longest_ * (1 + packets_))) * 0x1p-128) +
-                   std::ldexp(1.0, -8 * suite.tagBytes);
+                   forgeryOdds[suite.tagBytes];
         case Aead::chachaPoly:
             return (longest_ + 1) * 0x1p-103;
         case Aead::none:

@@ -20,11 +20,16 @@ class Processor {
           ipSeconds_(parameters.number("ipCost")),
           cipherSeconds_(secondsPerByte(parameters, "cipherRate")),
           macSeconds_(secondsPerByte(parameters, "macRate")),
-          capacity_(static_cast<std::size_t>(parameters.integer("processingQueueCapacity"))) {}
+          capacity_(static_cast<std::size_t>(parameters.integer("processingQueueCapacity"))),
+          isFree_(packetSeconds_ == 0 && byteSeconds_ == 0 && ipSeconds_ == 0 && cipherSeconds_ == 0 &&
+                  macSeconds_ == 0) {}
 
     /// When a protected packet will be done, or nothing if the queue is full. `bytes` is its length without
     /// the IP header.
-    std::optional<Time> admit(Time now, const Suite& suite, int bytes, int fragments) {
+    MaybeTime admit(Time now, const Suite& suite, int bytes, int fragments) {
+        if (isFree_ && freeAt_ <= now) {
+            return now;
+        }
         double seconds = packetSeconds_ + (byteSeconds_ * bytes) + (ipSeconds_ * fragments);
         if (cipherSeconds_ != 0 && suite.encrypts()) {
             seconds += cipherSeconds_ * (bytes - suite.headerBytes() - suite.ivBytes - suite.tagBytes);
@@ -36,7 +41,7 @@ class Processor {
     }
 
     /// The same for a packet in the clear. It passes the queue by unless IP itself takes time.
-    std::optional<Time> admitPlain(Time now, int fragments) {
+    MaybeTime admitPlain(Time now, int fragments) {
         return ipSeconds_ == 0 ? now : enqueue(now, ipSeconds_ * fragments);
     }
 
@@ -52,7 +57,7 @@ class Processor {
         return rate == 0 ? 0 : 8 / rate;
     }
 
-    std::optional<Time> enqueue(Time now, double seconds) {
+    [[gnu::noinline]] MaybeTime enqueue(Time now, double seconds) {
         while (!doneAt_.empty() && doneAt_.front() <= now) {
             doneAt_.pop_front();
         }
@@ -69,6 +74,8 @@ class Processor {
     double cipherSeconds_;
     double macSeconds_;
     std::size_t capacity_;
+    /// No packet costs any time.
+    bool isFree_;
     std::deque<Time> doneAt_;
     Time freeAt_{0};
 };

@@ -12,7 +12,14 @@ class ReplayWindow {
     static constexpr std::uint32_t maxSize = 1024;
 
     /// A size of 0 turns the check off.
-    explicit ReplayWindow(std::uint32_t size) : size_(std::min(size, maxSize)) {}
+    explicit ReplayWindow(std::uint32_t size = 0) { restart(size); }
+
+    /// Makes it a new window. `mark` clears the other words as it reaches them.
+    void restart(std::uint32_t size) {
+        size_ = std::min(size, maxSize);
+        highest_ = 0;
+        seen_[0] = 0;
+    }
 
     bool allows(std::uint32_t sequence) const {
         if (size_ == 0 || sequence > highest_) {
@@ -41,7 +48,7 @@ class ReplayWindow {
     static std::uint32_t slot(std::uint32_t word) { return word % words; }
     static std::uint64_t bit(std::uint32_t sequence) { return std::uint64_t{1} << (sequence % 64); }
 
-    std::uint32_t size_;
+    std::uint32_t size_ = 0;
     std::uint32_t highest_ = 0;
     std::array<std::uint64_t, words> seen_{};
 };

@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <limits>
 #include <memory>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "rekeysim/core/address.h"
@@ -33,12 +35,13 @@ struct OutboundSa {
     bool exhausted() const { return lastSequence == std::numeric_limits<std::uint32_t>::max(); }
 };
 
-struct InboundSa {
-    SecureChannel* channel;
-    InboundKey key;
-    ReplayWindow replay;
+/// A packet reads its first two cache lines.
+struct alignas(64) InboundSa {
+    SecureChannel* channel = nullptr;
+    InboundKey key{};
     /// Stands in place of `key` once the SA has had a second one.
-    std::shared_ptr<KeyWindows> windows = nullptr;
+    std::shared_ptr<KeyWindows> windows;
+    ReplayWindow replay;
 
     /// Null if the key is erased.
     const InboundKey* keyFor(std::uint32_t sequence) const {
@@ -49,31 +52,38 @@ struct InboundSa {
 /// The inbound SAs of a host, by sender and SPI. Every operation takes constant time.
 class SaDatabase {
   public:
-    void install(Address sender, Spi spi, const InboundSa& sa) {
-        if (find(sender, spi) != nullptr) {
+    void install(Address sender, Spi spi, SecureChannel& channel, InboundKey key,
+                 std::uint32_t replayWindow) {
+        if (free_.empty()) {
+            addPlace();
+        }
+        InboundSa& sa = *free_.back();
+        if (!places_.insert(index(sender, spi), &sa)) {
             throw std::logic_error("Two installed SAs share an SPI");
         }
-        if (free_.empty()) {
-            places_.insert(index(sender, spi), static_cast<std::uint32_t>(sas_.size()));
-            sas_.push_back(sa);
-        } else {
-            places_.insert(index(sender, spi), free_.back());
-            sas_[free_.back()] = sa;
-            free_.pop_back();
+        free_.pop_back();
+        sa.channel = &channel;
+        sa.key = std::move(key);
+        sa.replay.restart(replayWindow);
+    }
+
+    /// The pointer is good until the SA is removed.
+    InboundSa* find(Address sender, Spi spi) { return places_.find(index(sender, spi)); }
+
+    void remove(Address sender, Spi spi) {
+        if (InboundSa* sa = places_.erase(index(sender, spi))) {
+            sa->key.bytes.reset();
+            sa->windows.reset();
+            free_.push_back(sa);
         }
     }
 
-    /// The pointer is good until the next `install`.
-    InboundSa* find(Address sender, Spi spi) {
-        const std::uint32_t place = places_.find(index(sender, spi));
-        return place == FlatIndex::none ? nullptr : &sas_[place];
-    }
-
-    void remove(Address sender, Spi spi) {
-        if (const std::uint32_t place = places_.erase(index(sender, spi)); place != FlatIndex::none) {
-            sas_[place].key.bytes.reset();
-            sas_[place].windows.reset();
-            free_.push_back(place);
+    /// These load the processor's cache, with an SPI's place in the table, and from there with its SA.
+    void prefetchPlace(Address sender, Spi spi) const { places_.prefetch(index(sender, spi)); }
+    void prefetchSa(Address sender, Spi spi) const {
+        if (const InboundSa* sa = places_.find(index(sender, spi))) {
+            prefetchLine(sa);
+            prefetchLine(reinterpret_cast<const char*>(sa) + 64);
         }
     }
 
@@ -82,9 +92,11 @@ class SaDatabase {
   private:
     static std::uint64_t index(Address sender, Spi spi) { return (std::uint64_t{sender} << 32U) | spi; }
 
-    FlatIndex places_;
-    std::vector<InboundSa> sas_;
-    std::vector<std::uint32_t> free_;
+    [[gnu::cold, gnu::noinline]] void addPlace() { free_.push_back(&sas_.emplace_back()); }
+
+    FlatPointers<InboundSa> places_;
+    std::deque<InboundSa> sas_;
+    std::vector<InboundSa*> free_;
 };
 
 }  // namespace rekeysim::core

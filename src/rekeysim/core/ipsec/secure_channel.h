@@ -42,7 +42,9 @@ class SecureChannel {
     std::uint32_t lastSequence() const { return outbound_ ? outbound_->lastSequence : removedAtSequence_; }
 
     /// Replaces the outbound SA. With the same SPI and `lastSequence()`, it changes only the SA's key.
-    void installOutbound(Time now, Spi spi, const Key& key, std::uint32_t lastSequence = 0) {
+    /// `AnyKey` is `Key` or `KeyRef`, and the same at both ends.
+    template <typename AnyKey = Key>
+    void installOutbound(Time now, Spi spi, const AnyKey& key, std::uint32_t lastSequence = 0) {
         if (carriesData() && !outbound_) {
             metrics_.senderKeyed(now, true);
         }
@@ -58,9 +60,9 @@ class SecureChannel {
         outbound_.reset();
     }
 
-    void installInbound(Spi spi, const Key& key) {
-        inbound_.install(peer_, spi,
-                         {this, inboundKey(key), ReplayWindow(suite_.isIpst ? 0 : replayWindow_)});
+    template <typename AnyKey = Key>
+    void installInbound(Spi spi, const AnyKey& key) {
+        inbound_.install(peer_, spi, *this, inboundKey(key), suite_.isIpst ? 0 : replayWindow_);
     }
 
     /// Gives an installed inbound SA another key for the packets from `firstSequence` on. An earlier key is
@@ -76,6 +78,10 @@ class SecureChannel {
 
     void removeInbound(Spi spi) { inbound_.remove(peer_, spi); }
 
+    /// Hints for speed among many SAs: an inbound SPI will be used soon, or it will be used next.
+    void expectSoon(Spi spi) const { inbound_.prefetchPlace(peer_, spi); }
+    void expectNext(Spi spi) const { inbound_.prefetchSa(peer_, spi); }
+
     /// `observer` gets the key position of every authentic inbound packet. It may change the SAs.
     void observeAuthentic(std::function<void(std::uint64_t)> observer) { observer_ = std::move(observer); }
 
@@ -88,10 +94,19 @@ class SecureChannel {
   private:
     friend class Ipsec;
 
-    InboundKey inboundKey(const Key& key) const { return {key.fingerprint(), key.position, kept(key)}; }
+    template <typename AnyKey>
+    InboundKey inboundKey(const AnyKey& key) const {
+        return {key.fingerprint(), key.position, kept(key)};
+    }
 
-    std::shared_ptr<const Key> kept(const Key& key) const {
-        return keepsKeys_ ? std::make_shared<const Key>(key) : nullptr;
+    template <typename AnyKey>
+    std::shared_ptr<const Key> kept(const AnyKey& key) const {
+        return keepsKeys_ ? copyOf(key) : nullptr;
+    }
+
+    template <typename AnyKey>
+    [[gnu::cold, gnu::noinline]] static std::shared_ptr<const Key> copyOf(AnyKey key) {
+        return std::make_shared<const Key>(Key(key));
     }
 
     /// Runs for each packet that leaves under the outbound SA.

@@ -3,8 +3,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <string_view>
+
+#include "rekeysim/core/big_endian.h"
+#include "rekeysim/core/keys/random_word.h"
 
 namespace rekeysim::core {
 
@@ -19,7 +20,40 @@ struct Key {
 
     /// Stands in for the integrity check: it is equal at both ends only if the bytes are.
     std::size_t fingerprint() const {
-        return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), size});
+        std::uint64_t sum = size;
+        const auto add = [&sum](std::uint64_t word) {
+            sum = (sum ^ word) * 0x9e3779b97f4a7c15ULL;
+            sum ^= sum >> 32U;
+        };
+        std::size_t done = 0;
+        for (; done + 8 <= size; done += 8) {
+            add(readBigEndian<std::uint64_t>(&bytes[done]));
+        }
+        if (done < size) {
+            add(readBigEndian<std::uint64_t>(&bytes[done]) >> (8 * (done + 8 - size)));
+        }
+        return static_cast<std::size_t>(sum);
+    }
+};
+
+/// A key of the supply, whose bytes are made only if they are asked for: they are the random words of `seed`
+/// from `firstWord` on.
+struct KeyRef {
+    std::uint64_t position = 0;
+    std::size_t size = 0;
+    std::uint64_t seed = 0;
+    std::uint64_t firstWord = 0;
+
+    /// No two words of a seed are equal, so the first tells a key from all others of the supply. Compare it
+    /// only with the fingerprint of another `KeyRef`.
+    std::size_t fingerprint() const { return static_cast<std::size_t>(randomWord(seed, firstWord)); }
+
+    explicit operator Key() const {
+        Key key{position, size};
+        for (std::size_t i = 0; 8 * i < size; ++i) {
+            writeBigEndian(reversedBytes(randomWord(seed, firstWord + i)), &key.bytes[8 * i]);
+        }
+        return key;
     }
 };
 

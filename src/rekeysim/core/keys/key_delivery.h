@@ -18,6 +18,7 @@ class KeyDelivery {
     KeyDelivery() = default;
     KeyDelivery(const Parameters& parameters, std::int64_t capacityBits);
 
+    bool isDirect() const { return manner_ == Manner::direct; }
     std::int64_t keysPerRequest(std::int64_t keyBits) const;
 
     /// When the master and the slave can have keys that are requested `now`, and are in their stores at

@@ -4,8 +4,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "rekeysim/core/keys/random_word.h"
-
 namespace rekeysim::core {
 namespace {
 
@@ -22,7 +20,9 @@ KeySupply::KeySupply(std::unique_ptr<KeySource> source, const std::function<doub
     : source_(std::move(source)),
       metrics_(metrics),
       seed_(drawSeed(random)),
-      store_(*source_, ~seed_, metrics) {
+      store_(*source_, ~seed_, metrics),
+      comesAtOnce_(source_->hops.empty() && source_->outages.empty() && !source_->q3p &&
+                   source_->delivery.isDirect()) {
     metrics.addKeyStock([this](Time now) { return storedBits(now); });
 }
 
@@ -43,11 +43,11 @@ std::optional<KeyReader> KeySupply::open(const StreamName& name, Role role, std:
 
 void KeySupply::Stream::forgetRead() {
     for (; firstPosition < std::min(nextPosition[0], nextPosition[1]); ++firstPosition) {
-        keys.pop_front();
+        keys.pop();
     }
 }
 
-Time KeySupply::ask(Stream& stream, Role role, Time now) {
+[[gnu::noinline]] Time KeySupply::ask(Stream& stream, Role role, Time now) {
     const auto end = static_cast<std::size_t>(role);
     std::optional<Time>& dueAt = stream.dueAt[end];
     if (!dueAt) {
@@ -68,23 +68,19 @@ void KeySupply::request(Stream& stream, Time now) {
     }
     const EndTimes offeredAt = source_->delivery.offered(now, stored);
     for (std::int64_t i = 0; i < count; ++i) {
-        stream.keys.push_back({nextSerial_++, offeredAt});
+        stream.keys.push({nextSerial_++, offeredAt});
     }
 }
 
-Key KeySupply::keyAt(const Stream& stream, std::uint64_t position) const {
-    constexpr std::size_t wordsPerKey = Key::maxBytes / 8;
-    const std::uint64_t serial = stream.keys[position - stream.firstPosition].serial;
-    Key key;
-    key.position = position;
-    key.size = stream.keyBytes;
-    for (std::size_t i = 0; 8 * i < key.size; ++i) {
-        const std::uint64_t word = randomWord(seed_, (serial * wordsPerKey) + i);
-        for (std::size_t byte = 0; byte < 8; ++byte) {
-            key.bytes[(8 * i) + byte] = static_cast<std::uint8_t>(word >> (8 * byte));
-        }
+bool KeySupply::hasCome(Stream& stream, Role role, Time now) {
+    if (!comesAtOnce_) {
+        return ask(stream, role, now) <= now;
     }
-    return key;
+    if (stream.nextPosition[static_cast<int>(role)] == stream.endPosition()) {
+        metrics_.keyGenerated(stream.keyBits());
+        stream.keys.push({nextSerial_++, {now, now}});
+    }
+    return true;
 }
 
 std::int64_t KeySupply::storedBits(Time now) {
@@ -108,12 +104,20 @@ void KeySupply::noteConsumed(Time now, std::int64_t bits) {
 }
 
 std::optional<Key> KeyReader::take(Time now) {
-    if (supply_->ask(*stream_, role_, now) > now) {
-        return std::nullopt;
+    KeyRef key;
+    return takeRef(key, now) ? std::optional(Key(key)) : std::nullopt;
+}
+
+bool KeyReader::takeRef(KeyRef& key, Time now) {
+    if (!supply_->hasCome(*stream_, role_, now)) {
+        return false;
     }
-    const Key key = supply_->keyAt(*stream_, position());
-    moveTo(position() + 1);
-    return key;
+    constexpr std::size_t wordsPerKey = Key::maxBytes / 8;
+    const std::uint64_t taken = position();
+    const std::uint64_t serial = stream_->keys[taken - stream_->firstPosition].serial;
+    moveTo(taken + 1);
+    key = {taken, stream_->keyBytes, supply_->seed_, serial * wordsPerKey};
+    return true;
 }
 
 void KeyReader::skipTo(std::uint64_t position) {

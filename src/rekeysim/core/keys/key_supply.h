@@ -1,9 +1,9 @@
 #pragma once
 
+#include <any>
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -17,6 +17,7 @@
 #include "rekeysim/core/keys/key_source.h"
 #include "rekeysim/core/keys/key_store.h"
 #include "rekeysim/core/metrics.h"
+#include "rekeysim/core/ring.h"
 
 namespace rekeysim::core {
 
@@ -79,12 +80,13 @@ class KeySupply {
         /// The link's first end is the peer with the lower address.
         bool masterIsFirstEnd = true;
         /// The keys from `firstPosition` on, which one end or both have yet to read.
-        std::deque<ClaimedKey> keys;
+        Ring<ClaimedKey> keys;
         std::uint64_t firstPosition = 0;
         std::array<std::uint64_t, 2> nextPosition{};
         /// When each end gets its next key, once it has asked for it.
         std::array<std::optional<Time>, 2> dueAt;
         std::array<bool, 2> opened{};
+        std::any memo;
 
         std::int64_t keyBits() const { return 8 * static_cast<std::int64_t>(keyBytes); }
         std::uint64_t endPosition() const { return firstPosition + keys.size(); }
@@ -95,7 +97,7 @@ class KeySupply {
     /// key goes round.
     Time ask(Stream& stream, Role role, Time now);
     void request(Stream& stream, Time now);
-    Key keyAt(const Stream& stream, std::uint64_t position) const;
+    bool hasCome(Stream& stream, Role role, Time now);
     std::int64_t storedBits(Time now);
 
     std::unique_ptr<KeySource> source_;
@@ -104,6 +106,8 @@ class KeySupply {
     std::int64_t blockBitsLeft_ = 0;
     std::uint64_t seed_;
     KeyStore store_;
+    /// Key is unlimited, and no interface delays it.
+    bool comesAtOnce_;
     std::uint64_t nextSerial_ = 0;
     std::map<StreamName, Stream> streams_;
     std::map<StreamName, std::string> agreed_;
@@ -116,9 +120,15 @@ class KeyReader {
   public:
     std::uint64_t position() const { return stream_->nextPosition[static_cast<int>(role_)]; }
     std::int64_t keyBits() const { return stream_->keyBits(); }
+    Role role() const { return role_; }
+    /// A place that both ends see, for what each would otherwise compute from the same keys. It saves the
+    /// simulator time, and must tell an end nothing that it could not work out alone.
+    std::any& memo() { return stream_->memo; }
 
     /// The next key. If it has not come yet, ask again at `retryAt`.
     std::optional<Key> take(Time now);
+    /// The same without the bytes. False if the key has not come yet.
+    bool takeRef(KeyRef& key, Time now);
     Time retryAt() const { return stream_->dueAt[static_cast<int>(role_)].value(); }
 
     /// Discards the keys before `position`, which is the position of this end or of the other.

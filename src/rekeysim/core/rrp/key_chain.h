@@ -2,16 +2,16 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <memory>
 
 #include "rekeysim/core/keys/key_supply.h"
-#include "rekeysim/core/rrp/spi_chain.h"
+#include "rekeysim/core/rrp/shared_spi_chain.h"
 
 namespace rekeysim::core::rrp {
 
 struct SpiAndKey {
-    Spi spi;
-    Key key;
+    Spi spi = 0;
+    KeyRef key;
 };
 
 /// One end's sequence of SPIs and keys. The first key after a restart seeds the SPI chain and protects
@@ -32,32 +32,39 @@ class KeyChain {
     /// Starts a new chain at a position of the key stream. Returns the position of its first SA's key.
     std::uint64_t restartAt(std::uint64_t position) {
         reader_.skipTo(position);
-        spis_.reset();
+        if (spis_) {
+            spis_->leave(reader_.role());
+            spis_.reset();
+        }
         return position + 1;
     }
 
-    /// Nothing if the key supply is short; ask again at `reader().retryAt()`.
-    std::optional<SpiAndKey> next(Time now) {
-        if (!spis_) {
-            const auto secret = reader_.take(now);
-            if (!secret) {
-                return std::nullopt;
-            }
-            reader_.noteConsumed(now);
-            spis_.emplace(*secret, space_, installedSas_);
+    /// False if the key supply is short; ask again at `reader().retryAt()`.
+    bool next(Time now, SpiAndKey& drawn) {
+        if ((!spis_ && !seed(now)) || !reader_.takeRef(drawn.key, now)) {
+            return false;
         }
-        const auto key = reader_.take(now);
-        if (!key) {
-            return std::nullopt;
-        }
-        return SpiAndKey{spis_->next(), *key};
+        drawn.spi = spis_->next(reader_.role());
+        return true;
     }
 
+    /// Loads the processor's cache for `next`, and guesses the SPI that it will give.
+    Spi prefetch() const { return spis_ ? spis_->prefetch(reader_.role()) : 0; }
+
   private:
+    [[gnu::cold, gnu::noinline]] bool seed(Time now) {
+        const auto secret = reader_.take(now);
+        if (secret) {
+            reader_.noteConsumed(now);
+            spis_ = SharedSpiChain::join(reader_.memo(), reader_.role(), *secret, space_, installedSas_);
+        }
+        return secret.has_value();
+    }
+
     KeyReader reader_;
     SpiSpace space_;
     std::size_t installedSas_;
-    std::optional<SpiChain> spis_;
+    std::shared_ptr<SharedSpiChain> spis_;
 };
 
 }  // namespace rekeysim::core::rrp

@@ -47,7 +47,8 @@ void Master::send(const Message& message) {
     if (needsAnswer && !keepaliveTimer_.running()) {
         keepaliveTimer_.startAfter(settings_.keepaliveTimeout);
     }
-    channel_.send(message.encode());
+    message.encode(wire_.data());
+    channel_.send(wire_);
 }
 
 void Master::receive(const std::uint8_t* wire) {
@@ -100,7 +101,7 @@ void Master::resetDone(std::uint64_t position) {
 }
 
 void Master::keyInstalled() {
-    if (const auto& sa = dataQueue_.installed()) {
+    if (const auto& sa = dataQueue_.installed(); sa && keySignal_ != unrecorded) {
         host_.record(keySignal_, static_cast<double>(sa->keyPosition));
     }
     starvation_.end();
@@ -113,7 +114,7 @@ void Master::keyCame() {
     }
 }
 
-void Master::changeKey() {
+[[gnu::flatten]] void Master::changeKey() {
     const SpiAndKey* next = dataQueue_.upcoming();
     if (next == nullptr) {
         metrics_.count(host_.now(), Event::keyChangePostponed);
@@ -132,7 +133,8 @@ void Master::changeKey() {
 }
 
 bool Master::omitsRequest() {
-    return requestsDue_++ % (settings_.omitAfter + settings_.omitCount) >= settings_.omitAfter;
+    return settings_.omitCount != 0 &&
+           requestsDue_++ % (settings_.omitAfter + settings_.omitCount) >= settings_.omitAfter;
 }
 
 void Master::controlKeyDue() {

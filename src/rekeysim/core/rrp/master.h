@@ -34,7 +34,7 @@ class Master : private ControlChannel::User, private ResetHandshake::Owner {
   private:
     void receive(const std::uint8_t* wire) override;
     void reconnected() override;
-    void send(const Message& message) override;
+    void send(const Message& message) final;
     std::uint64_t resetBegins() override;
     void positionAgreed(std::uint64_t /*position*/) override {}
     void resetDone(std::uint64_t position) override;
@@ -52,6 +52,7 @@ class Master : private ControlChannel::User, private ResetHandshake::Owner {
     Host& host_;
     Metrics& metrics_;
     ControlChannel channel_;
+    Bytes wire_ = Bytes(Message::wireBytes);
     MasterQueue dataQueue_;
     MasterQueue controlQueue_;
     ResetHandshake reset_;

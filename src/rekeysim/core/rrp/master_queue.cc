@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "rekeysim/core/prefetch.h"
+
 namespace rekeysim::core::rrp {
 
 MasterQueue::MasterQueue(Host& host, Metrics& metrics, SecureChannel& channel, KeyChain chain,
@@ -34,20 +36,23 @@ std::uint64_t MasterQueue::clear() {
 }
 
 void MasterQueue::installNext() {
-    channel_.installOutbound(host_.now(), queue_.front().spi, queue_.front().key);
-    chain_.reader().noteConsumed(host_.now());
-    queue_.pop_front();
+    const Time now = host_.now();
+    channel_.installOutbound(now, queue_.front().spi, queue_.front().key);
+    chain_.reader().noteConsumed(now);
+    queue_.pop();
+    if (queue_.size() > 2) {
+        prefetchLine(&queue_[2]);  // a long queue is not in the cache
+    }
     draw();
 }
 
 void MasterQueue::draw() {
     while (queue_.size() < std::max<std::size_t>(1, chain_.ahead())) {
-        const auto next = chain_.next(host_.now());
-        if (!next) {
+        if (!chain_.next(host_.now(), queue_.spare())) {
             refillTimer_.startAt(chain_.reader().retryAt());
             return;
         }
-        queue_.push_back(*next);
+        queue_.push();
     }
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <functional>
 
 #include "rekeysim/core/host.h"
 #include "rekeysim/core/ipsec/secure_channel.h"
+#include "rekeysim/core/ring.h"
 #include "rekeysim/core/rrp/key_chain.h"
 
 namespace rekeysim::core::rrp {
@@ -39,7 +39,7 @@ class MasterQueue {
     std::function<void()> refilled_;
     Timer refillTimer_;
     bool awaitsFirst_ = false;
-    std::deque<SpiAndKey> queue_;
+    Ring<SpiAndKey> queue_;
 };
 
 }  // namespace rekeysim::core::rrp

@@ -13,11 +13,15 @@ constexpr std::size_t spiOffset = 16;
 
 Bytes Message::encode() const {
     Bytes wire(wireBytes);
+    encode(wire.data());
+    return wire;
+}
+
+void Message::encode(std::uint8_t* wire) const {
     wire[0] = static_cast<std::uint8_t>(type);
     writeBigEndian(epoch, &wire[epochOffset]);
     writeBigEndian(position, &wire[positionOffset]);
     writeBigEndian(spi, &wire[spiOffset]);
-    return wire;
 }
 
 Message Message::decode(const std::uint8_t* wire) {

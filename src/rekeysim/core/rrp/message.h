@@ -32,6 +32,8 @@ struct Message {
     Spi spi = 0;
 
     Bytes encode() const;
+    /// The same into `wire`, which has `wireBytes` bytes, and zeros where no field lies.
+    void encode(std::uint8_t* wire) const;
     static Message decode(const std::uint8_t* wire);
 };
 

@@ -7,7 +7,7 @@ namespace rekeysim::core::rrp {
 ResetHandshake::ResetHandshake(Host& host, Role role, Time retryInterval, Owner& owner)
     : role_(role), retryInterval_(retryInterval), owner_(owner), retryTimer_(host, [this] { repeat(); }) {}
 
-void ResetHandshake::initiate() {
+[[gnu::cold, gnu::noinline]] void ResetHandshake::initiate() {
     // The slave's epochs are even and the master's odd, so no two resets share one.
     epoch_ = (epoch_ | 1U) + (role_ == Role::master ? 2 : 1);
     state_ = State::requesting;
@@ -23,7 +23,7 @@ void ResetHandshake::repeat() {
     }
 }
 
-void ResetHandshake::receive(const Message& message) {
+[[gnu::noinline]] void ResetHandshake::receive(const Message& message) {
     if (message.type == MessageType::resetRequest) {
         receiveRequest(message);
     } else if (message.epoch == epoch_ && message.type == MessageType::resetAck) {

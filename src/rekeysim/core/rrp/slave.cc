@@ -30,6 +30,11 @@ std::string Slave::status() const {
     return "keys " + std::to_string(dataWindow_.first()) + " to " + std::to_string(dataWindow_.last());
 }
 
+void Slave::send(const Message& message) {
+    message.encode(wire_.data());
+    channel_.send(wire_);
+}
+
 void Slave::receive(const std::uint8_t* wire) {
     const Message message = Message::decode(wire);
     switch (message.type) {
@@ -57,7 +62,7 @@ void Slave::receive(const std::uint8_t* wire) {
     }
 }
 
-void Slave::changeKey(const Message& request) {
+[[gnu::flatten]] void Slave::changeKey(const Message& request) {
     if (request.position <= dataWindow_.current()) {
         answer(request, MessageType::keyChangeAck);  // late or repeated, but still a sign of life
         return;
@@ -85,6 +90,9 @@ void Slave::answer(const Message& request, MessageType type) {
 }
 
 void Slave::recordWindow() {
+    if (firstSignal_ == unrecorded && lastSignal_ == unrecorded) {
+        return;
+    }
     host_.record(firstSignal_, static_cast<double>(dataWindow_.first()));
     host_.record(lastSignal_, static_cast<double>(dataWindow_.last()));
 }

@@ -27,7 +27,7 @@ class Slave : private ControlChannel::User, private ResetHandshake::Owner {
   private:
     void receive(const std::uint8_t* wire) override;
     void reconnected() override { reset_.repeat(); }
-    void send(const Message& message) override { channel_.send(message.encode()); }
+    void send(const Message& message) final;
     std::uint64_t resetBegins() override { return dataWindow_.freeze(); }
     void positionAgreed(std::uint64_t position) override { dataWindow_.restartAt(position); }
     void resetDone(std::uint64_t /*position*/) override {}
@@ -39,6 +39,7 @@ class Slave : private ControlChannel::User, private ResetHandshake::Owner {
     const Settings& settings_;
     Host& host_;
     ControlChannel channel_;
+    Bytes wire_ = Bytes(Message::wireBytes);
     SlaveWindow dataWindow_;
     SlaveWindow controlWindow_;
     ResetHandshake reset_;

@@ -3,6 +3,12 @@
 #include <utility>
 
 namespace rekeysim::core::rrp {
+namespace {
+
+// The SAs of a larger window fall out of the processor's cache between one use and the next.
+constexpr std::size_t mostInCache = 256;
+
+}  // namespace
 
 SlaveWindow::SlaveWindow(Host& host, SecureChannel& channel, KeyChain chain, std::function<void()> moved)
     : host_(host),
@@ -45,24 +51,39 @@ void SlaveWindow::fill() {
     // The oldest go first, so the window never holds more SAs than the SPI chain keeps distinct.
     removeBefore(begin);
     while (first_ + spis_.size() < end) {
-        const auto next = chain_.next(host_.now());
-        if (!next) {
+        SpiAndKey next;
+        if (!chain_.next(host_.now(), next)) {
             refillTimer_.startAt(chain_.reader().retryAt());
             break;
         }
-        channel_.installInbound(next->spi, next->key);
-        spis_.push_back(next->spi);
+        channel_.installInbound(next.spi, next.key);
+        spis_.push(next.spi);
         removeBefore(begin);
+    }
+    if (spis_.size() > mostInCache) {
+        prefetch();
     }
     if (!empty()) {
         moved_();
     }
 }
 
+// The next key change installs one SA, removes the oldest, and brings packets under the one after the
+// current.
+[[gnu::noinline]] void SlaveWindow::prefetch() const {
+    channel_.expectSoon(chain_.prefetch());
+    for (const std::uint64_t position : {first_, current_ + 1}) {
+        if (position >= first_ && position < last()) {
+            channel_.expectNext(spis_[position - first_]);
+            channel_.expectSoon(spis_[position - first_ + 1]);
+        }
+    }
+}
+
 void SlaveWindow::removeBefore(std::uint64_t position) {
     for (; first_ < position && !spis_.empty(); ++first_) {
         channel_.removeInbound(spis_.front());
-        spis_.pop_front();
+        spis_.pop();
     }
 }
 

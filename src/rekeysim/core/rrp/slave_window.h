@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <optional>
 
 #include "rekeysim/core/host.h"
 #include "rekeysim/core/ipsec/secure_channel.h"
+#include "rekeysim/core/ring.h"
 #include "rekeysim/core/rrp/key_chain.h"
 
 namespace rekeysim::core::rrp {
@@ -36,6 +36,7 @@ class SlaveWindow {
 
   private:
     void fill();
+    void prefetch() const;
     void removeBefore(std::uint64_t position);
 
     Host& host_;
@@ -46,7 +47,7 @@ class SlaveWindow {
     bool frozen_ = true;
     std::uint64_t current_ = 0;
     std::uint64_t first_ = 0;
-    std::deque<Spi> spis_;
+    Ring<Spi> spis_;
 };
 
 }  // namespace rekeysim::core::rrp

@@ -3,11 +3,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 
 #include "rekeysim/core/ipsec/flat_index.h"
 #include "rekeysim/core/ipsec/sa_database.h"
 #include "rekeysim/core/keys/key.h"
+#include "rekeysim/core/ring.h"
+#include "rekeysim/core/rrp/sha256.h"
 
 namespace rekeysim::core::rrp {
 
@@ -42,18 +43,24 @@ class SpiChain {
     SpiChain(const Key& secret, SpiSpace space, std::size_t distinct);
 
     Spi next();
+    /// What `next` will give, unless it passes over that link.
+    Spi likelyNext() const;
+    /// Loads the processor's cache for `next`.
+    void prefetch() const;
 
   private:
-    static constexpr std::size_t linkBytes = 32;
+    static constexpr std::size_t linkBytes = Sha256::digestBytes;
     static constexpr std::size_t maxSaltBytes = 16;
 
     void advance();
 
+    Sha256 sha256_;
     SpiSpace space_;
     std::size_t distinct_;
     std::size_t saltBytes_;
+    /// The link is the next to be used. Nothing waits for it then, so the processor hashes while it goes on.
     std::array<std::uint8_t, linkBytes + maxSaltBytes> linkAndSalt_{};
-    std::deque<Spi> recentInOrder_;
+    Ring<Spi> recentInOrder_;
     FlatIndex recent_;
 };
 
