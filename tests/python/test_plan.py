@@ -2,13 +2,14 @@
 
 import math
 import pickle
+import subprocess
 
 import pytest
 
 import rekeysim
 from rekeysim import NoPlanError, RekeysimError
 from rekeysim._cli import main
-from rekeysim._paths import studies_dir
+from rekeysim._paths import project_root, studies_dir
 from rekeysim._plan.trials import Trials
 
 LINK = {
@@ -98,6 +99,22 @@ def test_inet_runs_the_plan_and_meets_the_targets(lossy, tmp_path, inet_library)
     assert 45 < found["dataBitsPerKeyBit"] <= 50
 
 
+@pytest.mark.inet
+def test_the_plain_launcher_runs_the_plan(lossy, tmp_path, opp_env, inet_library):
+    command = [
+        project_root() / "simulations/run",
+        "-u",
+        "Cmdenv",
+        "-r",
+        "0",
+        "-f",
+        lossy.write(tmp_path / "p.ini"),
+    ]
+    subprocess.run(command, env=opp_env, cwd=tmp_path, check=True, capture_output=True)
+    scalars = rekeysim.read_scalars(tmp_path / "results").set_index("name")["value"]
+    assert scalars["keyChanges"] == pytest.approx(2 * 60 / lossy.key_interval, rel=0.05)
+
+
 def test_a_failed_confirmation_moves_on_with_new_seeds_and_a_wider_interval(monkeypatch):
     simulate, seeds = Trials.simulate, []
 
@@ -133,6 +150,18 @@ def test_the_key_rate_binds_with_both_directions_and_control_keys():
         "key_rate": PROTECTED / 50,
     }
     assert error.reachable == pytest.approx(expected, rel=0.025)
+
+
+def test_each_hop_of_a_relay_chain_pays_for_the_key():
+    relays = '--**.qkd.relayPositions="25km, 50km"'
+    error = refusal(distance="75km", max_data_bits_per_key_bit=5, overrides=[relays])
+    assert error.reachable["dataBitsPerKeyBit"] == pytest.approx(PROTECTED / (3 * 3300), rel=0.025)
+
+
+def test_bursts_of_loss_do_not_disturb_the_key_arithmetic():
+    bursts = ["--**.link.meanBurstLength=20s", "--**.link.meanBurstGap=5s"]
+    error = refusal(key_rate="1kbps", max_data_bits_per_key_bit=50, overrides=bursts)
+    assert error.reachable["key_interval"] == pytest.approx(DATA_KEYS / (1000 - CONTROL_KEY_RATE), rel=0.01)
 
 
 def test_a_distance_beyond_the_source_gives_the_reach():

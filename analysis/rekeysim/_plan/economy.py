@@ -10,7 +10,7 @@ from rekeysim._plan.trials import Point, Timing, Trials
 _UDP_HEADER_BYTES = 8
 _SILENT = {"**.app[*].dataRate": "0bps"}
 _RARE_CONTROL_KEYS = {"**.rekeying.controlKeyInterval": "86400s"}
-_CLEAN_LINK = {"**.link.delay": "0s", "**.link.dropProbability": "0"}
+_CLEAN_LINK = {"**.link.delay": "0s", "**.link.dropProbability": "0", "**.link.meanBurstLength": "0s"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ def measure_economy(trials: Trials, timing: Timing) -> Economy:
         "**.qkd.store": '"plain"',
         "**.qkd.delivery": '"direct"',
         "**.rekeying.keyFailureProbability": "0",
+        "**.rekeying.omitCount": "0",
     }
     fast = ideal | _SILENT | {"**.link.datarate": "1Tbps"}
     idle, busy = (

@@ -21,7 +21,9 @@ _KEPT_OPTIONS = ("network", "num-rngs")
 _COMPARED_RUNS = 2000
 _READ_FILE = re.compile(r'readFile\s*\(\s*("(?:\\.|[^"\\])*")\s*\)|"(?:\\.|[^"\\])*"')
 _PROCESSING = ("perPacketCost", "perByteCost", "ipCost", "cipherRate", "macRate")
+# What these do to a packet does not depend on how many others there are. Bursts of loss go by time.
 _PLAIN_LINK = {"datarate", "delay", "dropProbability", "drawPerPacket"}
+_PLAIN_LINK |= {"meanBurstLength", "meanBurstGap", "burstDropProbability"}
 
 Module = dict[str, Value]
 
@@ -91,7 +93,9 @@ class Scenario:
     @cached_property
     def drop(self) -> float | None:
         """The drop probability, if it is a constant and the only cause of loss."""
-        return _constant([each["dropProbability"] for each in self.links]) if self._link_is_plain else None
+        if not self._link_is_plain or _constant([each["meanBurstLength"] for each in self.links]) != 0:
+            return None
+        return _constant([each["dropProbability"] for each in self.links])
 
     @cached_property
     def reorders(self) -> bool:

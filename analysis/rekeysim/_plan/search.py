@@ -20,7 +20,7 @@ MAX_SAS = 100_000
 # The search goes over the same ground twice, with these shares of a confirmation's runs.
 _DEPTHS = (1 / 16, 1 / 3)
 # Later attempts may take less risk, and get this many times the runs.
-_SECOND_WIND = 2
+_SECOND_WIND = 3
 _FIRST_RUNS = 8
 _FEWEST_CONFIRMING = 30
 _SEARCH_RISK = 0.005
