@@ -1,5 +1,6 @@
 # make            .venv with rekeysim, the embedded engine, and the INET library where INET is found
 # make paper      the Table III sweep and Figures 7 to 10
+# make comparison all protocols head to head, with figures
 # make test, lint, regress, baselines, bench, makefiles, clean
 #
 # MODE=debug builds the INET library for debugging. ENGINE=inet runs on INET, and fails without it.
@@ -30,7 +31,7 @@ ifdef SANITIZE
 TEST_FLAGS += -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -Wno-maybe-uninitialized
 endif
 
-.PHONY: all paper test lint regress baselines bench makefiles clean test-build
+.PHONY: all paper comparison test lint regress baselines bench makefiles clean test-build
 .NOTPARALLEL:
 
 all: .venv/engine.stamp
@@ -39,6 +40,13 @@ all: .venv/engine.stamp
 paper: all
 	$(BIN)/rekeysim run rrp -c TableIII --engine $(ENGINE) -j $(JOBS) --result-dir '$(RESULTS)' $(value ARGS)
 	$(BIN)/rekeysim plot '$(RESULTS)'
+
+comparison: RESULTS = results/comparison$(if $(filter inet,$(ENGINE)),-inet)
+comparison: all
+	for config in HeadToHead Untuned Recovery Frontier; do \
+	    $(BIN)/rekeysim run comparison -c $$config --engine $(ENGINE) -j $(JOBS) --result-dir '$(RESULTS)'/$$config $(value ARGS) && \
+	    $(BIN)/rekeysim plot '$(RESULTS)'/$$config || exit; \
+	done
 
 test: all test-build
 	PATH="$$PATH:$(CURDIR)/$(BIN)" cmake --build $(TEST_BUILD) --parallel $(JOBS) -- --no-print-directory

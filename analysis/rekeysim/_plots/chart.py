@@ -1,12 +1,13 @@
 """Decides what a figure shows: every variable is an axis, the series, the panels or a constant."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from rekeysim._errors import RekeysimError
@@ -65,6 +66,8 @@ class Chart:
     log: bool = False
     #: The same layout for the metric on the horizontal axis. The values of `x` then label the points.
     against: "Chart | None" = None
+    #: For a figure with a layout of its own, in place of the one that the other fields describe.
+    drawn_by: "Callable[[Chart], Figure] | None" = None
 
     @property
     def numbers(self) -> pd.DataFrame:

@@ -33,6 +33,8 @@ _MARGIN = 0.65
 
 
 def draw(chart: Chart) -> Figure:
+    if chart.drawn_by:
+        return chart.drawn_by(chart)
     rows, columns = len(chart.grid), len(chart.grid[0])
     letters = int(chart.width * LETTERS_PER_INCH)
     y = chart.hue if chart.kind == "heatmap" else None

@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 
 from rekeysim._plots.chart import Cells, Chart
 from rekeysim._plots.scales import XScale
-from rekeysim._plots.style import COLOURS, SMALL_FONT_SIZE
+from rekeysim._plots.style import COLOURS, MARKERS, SMALL_FONT_SIZE
 from rekeysim._results.variables import spell
 
-_MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 _DASHES = ("-", "--", "-.", ":")
 _HATCHES = ("", "/////", "\\\\\\\\\\", "xxxxx", "", "-----", ".....", "+++++")
 
@@ -78,7 +77,7 @@ def _name_gaps(axes: Axes, gaps: list[tuple[float, int, str]]) -> None:
 def line_style(index: int, scale: XScale) -> dict[str, Any]:
     return {
         "color": COLOURS[index],
-        "marker": _MARKERS[index],
+        "marker": MARKERS[index],
         "markersize": 4,
         "markerfacecolor": "none",
         "markeredgewidth": 0.8,

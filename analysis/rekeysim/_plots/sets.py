@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from rekeysim._errors import RekeysimError
 from rekeysim._plots.chart import Chart, Kind, plan_chart
+from rekeysim._plots.contest import contest_charts
 from rekeysim._plots.files import file_stem
 from rekeysim._results.gaps import examples
 from rekeysim._results.study import Metric, Study
@@ -95,6 +96,8 @@ class ChartSet:
 
 
 def default_charts(study: Study, width: float | str | None = None) -> ChartSet:
+    if (contest := ChartSet(*contest_charts(study, width))).by_name:
+        return contest
     if (own := _STUDY_FIGURES.get(study.config)) and own.suit(study):
         return chosen_charts(
             study, own.metrics, own.x, against=own.against, col=own.col, log=own.log, width=width

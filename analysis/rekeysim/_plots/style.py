@@ -20,6 +20,7 @@ LETTERS_PER_INCH = 15
 
 # Okabe and Ito's palette for colour-blind readers.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9", "#999999")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 
 _NAMED_WIDTHS = {"column": COLUMN_WIDTH, "page": PAGE_WIDTH}
 # The point is TeX's, so that the output of \the\columnwidth can be pasted.

@@ -1,0 +1,121 @@
+"""ini/comparison.ini gives every protocol the same task, and its figures show the runs' numbers."""
+
+import math
+import shutil
+
+import pandas as pd
+import pytest
+from matplotlib.text import Annotation
+
+import rekeysim
+from rekeysim._paths import studies_dir
+from rekeysim._plots.drawing import draw
+from rekeysim._plots.sets import default_charts
+from rekeysim._results.study import load_study
+from scenarios import simulate
+
+SHORT = ["--repeat=2", "--warmup-period=1s", "--sim-time-limit=5s"]
+
+
+def charts(folder):
+    return default_charts(load_study(folder))
+
+
+def dots(axes):
+    return [container[0].get_xdata()[0] for container in axes.containers]
+
+
+@pytest.fixture(scope="module")
+def plentiful(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plentiful")
+    where = '$keys == "plentiful" && ($link == "metro" || $link == "bursty")'
+    return folder, simulate(folder, "comparison", "HeadToHead", *SHORT, filter=where).reset_index()
+
+
+def test_on_metro_fibre_every_protocol_meets_the_goal_and_delivers_all(plentiful):
+    runs = plentiful[1].query("link == 'metro'")
+    assert runs.protocol.nunique() == 7
+    assert (runs.packetsSent == 2 * 100 * 4).all()
+    assert (runs.packetsDeciphered + runs.packetsInFlight == runs.packetsSent).all()
+    assert list(runs.keyChanges) == pytest.approx([2 * 10 * 4] * 14, abs=2)
+
+
+def test_the_key_that_each_protocol_spends_follows_from_its_key_lengths(plentiful):
+    # A period holds 10 datagrams each way. Rapid Rekeying also draws a salt of 32 bits for each key.
+    key_bits = {"rrpUdp": 2 * 288, "ipseq": 2 * 256, "ikev2Ppk": 256, "mkmp": 512, "ikev2": math.nan}
+    ratios = plentiful[1].query("link == 'metro'").groupby("protocol").dataBitsPerKeyBit.mean()
+    for protocol, bits in key_bits.items():
+        assert ratios[protocol] == pytest.approx(20 * 8 * 1258 / bits, rel=0.03, nan_ok=True), protocol
+
+
+def test_the_figures_hold_the_means_with_control_traffic_as_a_rate(plentiful):
+    folder, runs = plentiful
+    drawn = charts(folder).by_name
+    assert set(drawn) == {"comparison", "delivery", "key-age", "overhead"}
+    means = runs.groupby(["link", "protocol"])[["decipheredRatio", "keyAge", "controlBytes"]].mean()
+    numbers = drawn["overhead"].numbers.set_index(["link", "protocol"])
+    assert dict(numbers["mean"]) == pytest.approx(dict(8 * means.controlBytes / 4))
+
+    # There are no runs with an outage, so its panel is left out.
+    delivery, age, control = draw(drawn["comparison"]).axes
+    means = means.loc[numbers.index]
+    assert dots(delivery) == pytest.approx(list(100 * means.decipheredRatio))
+    assert dots(age) == pytest.approx(list(means.keyAge))
+    assert dots(control) == pytest.approx(list(8 * means.controlBytes / 4 / 1000))
+    labels = [label.get_text() for label in delivery.get_yticklabels()]
+    bands = [labels[round(container[0].get_ydata()[0])] for container in delivery.containers]
+    assert dict(zip(means.index, bands, strict=True))["bursty", "ipseq"] == "IPSeQ"
+
+
+def test_a_mean_with_runs_that_did_not_recover_is_marked_as_a_bound(tmp_path):
+    # With so long a timeout, IKEv2 is still waiting to repeat its request when the run ends.
+    where = '$link == "metro" && $disturbance == "longCut" && ($protocol == "ikev2" || $protocol == "rrpUdp")'
+    options = ["--repeat=1", "--sim-time-limit=40s", "--**.rekeying.retransmitTimeout=100s"]
+    runs = simulate(tmp_path, "comparison", "Recovery", *options, filter=where).reset_index()
+    assert dict(zip(runs.protocol, runs.recovered, strict=True)) == {"ikev2": 0, "rrpUdp": 1}
+    figure = draw(charts(tmp_path).by_name["recovery"])
+    [arrow] = (text for text in figure.axes[0].texts if isinstance(text, Annotation))
+    assert arrow.xy[0] == pytest.approx(40 - 30.01, abs=0.005)
+    assert "lower bound" in figure.legends[0].get_title().get_text()
+
+
+def test_the_frontier_puts_a_protocol_without_qkd_key_at_infinity(tmp_path):
+    where = '$link == "metro" && $keyPeriod >= 50 && ($protocol == "ikev2" || $protocol == "ipseq")'
+    simulate(tmp_path, "comparison", "Frontier", *SHORT, filter=where)
+    drawn = charts(tmp_path)
+    assert not any("NaN" in warning for warning in drawn.warnings)
+    [axes] = draw(drawn.by_name["frontier"]).axes
+    ipseq, ikev2 = (container[0] for container in axes.containers)
+    ticks = {label.get_text(): label.get_position()[0] for label in axes.get_xticklabels()}
+    assert list(ikev2.get_xdata()) == [ticks["∞"]] * 2
+    assert list(ipseq.get_xdata()) == pytest.approx([n * 8 * 1133 / 256 for n in (10, 100)], rel=0.01)
+    assert list(ikev2.get_ydata()) == pytest.approx([3.6, 3.6], rel=0.01)
+
+
+def test_a_further_variable_gets_ordinary_figures_and_is_not_drawn_over(tmp_path):
+    ini = tmp_path / "ini"
+    shutil.copytree(studies_dir(), ini)
+    with (ini / "comparison.ini").open("a") as file:
+        file.write("**.ipsec.replayWindow = ${replayWindow=32, 64}\n")
+    where = '$link == "metro" && $keyPeriod == 500 && $protocol == "mkmp"'
+    folder = rekeysim.run(
+        ini / "comparison.ini",
+        "Frontier",
+        overrides=SHORT,
+        filter=where,
+        result_dir=tmp_path / "r",
+        progress=False,
+    )
+    assert "Frontier-goodput" in charts(folder).by_name
+    assert "frontier" not in charts(folder).by_name
+
+
+@pytest.mark.inet
+def test_a_seed_gives_the_same_scalars_on_both_engines(tmp_path):
+    options = ["--repeat=1", "--warmup-period=1s", "--sim-time-limit=3s"]
+    where = '$keys == "plentiful" && $link == "wan"'
+    embedded, inet = (
+        simulate(tmp_path / engine, "comparison", "HeadToHead", *options, engine=engine, filter=where)
+        for engine in ("embedded", "inet")
+    )
+    pd.testing.assert_frame_equal(embedded, inet, rtol=1e-9, atol=0)
