@@ -14,6 +14,8 @@ IKE = "ini/ike.ini"
 PPK = "ini/ppk.ini"
 MKMP = "ini/mkmp.ini"
 ENCRYPTORS = "ini/encryptors.ini"
+COMPARISON = "ini/comparison.ini"
+BURSTS = "tests/scenarios/bursts.ini"
 FEATURES = "tests/scenarios/features.ini"
 EDGES = "tests/regression/edges.ini"
 
@@ -113,6 +115,25 @@ CASES = [
     _encryptors("L2Rotation", "$keyInterval == 0.1 && $keyRate == 2000", "--sim-time-limit=6s"),
     _encryptors("L2Starvation", "$outage == 20", "--sim-time-limit=35s", "--*.alice.app[0].dataRate=100kbps"),
     _encryptors("L2ShimLoss", "$shimRate == 32 && $frameLoss == 0.01", "--sim-time-limit=8s"),
+    Case(COMPARISON, "HeadToHead", 12, '$link == "bursty" && $keys == "scarce"', 3, ("--warmup-period=2s",)),
+    Case(COMPARISON, "Untuned", 7, '$link == "satellite"', 3, ("--warmup-period=2s",)),
+    Case(
+        COMPARISON,
+        "Recovery",
+        22,
+        '$link == "satellite" && $disturbance == "shortCut" && $protocol == "ipseq"',
+        3,
+    ),
+    Case(
+        COMPARISON,
+        "Frontier",
+        4,
+        '$link == "wan" && $keyPeriod == 10 && $protocol == "rrpExtension"',
+        3,
+        ("--warmup-period=1s",),
+    ),
+    Case(BURSTS, "Bursts"),
+    Case(BURSTS, "KeyOutage", where="$watchFrom == 10"),
     Case(FEATURES, "Transports"),
     Case(FEATURES, "TcpOptions", 20, "$minRto == 0.2"),
     Case(FEATURES, "TcpWindows", 10, "$mss == 80"),
