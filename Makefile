@@ -1,9 +1,10 @@
 # make            .venv with rekeysim, the embedded engine, and the INET library where INET is found
 # make paper      the Table III sweep and Figures 7 to 10
 # make comparison all protocols head to head, with figures
-# make test, lint, regress, baselines, bench, makefiles, clean
+# make test, lint, regress, baselines, docs, bench, makefiles, clean
 #
 # MODE=debug builds the INET library for debugging. ENGINE=inet runs on INET, and fails without it.
+# SANITIZE=1 builds the C++ tests with ASan and UBSan, and runs the regression cases under them too.
 # JOBS=N limits the parallel jobs. ARGS='--repeat=5' is passed to `rekeysim run`.
 
 PYTHON ?= python3
@@ -11,7 +12,7 @@ MODE ?= release
 ENGINE ?= embedded
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 RESULTS ?= results/TableIII$(if $(filter inet,$(ENGINE)),-inet)
-BENCH ?= speed overhead tunnels resume reading
+BENCH ?= speed overhead sweep tunnels resume reading
 export MODE ENGINE
 
 ifeq ($(filter embedded inet,$(ENGINE)),)
@@ -31,7 +32,7 @@ ifdef SANITIZE
 TEST_FLAGS += -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -Wno-maybe-uninitialized
 endif
 
-.PHONY: all paper comparison test lint regress baselines bench makefiles clean test-build
+.PHONY: all paper comparison test lint regress baselines docs bench makefiles clean test-build
 .NOTPARALLEL:
 
 all: .venv/engine.stamp
@@ -79,6 +80,9 @@ regress: all
 
 baselines: all
 	$(BIN)/python tests/regression/regress.py update
+
+docs: all
+	$(BIN)/python tools/generate_docs.py -j $(JOBS)
 
 bench: all
 	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done

@@ -54,6 +54,7 @@ def _encryptors(config: str, where: str, *options: str) -> Case:
 
 
 CASES = [
+    Case("ini/herald.ini", "Copies", 10, "$dropProbability == 0.2"),
     Case(RRP, "TableIII", 20, "$installedSas <= 15 && $keyInterval == 50 && $dataRate != 1.7"),
     Case(RRP, "Quick", 20, "$keyInterval == 200"),
     Case(RRP, "Drop", 20, "$dropProbability == 0 || $dropProbability == 0.2"),
