@@ -41,11 +41,14 @@ Time TrafficPattern::first() {
 }
 
 Time TrafficPattern::next(Time previous) {
+    return kind_ == Kind::constant ? beforeStop(after(previous, gap_)) : nextAtRandom(previous);
+}
+
+[[gnu::noinline]] Time TrafficPattern::nextAtRandom(Time previous) {
     if (kind_ == Kind::poisson) {
         return beforeStop(after(previous, fromSeconds(-gapSeconds_ * std::log(1 - random_()))));
     }
-    const Time time = after(previous, gap_);
-    return beforeStop(kind_ == Kind::onOff ? skipOffPeriods(time) : time);
+    return beforeStop(skipOffPeriods(after(previous, gap_)));
 }
 
 // The gap between datagrams elapses only while on. Starting each on period with a datagram instead

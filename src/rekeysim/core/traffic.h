@@ -24,6 +24,7 @@ class TrafficPattern {
   private:
     enum class Kind : std::uint8_t { constant, poisson, onOff };
 
+    Time nextAtRandom(Time previous);
     Time skipOffPeriods(Time time);
     Time beforeStop(Time time) const { return time < stop_ ? time : never; }
 

@@ -24,7 +24,7 @@ class UdpSource {
     }
 
   private:
-    void send() {
+    [[gnu::flatten]] void send() {
         udp_.sendFrom({anyAddress, localPort_}, destination_, pattern_.payloadBytes(), {});
         alarm_.startAt(pattern_.next(scheduler_.now()));
     }

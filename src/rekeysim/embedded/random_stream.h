@@ -1,17 +1,19 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
-#include <random>
 
 namespace rekeysim::embedded {
 
 /// A Mersenne Twister, which is also OMNeT++'s default generator: a seed gives both engines the same draws.
+/// They are those of `std::mt19937`, but made a block at a time, which is quicker.
 class RandomStream {
   public:
-    explicit RandomStream(std::uint32_t seed) : generator_(seed) {}
+    explicit RandomStream(std::uint32_t seed);
 
     /// Uniform on [0, 1).
-    double uniform() { return static_cast<double>(generator_()) / 4294967296.0; }
+    double uniform() { return static_cast<double>(next()) / 4294967296.0; }
 
     /// Uniform on 0 to `most`, by rejection.
     std::uint32_t upTo(std::uint32_t most) {
@@ -20,7 +22,7 @@ class RandomStream {
             mask = (mask << 1U) | 1U;
         }
         for (;;) {
-            const auto value = static_cast<std::uint32_t>(generator_()) & mask;
+            const auto value = next() & mask;
             if (value <= most) {
                 return value;
             }
@@ -28,14 +30,19 @@ class RandomStream {
     }
 
   private:
-    /// `std::mt19937` in words of 32 bits, where the library takes 64.
-    using Standard = std::mt19937;
-    std::mersenne_twister_engine<std::uint32_t, Standard::word_size, Standard::state_size,
-                                 Standard::shift_size, Standard::mask_bits, Standard::xor_mask,
-                                 Standard::tempering_u, Standard::tempering_d, Standard::tempering_s,
-                                 Standard::tempering_b, Standard::tempering_t, Standard::tempering_c,
-                                 Standard::tempering_l, Standard::initialization_multiplier>
-        generator_;
+    static constexpr std::size_t words = 624;
+
+    std::uint32_t next() {
+        if (used_ == words) {
+            refill();
+        }
+        return block_[used_++];
+    }
+    void refill();
+
+    std::size_t used_ = words;
+    std::array<std::uint32_t, words> block_{};
+    std::array<std::uint32_t, words> state_{};
 };
 
 }  // namespace rekeysim::embedded

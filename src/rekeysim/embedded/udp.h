@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <functional>
 #include <stdexcept>
@@ -21,7 +20,7 @@ class Udp : public PacketSink {
 
     Udp(core::Address address, PacketSink& ip) : address_(address), ip_(ip) {}
 
-    bool bound(core::Port port) const { return place(port) != 0; }
+    bool bound(core::Port port) const { return receiverOn(port) != nullptr; }
 
     /// False if the port is in use.
     bool bind(core::Port port, Receiver receiver) {
@@ -29,11 +28,10 @@ class Udp : public PacketSink {
             return false;
         }
         const core::Port lowest = places_.empty() ? port : std::min(port, lowestPort_);
-        places_.insert(places_.begin(), places_.empty() ? 0 : lowestPort_ - lowest, 0);
+        places_.insert(places_.begin(), places_.empty() ? 0 : lowestPort_ - lowest, nullptr);
         lowestPort_ = lowest;
         places_.resize(std::max<std::size_t>(places_.size(), port - lowest + 1));
-        receivers_.push_back(std::move(receiver));
-        places_[port - lowest] = static_cast<std::uint16_t>(receivers_.size());
+        places_[port - lowest] = &receivers_.emplace_back(std::move(receiver));
         return true;
     }
 
@@ -53,26 +51,30 @@ class Udp : public PacketSink {
     }
 
     void take(Packet&& packet) override {
-        const std::size_t receiver = place(packet.flow.destination.port);
-        if (receiver == 0) {
-            throw std::runtime_error(
-                "Nothing listens on UDP port " + std::to_string(packet.flow.destination.port) +
-                ", and the embedded engine has no ICMP errors. Match the ports, or use --engine inet.");
+        const Receiver* receiver = receiverOn(packet.flow.destination.port);
+        if (receiver == nullptr) {
+            refuse(packet.flow.destination.port);
         }
-        receivers_[receiver - 1](packet);
+        (*receiver)(packet);
     }
 
   private:
-    std::size_t place(core::Port port) const {
+    const Receiver* receiverOn(core::Port port) const {
         const auto offset = static_cast<std::size_t>(port - lowestPort_);
-        return offset < places_.size() ? places_[offset] : 0;
+        return offset < places_.size() ? places_[offset] : nullptr;
+    }
+
+    [[noreturn, gnu::noinline]] static void refuse(core::Port port) {
+        throw std::runtime_error(
+            "Nothing listens on UDP port " + std::to_string(port) +
+            ", and the embedded engine has no ICMP errors. Match the ports, or use --engine inet.");
     }
 
     core::Address address_;
     PacketSink& ip_;
     std::deque<Receiver> receivers_;
-    /// For each port from the lowest that is bound, its receiver counted from 1, or 0.
-    std::vector<std::uint16_t> places_;
+    /// For each port from the lowest that is bound, its receiver or null.
+    std::vector<const Receiver*> places_;
     core::Port lowestPort_ = 0;
     core::Port lastEphemeralPort_ = 1024;
 };
