@@ -118,21 +118,24 @@ def best_of_turns(variants: Sequence[Sequence[str]], folder: Path) -> list[tuple
 
 
 def compare_scaling(folder: Path) -> None:
-    print(f"CPU time on the embedded engine, with set-up, best of {3 * TURNS}")
+    print(f"CPU time on the embedded engine, best of {3 * TURNS}")
     base = "sim-time-limit=3000s"
     faster = [base, "**.link.datarate=20Mbps", "*.alice.app[0].dataRate=15Mbps"]
     (short, _), (long, _), (fast, _) = best_of_turns([[base], ["sim-time-limit=30000s"], faster], folder)
     print(f"  30,000 s against 3,000 s: ratio {long / short:.1f} (target: at most 11)")
     print(f"  15 Mbit/s against 1.5 Mbit/s: ratio {fast / short:.1f} (target: at most 11)")
     # Without loss both windows decipher the same packets. A packet that is out of sync costs less.
-    lossless = ["sim-time-limit=10000s", "**.link.dropProbability=0"]
+    variants = [
+        [f"sim-time-limit={seconds}s", "**.link.dropProbability=0", f"**.rekeying.installedSas={count}"]
+        for count in (5, 10000)
+        for seconds in (1, 10000)
+    ]
+    results = best_of_turns(variants, folder)
     few, many = (
-        seconds / packets
-        for seconds, packets in best_of_turns(
-            [[*lossless, f"**.rekeying.installedSas={count}"] for count in (5, 10000)], folder
-        )
+        (seconds - first_seconds) / (packets - first_packets)
+        for (first_seconds, first_packets), (seconds, packets) in (results[:2], results[2:])
     )
-    times = f"{1e9 * many:.0f} and {1e9 * few:.0f} ns a packet"
+    times = f"{1e9 * many:.0f} and {1e9 * few:.0f} ns a packet after the first second"
     print(f"  10,000 SAs against 5: {times}, ratio {many / few:.2f} (target: at most 1.2)", flush=True)
 
 
