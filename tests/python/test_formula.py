@@ -11,6 +11,7 @@ from scipy import stats
 
 import rekeysim
 from rekeysim import out_of_sync_probability as formula
+from rekeysim._paths import studies_dir
 from sweeps import both_engines, mine
 
 NEVER_RESETS = {"max_catch_up": 100_000}
@@ -68,6 +69,10 @@ def test_more_sas_never_hurt(sas, drop, spread):
         ((2.5, 0.1, 0.05), "whole number"),
         ((5, 0, 0.05), "key_interval"),
         ((5, math.nan, 0.05), "key_interval"),
+        ((5, "100ms", 0.05), "key_interval must be one number"),
+        ((np.array([3, 5]), 0.1, 0.05), "installed_sas must be one number"),
+        ((5, 0.1, 0.05, (1, 2, 3)), "delay must be one number"),
+        ((5, 0.1, 0.05, 1e308), "delay must be 0 to"),
         ((5, 0.1, 5), "Write 5% as 0.05"),
         ((5, 0.1, 0.05, (0.2, 0.1)), "in that order"),
         ((5, 0.1, 0.05, (0, 1e6)), "Give both in seconds"),
@@ -154,8 +159,29 @@ def test_a_link_drawn_once_a_run_gives_the_mean_over_links(tmp_path):
         ["**.link.drawPerPacket = true", "**.link.dropProbability = simTime() < 1s ? 0 : 0.5"],
         ["**.link.meanBurstLength = 100ms"],
         ["*.alice.app[0].dataRate = 10Mbps"],
+        ["*.bob.rekeying.keepaliveTimeout = 150ms"],
+        ["**.rekeying.keepaliveTimeout = 2s", "**.rekeying.keyInterval = 5s"],
+        ["*.bob.ipsec.perPacketCost = 1ms"],
+        ["*.alice.app[0].dataRate = 2.2Mbps", "**.packetCapacity = 100000", "**.rekeying.installedSas = 1"],
     ],
 )
 def test_plots_leave_it_out_where_it_does_not_hold(tmp_path, lines):
     folder = mine(tmp_path, UDP, *lines, overrides=["--sim-time-limit=10s"])
     assert not crosses(rekeysim.plot(folder, "outOfSyncRatio"))
+
+
+@pytest.mark.parametrize(
+    ("config", "lines", "is_drawn"),
+    [
+        ("Mtu", [], True),
+        ("BulkTcp", [], False),
+        ("Mtu", ["**.numTunnels = 2", '**.rekeying[1].controlTransport = "tcp"'], False),
+    ],
+)
+def test_gateways_have_it_for_one_tunnel_without_tcp_traffic(tmp_path, config, lines, is_drawn):
+    head = [f"include {studies_dir() / 'gateways.ini'}", "[Config Mine]", f"extends = {config}"]
+    times = ["sim-time-limit = 3s", "warmup-period = 0s"]
+    ini = tmp_path / "mine.ini"
+    ini.write_text("\n".join([*head, *times, *lines, '**.rekeying[*].controlTransport = "udp"', ""]))
+    folder = rekeysim.run(ini, "Mine", filter="0", result_dir=tmp_path / "out", progress=False)
+    assert bool(crosses(rekeysim.plot(folder, "outOfSyncRatio"))) == is_drawn

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,8 @@ Numbers = float | NDArray[np.float64]
 MAX_SPREAD = 10_000
 _MAX_SAS = 100_000
 _NODES = 2048
+# The range of the simulation's times. Beyond it the arithmetic overflows.
+_SHORTEST, _LONGEST = 1e-12, 1e7
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,21 @@ def out_of_sync_probability(
     for TCP control or `advanceOnData`.
     """
     catch_up = installed_sas if max_catch_up is None else max_catch_up
+    delays = np.asarray(delay, dtype=object)
+    least, most = delays.tolist() if delays.shape == (2,) else [delays.tolist()] * 2
+    for name, given in (
+        ("installed_sas", installed_sas),
+        ("key_interval", key_interval),
+        ("drop_probability", drop_probability),
+        ("delay", least),
+        ("delay", most),
+        ("max_catch_up", catch_up),
+        ("retry_interval", retry_interval),
+    ):
+        if not isinstance(given, Real):
+            raise RekeysimError(
+                f"{name} must be one number, not {given!r:.80}. Write 15ms as 0.015, and 5% as 0.05."
+            )
     for name, count in (("installed_sas", installed_sas), ("max_catch_up", catch_up)):
         if not (1 <= count <= _MAX_SAS and count == int(count)):
             raise RekeysimError(f"{name} must be a whole number from 1 to {_MAX_SAS}, not {count}.")
@@ -60,20 +78,21 @@ def out_of_sync_probability(
             "Simulate a smaller one."
         )
     for name, period in (("key_interval", key_interval), ("retry_interval", retry_interval)):
-        if not 0 < period < math.inf:
-            raise RekeysimError(f"{name} must be a positive number of seconds, not {period}.")
+        if not _SHORTEST <= period <= _LONGEST:
+            raise RekeysimError(f"{name} must be {_SHORTEST:g} to {_LONGEST:g} seconds, not {period}.")
     if not 0 <= drop_probability < 1:
         raise RekeysimError(
             f"drop_probability must be at least 0 and below 1, not {drop_probability}. Write 5% as 0.05."
         )
-    least, most = np.broadcast_to(np.asarray(delay, dtype=float), 2).tolist()
-    if not 0 <= least <= most < math.inf:
-        raise RekeysimError(f"delay must be 0 or more seconds, or (least, most) in that order, not {delay}.")
+    if not 0 <= least <= most <= _LONGEST:
+        raise RekeysimError(
+            f"delay must be 0 to {_LONGEST:g} seconds, or (least, most) in that order, not {delay}."
+        )
     if most - least > MAX_SPREAD * key_interval:
         raise RekeysimError(f"the delays span more than {MAX_SPREAD} key intervals. Give both in seconds.")
 
     protocol = Protocol(int(installed_sas), key_interval, int(catch_up), retry_interval)
-    if least == most:
+    if most - least < _SHORTEST:
         return float(in_order(protocol, drop_probability, drop_probability, 2 * least))
     return reordered(protocol, drop_probability, least, most)
 

@@ -2,7 +2,8 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Hashable, Iterator, Mapping
 
 import numpy as np
 
@@ -27,7 +28,14 @@ _ASSUMED = {
     },
     "rekeysim.inet.UnlimitedKeySource": {"outages": '""', "store": '"plain"', "delivery": '"direct"'},
     "rekeysim.inet.LossyChannel": {"meanBurstLength": "0s"},
+    "rekeysim.inet.Ipsec": dict.fromkeys(("perPacketCost", "perByteCost", "ipCost"), "0s")
+    | dict.fromkeys(("cipherRate", "macRate"), "0bps"),
 }
+# TCP sends less while its packets are out of sync.
+_ADAPTIVE_TRAFFIC = re.compile(r"\.Tcp\w*(Source|App)$")
+# The formula leaves these out. They may change it by about so much.
+_MOST_KEEPALIVE_EFFECT = 0.05
+_MOST_QUEUEING_EFFECT = 0.1
 _OPERATORS: dict[str, Callable[[Numbers, Numbers], Numbers]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -45,60 +53,76 @@ class _OutOfScope(Exception):
 
 def formula_at_points(study: Study) -> list[float]:
     """A value for each point, and NaN where the formula's assumptions do not hold."""
-    dropped = [i for i, metric in enumerate(study.metrics) if metric.scalar == "packetsDroppedInQueue"]
-    samples = study.samples
-    overloaded = set(samples.loc[samples["metric"].isin(dropped) & (samples["value"] > 0), "point"])
+    dropped, latency = (_means(study, name) for name in ("packetsDroppedInQueue", "latency"))
     return [
-        math.nan if index in overloaded else _formula_of(runs[0])
+        math.nan if dropped.get(index, 0) > 0 else _formula_of(runs[0], latency.get(index, 0))
         for index, runs in enumerate(study.points.values())
     ]
 
 
-def _formula_of(run: Run) -> float:
+def _means(study: Study, scalar: str) -> dict[Hashable, float]:
+    metrics = [index for index, metric in enumerate(study.metrics) if metric.scalar == scalar]
+    samples = study.samples[study.samples["metric"].isin(metrics)]
+    return dict(samples.groupby("point")["value"].mean().dropna().items())
+
+
+def _formula_of(run: Run, latency: float) -> float:
     # Most studies have TCP control, and their files need not be read again.
     if not any("udp" in value for value in run.settings.values()):
         return math.nan
     try:
-        return _evaluate(*_modules(run))
+        return _evaluate(*_modules(run), latency)
     except (_OutOfScope, Fault, RekeysimError):
         return math.nan
 
 
-def _modules(run: Run) -> tuple[Module, Module]:
-    """The parameters of the protocol and of the link, which must be the same at both ends."""
+def _modules(run: Run) -> tuple[list[Module], Module]:
+    """The parameters of the protocol's two ends, and of the link, which must be the same both ways."""
     modules: dict[str, dict[str, str]] = {}
     for section in read_sections([run.path]):
         for line in section.lines if section.run.id == run.id else ():
-            if line[0] == "par":
-                module, name, text = line[4]
-                modules.setdefault(module, {})[name] = text
-    protocols, sources, links = (
-        [
-            module
-            for path, module in modules.items()
-            if module.get("typename") == f'"{typename}"'
-            and not path.endswith("Access")
-            and all(module.get(name, text) == text for name, text in assumed.items())
-        ]
-        for typename, assumed in _ASSUMED.items()
-    )
+            if line[0] == "par" and not line[4][0].endswith("Access"):
+                path, name, text = line[4]
+                modules.setdefault(path, {})[name] = text
+    found: dict[str, list[Module]] = {typename: [] for typename in _ASSUMED}
+    for module in modules.values():
+        typename = module.get("typename", "").strip('"')
+        differs = any(module.get(name, text) != text for name, text in _ASSUMED.get(typename, {}).items())
+        if differs or _ADAPTIVE_TRAFFIC.search(typename):
+            raise _OutOfScope
+        found.get(typename, []).append(module)
+    protocols, sources, links, _ = found.values()
     if (len(protocols), len(sources), len(links)) != (2, 1, 2) or links[0] != links[1]:
         raise _OutOfScope
-    if len({_protocol(module) for module in protocols}) > 1:
+    if _protocol(protocols[0]) != _protocol(protocols[1]):
         raise _OutOfScope
-    return protocols[0], links[0]
+    return protocols, links[0]
+
+
+def _seconds(module: Module, *names: str) -> list[float]:
+    return [evaluate_constant(module[name], "double", "s").number for name in names]
 
 
 def _protocol(module: Module) -> Protocol:
     sas, catch_up = (int(evaluate_constant(module[name]).number) for name in ("installedSas", "maxCatchUp"))
-    interval, retry = (
-        evaluate_constant(module[name], "double", "s").number for name in ("keyInterval", "retryInterval")
-    )
+    interval, retry = _seconds(module, "keyInterval", "retryInterval")
     return Protocol(sas, interval, catch_up, retry)
 
 
-def _evaluate(module: Module, link: Module) -> float:
+def _keepalive_effect(module: Module, drop: float, round_trip: float) -> float:
+    """The chance that the keepalive timeout cuts a spell out of sync short. Data is then held back."""
     protocol = _protocol(module)
+    timeout, control_interval = _seconds(module, "keepaliveTimeout", "controlKeyInterval")
+    wait = max(timeout - round_trip, 0)
+    # Any answer stops the timer: to a request beyond those whose loss starts a spell, or for a control key.
+    exchanges = max(wait / protocol.key_interval - protocol.ahead - 2, 0)
+    exchanges += max(wait - control_interval, 0) / protocol.retry_interval
+    unanswered = 1 - (1 - drop) ** 2
+    return max(math.pow(unanswered, exchanges), math.pow(drop, wait / protocol.retry_interval))
+
+
+def _evaluate(ends: list[Module], link: Module, latency: float) -> float:
+    protocol = _protocol(ends[0])
     drop = as_double(evaluate(link["dropProbability"], _no_names), "")
     delay = as_double(evaluate(link["delay"], _no_names), "s")
     random = np.random.default_rng(0)
@@ -106,17 +130,27 @@ def _evaluate(module: Module, link: Module) -> float:
     delays = [_draw(iter(delay.tokens.split()), random) for _ in range(2)]
     if protocol.max_catch_up < protocol.ahead or np.max(drops) >= 1:
         raise _OutOfScope
-    if link["drawPerPacket"] == "false":
-        # Each run and direction has its own link, so the mean over runs is the mean over those links.
-        return float(np.mean(in_order(protocol, drops[0], drops[1], delays[0] + delays[1])))
-    mean_drop = float(np.mean(drops))
-    if not delay.code:
-        return float(in_order(protocol, mean_drop, mean_drop, 2 * delay.number))
+    per_packet = link["drawPerPacket"] == "true"
+    if per_packet:
+        drops = np.full(2, np.mean(drops))
+    longest = max(float(np.max(each)) for each in delays)
+    if max(_keepalive_effect(end, np.max(drops), 2 * longest) for end in ends) > _MOST_KEEPALIVE_EFFECT:
+        raise _OutOfScope
+
+    # Without draws for each packet, each run and direction has its own link: this is the mean over those.
+    ideal, queued = (
+        float(np.mean(in_order(protocol, drops[0], drops[1], delays[0] + delays[1] + extra)))
+        for extra in (0, max(latency - longest, 0))
+    )
+    if queued > ideal * (1 + _MOST_QUEUEING_EFFECT):
+        raise _OutOfScope
+    if not (per_packet and delay.code):
+        return ideal
     least, most = delay.span or (0.0, 0.0)
     is_uniform = np.allclose(np.sort(delays[0], axis=None), least + (most - least) * _QUANTILES, atol=0)
     if not (0 < most - least <= MAX_SPREAD * protocol.key_interval and is_uniform):
         raise _OutOfScope
-    return reordered(protocol, mean_drop, least, most)
+    return reordered(protocol, drops[0], least, most)
 
 
 def _draw(tokens: Iterator[str], random: np.random.Generator) -> Numbers:
