@@ -171,6 +171,13 @@ def test_a_distance_beyond_the_source_gives_the_reach():
     assert (error.limit, error.reachable["distance"]) == ("distance", pytest.approx(reach, abs=0.4))
 
 
+def test_the_reach_of_a_source_whose_points_start_later():
+    points = '--**.qkd.points="10km: 8kbps, 30km: 500bps"'
+    error = refusal(distance="30km", max_data_bits_per_key_bit=50, overrides=[points])
+    reach = 10 + 20 * math.log(8000 / (PROTECTED / 50)) / math.log(8000 / 500)
+    assert error.reachable["distance"] == pytest.approx(reach, abs=0.4)
+
+
 def test_the_link_binds_with_its_headers():
     # 250 bytes, UDP 8, ESP 8 + 8 + 2 + 12, IPv4 20 and PPP 7.
     error = refusal(link_rate="120kbps")
@@ -181,9 +188,12 @@ def test_the_link_binds_with_its_headers():
 @pytest.mark.parametrize("capacity", [100, 1_000_000])
 def test_control_traffic_that_overloads_the_link_binds(capacity):
     queue = f"--**.ppp[*].queue.packetCapacity={capacity}"
-    error = refusal(link_rate="140kbps", max_data_bits_per_key_bit=10, overrides=[queue])
+    link = {"link_rate": "140kbps", "overrides": [queue]}
+    error = refusal(max_data_bits_per_key_bit=10, **link)
     assert error.limit == "link capacity"
-    assert error.reachable["dataBitsPerKeyBit"] > 10
+    advised = error.reachable["dataBitsPerKeyBit"]
+    found = plan(max_out_of_sync="5%", duration="40s", max_data_bits_per_key_bit=advised, **link)
+    assert found.key_interval >= error.reachable["key_interval"]
 
 
 def test_link_loss_binds():
@@ -197,7 +207,11 @@ def test_the_most_sas_bind():
 
 
 def test_a_target_too_small_to_confirm_is_not_confirmed():
-    assert refusal(max_out_of_sync=1e-9, duration="11s", effort=0.01).limit == "evidence"
+    arguments = {"duration": "11s", "effort": 0.01, "drop": "0.1%"}
+    error = refusal(max_out_of_sync=1e-9, **arguments)
+    assert error.limit == "evidence"
+    found = plan(max_out_of_sync=error.reachable["outOfSyncRatio"], **arguments)
+    assert found.confirmation["ci_high"][0] <= error.reachable["outOfSyncRatio"]
 
 
 def test_a_users_config_becomes_one_file_and_its_text_stays_text(tmp_path):
@@ -251,6 +265,9 @@ def test_the_command_overwrites_nothing_unasked(tmp_path, monkeypatch, capsys):
         ({"max_sas": 2.5}, "whole number"),
         ({"overrides": ["--**.installedSas=3"]}, "what a plan chooses"),
         ({"overrides": ["--**.link.dealy=1s"]}, "Did you mean"),
+        ({"overrides": ["--*.alice.ppp[0].queue.packetCapacity=5"]}, "would have no effect"),
+        ({"traffic": "1bps", "duration": "20s"}, "sends no packet"),
+        ({"duration": "10.0001s"}, "no time for 10 key intervals"),
         ({"ini": "ike"}, "RapidRekeying"),
         ({"link_rate": "100Gbps", "traffic": "50Gbps"}, "the limit is 100,000,000"),
     ],

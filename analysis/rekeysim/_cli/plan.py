@@ -40,7 +40,11 @@ _OPTIONS = {
         ("--max-interval", "TIME", "default: 60s"),
     ),
     "search": (
-        ("--duration", "TIME", "length of a run (default: the config's, or sized to the interval)"),
+        (
+            "--duration",
+            "TIME",
+            "length of a run, with the warm-up of 10s or the config's (default: automatic)",
+        ),
         ("--effort", "FACTOR", "scales the number of runs (default: 1)"),
         ("--seed", "N", "0 to 499, for another set of seeds (default: 0)"),
     ),

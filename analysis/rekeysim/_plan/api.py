@@ -103,13 +103,19 @@ def plan(
     lines |= _keys(key_rate, distance, device, ini, config)
 
     scenario = load_scenario(ini, config, filter, [*(f"--{k}={v}" for k, v in lines.items()), *overrides])
+    if lost := next((key for key in given if "." in key and key not in scenario.lines), None):
+        raise RekeysimError(
+            f"{lost} would have no effect: an option, or a line that the plan adds, comes first. "
+            "Put the line in an ini file, and plan from that without the option."
+        )
     with tempfile.TemporaryDirectory(prefix="rekeysim-") as folder:
         trials, timing = Trials(scenario, Path(folder), jobs), _timing(scenario)
         fixed = timing if is_timed or not scenario.is_steady else None
         evidence = Evidence(trials, measure_economy(trials, timing), wishes, fixed, effort, seed)
         limits = Limits(evidence)
-        limits.settle()
-        search = Search(evidence, limits, notify if progress else lambda message: None)
+        say = notify if progress else lambda message: None
+        limits.settle(say)
+        search = Search(evidence, limits, say)
         return make_plan(search, search.find())
 
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from rekeysim._errors import RekeysimError
-from rekeysim._plan.quantities import exact
+from rekeysim._plan.quantities import exact, read
 from rekeysim._plan.trials import Point, Timing, Trials
 
 _UDP_HEADER_BYTES = 8
@@ -108,7 +108,7 @@ def is_out_of_range(error: RekeysimError) -> bool:
     return "outside the measured points" in str(error)
 
 
-def reach(trials: Trials, seconds: float, needed: float, below: float) -> float | None:
+def reach(trials: Trials, seconds: float, needed: float) -> float | None:
     """The longest fibre that gives the needed key rate, to 100 m, or None if none does."""
 
     def suffices(tenths: int) -> bool:
@@ -119,7 +119,13 @@ def reach(trials: Trials, seconds: float, needed: float, below: float) -> float 
                 return False
             raise
 
-    near, far = 0, math.ceil(below * 10)
+    source = trials.scenario.key_source
+    near, far = 0, math.ceil(source["distance"].number * 10)
+    if "points" in source and not source["extrapolate"].number:
+        # The source has no rate outside its points, and the first need not be at 0 km.
+        points = [each.partition(":")[0] for each in source["points"].text.split(",") if each.strip()]
+        first, last = (read("a point", points[end], "km", 0, math.inf) for end in (0, -1))
+        near, far = math.ceil(first * 10), math.floor(last * 10) + 1
     if not suffices(near):
         return None
     while far - near > 1:

@@ -1,6 +1,7 @@
 """How a point is measured: the length of its runs, their number, their seeds, and what they show."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from rekeysim._errors import RekeysimError
@@ -94,11 +95,16 @@ class Evidence:
             part * scenario.packet_rate + control
         )
 
-    def require_affordable(self, point: Point) -> None:
+    def require_affordable(self, point: Point, say: Callable[[str], None]) -> None:
         if (cost := self._cost(point, 1)) > MAX_PACKETS_A_RUN:
             raise RekeysimError(
                 f"one run of {show(self.timing(point).total, 's')} would have {cost:,.0f} packets, and the "
                 f"limit is {MAX_PACKETS_A_RUN:,}. Give a shorter duration or max-interval."
+            )
+        if cost > _BUDGET:
+            say(
+                f"A run of {show(self.timing(point).total, 's')} has {cost / 1e6:.0f} million packets, so "
+                "this takes a while. A shorter duration or max-interval is quicker."
             )
 
     def most_runs(self, point: Point) -> int:

@@ -1,6 +1,7 @@
 """The limits that arithmetic and the longest interval show, before any search."""
 
 import math
+from collections.abc import Callable
 from typing import NoReturn
 
 from rekeysim._errors import RekeysimError
@@ -9,7 +10,7 @@ from rekeysim._plan.economy import is_out_of_range, key_rate, reach
 from rekeysim._plan.errors import NoPlanError
 from rekeysim._plan.evidence import MIN_INTERVALS, Evidence
 from rekeysim._plan.quantities import rounded, show
-from rekeysim._plan.targets import DATA_PER_KEY, GOODPUT, OUT_OF_SYNC, UNITS
+from rekeysim._plan.targets import DATA_PER_KEY, GOODPUT, OUT_OF_SYNC, UNITS, Target
 from rekeysim._plan.trials import Point, Row, mean, share
 
 SHORTEST_INTERVAL = 0.0001
@@ -48,7 +49,11 @@ class Limits:
         caps = {"max-interval": wishes.max_interval}
         if evidence.fixed:
             caps["the length of a run"] = evidence.fixed.measured / MIN_INTERVALS
-        self._cap = max(min(caps.values()), SHORTEST_INTERVAL)
+        self._cap = min(caps.values())
+        if self._cap < SHORTEST_INTERVAL:
+            raise RekeysimError(
+                f"a run has no time for {MIN_INTERVALS} key intervals. Give a longer duration."
+            )
         if self._target:
             caps[DATA_PER_KEY] = self._economy.interval_for(self._economy.protected_rate / self._target.limit)
         #: What keeps the interval from being longer.
@@ -61,11 +66,11 @@ class Limits:
         mean_of = f" as the mean of {self._scenario.hops} hops" * (self._scenario.hops > 1)
         return f"The source makes {show(self.supply, 'bps')}{mean_of}"
 
-    def settle(self) -> None:
+    def settle(self, say: Callable[[str], None]) -> None:
         self._check_link()
         self._check_keys()
         self.longest = self._round(self.longest)
-        self._evidence.require_affordable(Point(_USUAL_SAS, self.longest))
+        self._evidence.require_affordable(Point(_USUAL_SAS, self.longest), say)
         self._check_runs()
 
     def _round(self, interval: float) -> float:
@@ -86,7 +91,7 @@ class Limits:
                 {"link_rate": enough, "traffic": most},
             )
         if self._scenario.drop == 1:
-            raise NoPlanError("link loss", "The link drops every packet.", {})
+            raise NoPlanError("link loss", "The link drops every packet. For one in a hundred, write 1%.", {})
         for target in evidence.wishes.delivery:
             best, unit = evidence.best_possible(target.metric), UNITS[target.metric]
             if target.metric != OUT_OF_SYNC and target.limit >= best:
@@ -98,7 +103,7 @@ class Limits:
                     {target.metric: best},
                 )
         if self.longest < SHORTEST_INTERVAL:
-            least = self._economy.data_bits_per_key_bit(SHORTEST_INTERVAL)
+            least = self._advised_ratio(SHORTEST_INTERVAL)
             raise NoPlanError(
                 "shortest interval",
                 f"The targets need a key interval of {show(self.longest, 's')}. The shortest is "
@@ -130,14 +135,26 @@ class Limits:
             has = f"{self.source_makes}, which does not even pay for the control keys."
         else:
             interval = rounded(self.shortest, 3, up=True)
-            ratio = rounded(economy.data_bits_per_key_bit(interval) * _RESERVE, 3, up=True)
+            ratio = self._advised_ratio(interval)
             reachable = {"key_interval": interval, DATA_PER_KEY: ratio}
             has = (
                 f"{self.source_makes}, which allows an interval of "
                 f"{show(interval, 's')} and {show(ratio, '')} data bits per key bit."
             )
+            if interval > self._cap:
+                has += " That takes a longer max-interval, and runs of ten intervals or more."
         is_dark = not self.supply and "distance" in self._scenario.key_source
         self._refuse_keys("distance" if is_dark else "key rate", f"{need} {has}", needed, reachable)
+
+    def _advised_ratio(self, interval: float, measured: float = 0) -> float:
+        """A target for data bits per key bit that leaves this interval open."""
+        return rounded(max(self._economy.data_bits_per_key_bit(interval), measured) * _RESERVE, 3, up=True)
+
+    def _ratio_bound(self, target: Target, point: Point, rows: list[Row]) -> float:
+        """What a confirmation would show for data bits per key bit, going by these runs."""
+        evidence = self._evidence
+        runs = evidence.checks(point) if evidence.thinning(point.interval) < 1 else evidence.most_runs(point)
+        return evidence.spread(target, point, rows).upper(risk_of(2), runs)
 
     def _why_so_short(self) -> str:
         cause = "the target for data bits per key bit" if self.bound == DATA_PER_KEY else self.bound
@@ -147,7 +164,7 @@ class Limits:
         reachable = reachable | {"key_rate": needed}
         source = self._scenario.key_source
         if "distance" in source and not source["relayPositions"].text:
-            distance = reach(self._evidence.trials, self._seconds, needed, source["distance"].number)
+            distance = reach(self._evidence.trials, self._seconds, needed)
             if distance is None:
                 text += " No distance gives enough."
             else:
@@ -163,11 +180,12 @@ class Limits:
             rows = evidence.searched(point, 3, whole=True)
             if found := strain(evidence, point, rows):
                 self._refuse_strain(*found)
-            if target is None:
-                return
-            runs = evidence.checks(point) if evidence.thinning(point.interval) < 1 else None
-            high = evidence.spread(target, point, rows).upper(risk_of(2), runs or evidence.most_runs(point))
-            if high <= target.limit:
+            if not all(row["packetsSent"] for row in rows):
+                raise RekeysimError(
+                    f"a run of {show(evidence.timing(point).total, 's')} sends no packet after its warm-up. "
+                    "Give more traffic, smaller packets or a longer duration."
+                )
+            if target is None or (high := self._ratio_bound(target, point, rows)) <= target.limit:
                 return
             if self.longest <= self.shortest:
                 least = rounded(high, 4, up=True)
@@ -186,9 +204,10 @@ class Limits:
         interval = self.longest
         while (interval := rounded(interval * 1.1, 2, up=True)) <= self._cap:
             point = Point(_USUAL_SAS, interval)
-            rows = self._evidence.searched(point, 2, whole=True)
+            rows = self._evidence.searched(point, 3, whole=True)
             if not strain(self._evidence, point, rows):
-                ratio = mean(rows, DATA_PER_KEY)
+                near = Target(DATA_PER_KEY, self._advised_ratio(interval))
+                ratio = self._advised_ratio(interval, self._ratio_bound(near, point, rows))
                 text += f" An interval of {show(interval, 's')} works, "
                 text += f"with {show(ratio, '')} data bits per key bit."
                 raise NoPlanError(limit, text, {"key_interval": interval, DATA_PER_KEY: ratio})

@@ -43,8 +43,7 @@ def _number(given: Quantity, unit: str) -> float:
     text = given.strip()
     if re.search(r"\d,\d", text) and "(" not in text:
         raise Fault("a comma can be read in two ways", "Use a decimal point, and no comma between thousands.")
-    if per_second := re.search(r"([kMGT]?)(?:b|bit)/s$", text):
-        raise Fault("ini files have no such unit", f"Write {per_second[1]}bps.")
+    text = re.sub(r"b(it)?/s$", "bps", text).replace("\N{MICRO SIGN}s", "us")
     if percent := text.endswith("%"):
         if unit != "%":
             raise Fault("a percentage has no meaning here", f"Write a value such as {show(10, unit)}.")

@@ -217,6 +217,21 @@ class Search:
         least(is_open, point.sas - 1, 1, point.sas - 1)
         return max(misses.items(), key=lambda miss: miss[0], default=None)
 
+    def _confirmable(self, target: Target, point: Point, spread: Spread) -> Target:
+        """The nearest target that runs like these confirm. A looser one gets fewer runs, hence the loop."""
+        while True:
+            others = tuple(target if each.metric == target.metric else each for each in self._delivery)
+            runs = replace(self.evidence, wishes=replace(self.evidence.wishes, delivery=others)).most_runs(
+                point
+            )
+            bound = max(
+                target.sign * (spread.mean + _MARGIN * (spread.upper(risk_of(1), runs) - spread.mean)), 0
+            )
+            looser = Target(target.metric, rounded(bound, 2 if target.sign > 0 else 5, up=target.sign > 0))
+            if looser.ceiling <= target.ceiling:
+                return target
+            target = looser
+
     def _refuse(self) -> NoReturn:
         evidence, longest = self.evidence, self.limits.longest
         point = Point(evidence.wishes.max_sas, longest)
@@ -239,11 +254,13 @@ class Search:
         rows = evidence.searched(widest, max(most // 8, _FIRST_RUNS))
         spread = evidence.spread(target, widest, rows)
         if spread.mean <= target.ceiling:
-            bound = abs(spread.mean + _MARGIN * (spread.upper(risk, most) - spread.mean))
-            sure = Target(target.metric, rounded(bound, 2 if target.sign > 0 else 5, up=target.sign > 0))
+            sure = self._confirmable(target, widest, spread)
+            mend = (
+                "Raise the effort." if most < SEED_BLOCK else "That is the most runs. Give a longer duration."
+            )
             text += (
-                f" {most} runs cannot rule out the rare events that would break it. They could confirm "
-                f"{sure}. Raise the effort."
+                f" {most} runs cannot rule out the rare events that would break it. A plan can confirm "
+                f"{sure}. {mend}"
             )
             raise NoPlanError("evidence", text, {target.metric: sure.limit})
         causes = {
