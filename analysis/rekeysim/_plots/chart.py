@@ -67,7 +67,7 @@ class Chart:
     #: The same layout for the metric on the horizontal axis. The values of `x` then label the points.
     against: "Chart | None" = None
     #: For a figure with a layout of its own, in place of the one that the other fields describe.
-    drawn_by: "Callable[[Chart], Figure] | None" = None
+    drawn_by: Callable[[], Figure] | None = None
 
     @property
     def numbers(self) -> pd.DataFrame:

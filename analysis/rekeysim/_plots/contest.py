@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from rekeysim._plots.style import (
     inches,
     plain,
     style_axes,
+    with_sample_size,
 )
 from rekeysim._results.study import Metric, Study
 from rekeysim._results.summary import CONFIDENCE, summarize_study
@@ -48,7 +50,22 @@ _NAMES = {
     "wan": "Lossy WAN",
     "satellite": "Satellite",
     "bursty": "Bursty loss",
+    "plentiful": "Plentiful key",
+    "scarce": "Scarce key",
+    "outage": "Key outage",
+    "shortCut": "Short link cut",
+    "longCut": "Long link cut",
+    "keyOutage": "Key outage",
 }
+
+
+@dataclass(frozen=True, eq=False)
+class _Contest:
+    table: pd.DataFrame
+    protocols: Variable
+    links: Variable
+    #: In inches.
+    width: float
 
 
 @dataclass(frozen=True)
@@ -63,7 +80,7 @@ class _Axis:
 class _Panel:
     title: str
     axis: _Axis
-    where: Mapping[str, str] = field(default_factory=dict)
+    where: Mapping[str, Value] = field(default_factory=dict)
 
     def rows(self, table: pd.DataFrame, metric: str | None = None) -> pd.DataFrame:
         rows = table[table["metric"] == (metric or self.axis.metric)]
@@ -76,26 +93,15 @@ _DELIVERY = _Axis("decipheredRatio", "packets delivered (%)", 100)
 _KEY_AGE = _Axis("keyAge", "mean key age (s)", log=True)
 _CONTROL = _Axis("controlRate", "control traffic (kbit/s)", 1e-3)
 _RECOVERY = _Axis("recoveryTime", "recovery time (s)")
-_SUPPLIES = {"plentiful": "Plentiful key", "scarce": "Scarce key", "outage": "Key outage"}
-_DISTURBANCES = {"shortCut": "Short link cut", "longCut": "Long link cut", "keyOutage": "Key outage"}
-
-
-def _by_supply(axis: _Axis) -> list[_Panel]:
-    return [_Panel(title, axis, {"keys": keys}) for keys, title in _SUPPLIES.items()]
-
-
-_DOT_PLOTS = {
-    "HeadToHead": {
-        "comparison": [_by_supply(axis)[0] for axis in (_DELIVERY, _KEY_AGE, _CONTROL)]
-        + _by_supply(_DELIVERY)[2:],
-        "delivery": _by_supply(_DELIVERY),
-        "key-age": _by_supply(_KEY_AGE),
-        "overhead": _by_supply(_CONTROL),
-    },
-    "Untuned": {"untuned": [_Panel("Default settings, and a key interval of 100 ms", _DELIVERY)]},
-    "Recovery": {
-        "recovery": [_Panel(title, _RECOVERY, {"disturbance": key}) for key, title in _DISTURBANCES.items()]
-    },
+# The figures' names, and their captions in a report.
+_SUBJECTS = {
+    "comparison": "Delivery, key age and control traffic of each protocol on each link",
+    "delivery": "Packets delivered by each protocol on each link",
+    "key-age": "Mean key age of each protocol on each link",
+    "overhead": "Control traffic of each protocol on each link",
+    "untuned": "Packets delivered by each protocol on each link",
+    "recovery": "Recovery time of each protocol on each link",
+    "frontier": "Goodput against data bits per QKD key bit, for each protocol and link",
 }
 # The metrics and the further iteration variables that each config's figures need.
 _NEEDS = {
@@ -116,11 +122,10 @@ def contest_charts(study: Study, width: float | str | None) -> tuple[dict[str, C
     protocols, links = study.variable("protocol"), study.variable("link")
     size = PAGE_WIDTH if width is None else inches(width)
 
-    def chart(name: str, rows: pd.DataFrame, drawn_by: Callable[[Chart], Figure]) -> Chart:
-        subject = Metric(name, "", name, "", "")
-        return Chart(
-            study.config, subject, rows, protocols, links, (), (), "line", (), size, drawn_by=drawn_by
-        )
+    def chart(name: str, rows: pd.DataFrame, draw: Callable[[_Contest], Figure]) -> Chart:
+        subject = Metric(_SUBJECTS[name], "", name, "", "")
+        drawn_by = partial(draw, _Contest(rows, protocols, links, size))
+        return Chart(study.config, subject, rows, None, None, (), (), "line", (), size, drawn_by=drawn_by)
 
     if study.config == "Frontier":
         # A protocol that takes no key has no data bits per key bit. The figure says so, so nothing is amiss.
@@ -131,11 +136,26 @@ def contest_charts(study: Study, width: float | str | None) -> tuple[dict[str, C
             study.warnings if is_whole else summary.warnings
         )
     charts = {}
-    for name, planned in _DOT_PLOTS[study.config].items():
-        if panels := [panel for panel in planned if len(panel.rows(table))]:
-            parts = [panel.rows(table, metric) for panel in panels for metric in (None, "recovered")]
-            charts[name] = chart(name, pd.concat(parts), partial(_draw_dots, panels=panels))
+    for name, panels in _dot_plots(study).items():
+        parts = [panel.rows(table, metric) for panel in panels for metric in (None, "recovered")]
+        charts[name] = chart(name, pd.concat(parts), partial(_draw_dots, panels=panels))
     return charts, summary.warnings
+
+
+def _dot_plots(study: Study) -> dict[str, list[_Panel]]:
+    """The panels follow the study's values, since a user's copy may have others."""
+
+    def by(name: str, axis: _Axis) -> list[_Panel]:
+        return [_Panel(_name(value), axis, {name: value}) for value in study.variable(name).values]
+
+    if study.config == "Untuned":
+        return {"untuned": [_Panel("Without tuning", _DELIVERY)]}
+    if study.config == "Recovery":
+        return {"recovery": by("disturbance", _RECOVERY)}
+    delivery, age, control = (by("keys", axis) for axis in (_DELIVERY, _KEY_AGE, _CONTROL))
+    outage = [panel for panel in delivery[1:] if panel.where["keys"] == "outage"]
+    overview = [delivery[0], age[0], control[0], *outage]
+    return {"comparison": overview, "delivery": delivery, "key-age": age, "overhead": control}
 
 
 def _suits(study: Study) -> bool:
@@ -148,7 +168,7 @@ def _suits(study: Study) -> bool:
     return (
         set(metrics) <= {metric.name for metric in study.metrics}
         and {name for name, size in sizes.items() if size > 1} <= needed <= sizes.keys()
-        and max(sizes["protocol"], sizes["link"]) <= MAX_SERIES
+        and all(sizes[name] <= MAX_SERIES for name in needed - {"keyPeriod"})
     )
 
 
@@ -176,37 +196,36 @@ def _keyless(table: pd.DataFrame) -> list[Value]:
     return list(consumed.index[consumed == 0])
 
 
+def _name(value: Value) -> str:
+    return _NAMES.get(spell(value), spell(value))
+
+
 def _label(value: Value) -> str:
-    return plain(_NAMES.get(spell(value), spell(value)), 26)
+    return plain(_name(value), 26)
 
 
-def _periods(chart: Chart) -> str:
-    return plain(", ".join(map(spell, dict.fromkeys(chart.table["keyPeriod"].sort_values()))), 200)
+def _periods(contest: _Contest) -> str:
+    return plain(", ".join(map(spell, dict.fromkeys(contest.table["keyPeriod"].sort_values()))), 200)
 
 
-def _variables(chart: Chart) -> tuple[Variable, Variable]:
-    assert chart.x and chart.hue
-    return chart.x, chart.hue
-
-
-def _draw_dots(chart: Chart, panels: Sequence[_Panel]) -> Figure:
+def _draw_dots(contest: _Contest, panels: Sequence[_Panel]) -> Figure:
     """A band for each protocol, and in it a dot for each link."""
-    protocols, links = _variables(chart)
+    protocols, links = contest.protocols, contest.links
     count = len(protocols.values)
-    columns = max(1, min(len(panels), int((chart.width - _NAMES_WIDTH) / _NARROWEST_PANEL)))
+    columns = max(1, min(len(panels), int((contest.width - _NAMES_WIDTH) / _NARROWEST_PANEL)))
     rows = math.ceil(len(panels) / columns)
-    figure = NotebookFigure((chart.width, 0.65 + rows * (0.6 + 0.33 * count)))
+    figure = NotebookFigure((contest.width, 0.65 + rows * (0.6 + 0.33 * count)))
     figure.set_layout_engine("constrained", wspace=0.06)
-    if "keyPeriod" in chart.table:
-        goal = f"The goal is a new key every {_periods(chart)} ms, from QKD where the protocol can take one"
-        figure.suptitle(plain(goal, int(chart.width * LETTERS_PER_INCH)), fontsize=FONT_SIZE + 1)
+    if "keyPeriod" in contest.table:
+        goal = f"The goal is a new key every {_periods(contest)} ms, from QKD where the protocol can take one"
+        figure.suptitle(plain(goal, int(contest.width * LETTERS_PER_INCH)), fontsize=FONT_SIZE + 1)
     is_one_scale = len({panel.axis for panel in panels}) == 1
     grid = list(figure.subplots(rows, columns, sharex=is_one_scale, sharey=True, squeeze=False).flat)
     while len(grid) > len(panels):
         grid.pop().remove()
     has_bounds = False
     for axes, panel in zip(grid, panels, strict=True):
-        has_bounds |= _draw_panel(axes, chart, panel)
+        has_bounds |= _draw_panel(axes, contest, panel)
         for band in range(0, count, 2):
             axes.axhspan(band - 0.5, band + 0.5, color="0.95", linewidth=0, zorder=0)
         axes.set_ylim(count - 0.5, -0.5)
@@ -215,41 +234,41 @@ def _draw_dots(chart: Chart, panels: Sequence[_Panel]) -> Figure:
         axes.grid(axis="x", color="0.85", linewidth=0.5)
         axes.tick_params(labelbottom=True)
         axes.set_xlabel(panel.axis.label, fontsize=FONT_SIZE)
-        axes.set_title(plain(panel.title, int((chart.width - 1) * LETTERS_PER_INCH)), fontsize=FONT_SIZE)
+        axes.set_title(plain(panel.title, int((contest.width - 1) * LETTERS_PER_INCH)), fontsize=FONT_SIZE)
         style_axes(axes)
     for axes, panel in zip(grid, panels, strict=True):
         if panel.axis in (_CONTROL, _RECOVERY):
             axes.set_xlim(left=-0.03 * axes.get_xlim()[1])
     handles = [Line2D([], [], linestyle="none", **_dot(index)) for index in range(len(links.values))]
     note = "; an arrow marks a lower bound, as some runs did not recover" if has_bounds else ""
-    _add_legend(figure, chart, handles, links, note)
+    _add_legend(figure, contest, handles, links, note)
     return figure
 
 
-def _draw_panel(axes: Axes, chart: Chart, panel: _Panel) -> bool:
+def _draw_panel(axes: Axes, contest: _Contest, panel: _Panel) -> bool:
     """Returns whether some mean is only a lower bound."""
-    protocols, links = _variables(chart)
-    recovered = panel.rows(chart.table, "recovered").set_index(["protocol", "link"])["mean"]
-    rows = panel.rows(chart.table)
+    protocols, links = contest.protocols, contest.links
+    recovered = panel.rows(contest.table, "recovered").set_index(["protocol", "link"])["mean"]
+    rows = panel.rows(contest.table)
     shown = np.isfinite(rows["mean"]) & ((rows["mean"] > 0) | (not panel.axis.log))
-    for row, is_shown in zip(rows.to_dict("records"), shown, strict=True):
-        index = links.values.index(row["link"])
-        y = protocols.values.index(row["protocol"]) + 0.8 * ((index + 0.5) / len(links.values) - 0.5)
-        mean, half_width = panel.axis.factor * row["mean"], panel.axis.factor * (row["ci_high"] - row["mean"])
-        if not is_shown:
+    points = {(row["protocol"], row["link"]): row for row in rows.assign(shown=shown).to_dict("records")}
+    for (index, link), (band, protocol) in product(enumerate(links.values), enumerate(protocols.values)):
+        y = band + 0.8 * ((index + 0.5) / len(links.values) - 0.5)
+        row = points.get((protocol, link))
+        if not row or not row["shown"]:
+            reason = f"{row['mean']:g}".replace("nan", "NaN") if row else "no runs"
             style: dict[str, Any] = {"fontsize": SMALL_FONT_SIZE, "color": COLOURS[index], "va": "center"}
-            axes.text(
-                0.03, y, f"{mean:g}".replace("nan", "NaN"), transform=axes.get_yaxis_transform(), **style
-            )
+            axes.text(0.03, y, reason, transform=axes.get_yaxis_transform(), **style)
             continue
+        mean, half_width = panel.axis.factor * row["mean"], panel.axis.factor * (row["ci_high"] - row["mean"])
         axes.errorbar(mean, y, xerr=half_width, elinewidth=0.9, **_dot(index))
-        if recovered.get((row["protocol"], row["link"]), 1) < 1:
+        if recovered.get((protocol, link), 1) < 1:
             arrow = {"arrowstyle": "<-", "color": COLOURS[index], "linewidth": 0.8}
             axes.annotate("", (mean, y), (14, 0), textcoords="offset points", arrowprops=arrow)
     if panel.axis.log and shown.any():
         _make_logarithmic(axes)
     elif axes.get_xscale() == "linear":
-        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator("auto", min_n_ticks=3, steps=[1, 2, 5, 10]))
     return bool((recovered < 1).any())
 
 
@@ -265,29 +284,29 @@ def _make_logarithmic(axes: Axes) -> None:
     axes.xaxis.set_minor_formatter(NullFormatter())
 
 
-def _add_legend(figure: Figure, chart: Chart, handles: list[Line2D], series: Variable, note: str) -> None:
-    counts = chart.table.loc[chart.table["n"] > 0, "n"]
-    fewest, most = (counts.min(), counts.max()) if len(counts) else (0, 0)
-    n = f"n = {most}" if fewest == most else f"n = {fewest} to {most}"
-    shown = f"Mean and {CONFIDENCE:.0%} confidence interval, {n}" if most > 1 else f"{n}, so no intervals"
-    letters = int(chart.width * LETTERS_PER_INCH * 1.2)
+def _add_legend(
+    figure: Figure, contest: _Contest, handles: list[Line2D], series: Variable, note: str
+) -> None:
+    counts = contest.table.loc[contest.table["n"] > 0, "n"]
+    shown = with_sample_size(f"Mean and {CONFIDENCE:.0%} confidence interval", list(counts) or [0])
+    letters = int(contest.width * LETTERS_PER_INCH * 1.2)
     add_legend(
         figure, list(handles), [_label(x) for x in series.values], letters, plain(shown + note, letters)
     )
 
 
-def _draw_frontier(chart: Chart) -> Figure:
+def _draw_frontier(contest: _Contest) -> Figure:
     """A protocol that takes no QKD key stands beyond the end of the scale."""
-    protocols, links = _variables(chart)
-    columns = min(2 if chart.width > 5 else 1, len(links.values))
+    protocols, links = contest.protocols, contest.links
+    columns = min(2 if contest.width > 5 else 1, len(links.values))
     rows = math.ceil(len(links.values) / columns)
-    figure = NotebookFigure((chart.width, 0.7 + 2.1 * rows), layout="constrained")
-    table = chart.table.sort_values("keyPeriod")
+    figure = NotebookFigure((contest.width, 0.7 + 2.1 * rows), layout="constrained")
+    table = contest.table.sort_values("keyPeriod")
     ratios = table.loc[table["metric"] == "dataBitsPerKeyBit", "mean"]
     ratios = ratios[ratios > 0]
     low, high = (ratios.min() / 1.5, ratios.max() * 1.6) if len(ratios) else (1, 10)
     beyond = high * (high / low) ** 0.06
-    keyless = _keyless(chart.table)
+    keyless = _keyless(contest.table)
     first = None
     for place, link in enumerate(links.values):
         axes = figure.add_subplot(rows, columns, place + 1, sharey=first)
@@ -321,7 +340,7 @@ def _draw_frontier(chart: Chart) -> Figure:
         style_axes(axes)
     handles = [Line2D([], [], **_curve(index)) for index in range(len(protocols.values))]
     _add_legend(
-        figure, chart, handles, protocols, f"; a point for each goal of a key every {_periods(chart)} ms"
+        figure, contest, handles, protocols, f"; a point for each goal of a key every {_periods(contest)} ms"
     )
     return figure
 

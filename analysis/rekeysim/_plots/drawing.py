@@ -20,6 +20,7 @@ from rekeysim._plots.style import (
     legend_columns,
     plain,
     style_axes,
+    with_sample_size,
 )
 from rekeysim._plots.tradeoff import draw_tradeoff, untangle_labels
 from rekeysim._results.summary import CONFIDENCE
@@ -34,7 +35,7 @@ _MARGIN = 0.65
 
 def draw(chart: Chart) -> Figure:
     if chart.drawn_by:
-        return chart.drawn_by(chart)
+        return chart.drawn_by()
     rows, columns = len(chart.grid), len(chart.grid[0])
     letters = int(chart.width * LETTERS_PER_INCH)
     y = chart.hue if chart.kind == "heatmap" else None
@@ -111,11 +112,9 @@ def _set_logarithmic_axes(chart: Chart, panels: Mapping[Axes, Cells]) -> None:
 
 def _title(chart: Chart, panels: Collection[Cells], shown: str, letters: int) -> str:
     constants = ", ".join(variable.describe(variable.values[0]) for variable in chart.constants)
-    fewest, most = chart.numbers["n"].min(), chart.numbers["n"].max()
-    n = f"n = {most}" if fewest == most else f"n = {fewest} to {most}"
     lines = [
         f"{chart.config}: {constants}" if constants else chart.config,
-        f"{shown}, {n}" if most > 1 else f"{n}, so no intervals",
+        with_sample_size(shown, list(chart.numbers["n"])),
     ]
     if FORMULA in chart.table:
         lines.append("crosses: the formula for UDP control")

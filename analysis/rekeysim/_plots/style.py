@@ -55,6 +55,12 @@ def plain(text: str, letters: int) -> str:
     return textwrap.fill(text, letters).replace("$", r"\$")
 
 
+def with_sample_size(shown: str, counts: list[int]) -> str:
+    fewest, most = min(counts), max(counts)
+    n = f"n = {most}" if fewest == most else f"n = {fewest} to {most}"
+    return f"{shown}, {n}" if most > 1 else f"{n}, so no intervals"
+
+
 def style_axes(axes: Axes) -> None:
     axes.tick_params(labelsize=FONT_SIZE)
     for axis in (axes.xaxis, axes.yaxis):
