@@ -10,8 +10,8 @@ from scenarios import simulate
 @pytest.mark.inet
 @pytest.mark.parametrize("config", ["Bursts", "KeyOutage"])
 def test_a_seed_gives_the_same_scalars_on_both_engines(tmp_path, config):
-    embedded = simulate(tmp_path / "embedded", "bursts.ini", config)
-    inet = simulate(tmp_path / "inet", "bursts.ini", config, engine="inet")
+    embedded = simulate(tmp_path / "embedded", "bursts.ini", config, "--repeat=1")
+    inet = simulate(tmp_path / "inet", "bursts.ini", config, "--repeat=1", engine="inet")
     pd.testing.assert_frame_equal(embedded, inet, rtol=1e-9, atol=0)
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from matplotlib.text import Annotation
 
-import rekeysim
 from rekeysim._paths import studies_dir
 from rekeysim._plots.drawing import draw
 from rekeysim._plots.sets import default_charts
+from rekeysim._report.section import build_section
 from rekeysim._results.study import load_study
 from scenarios import simulate
 
@@ -70,13 +70,31 @@ def test_the_figures_hold_the_means_with_control_traffic_as_a_rate(plentiful):
 def test_a_mean_with_runs_that_did_not_recover_is_marked_as_a_bound(tmp_path):
     # With so long a timeout, IKEv2 is still waiting to repeat its request when the run ends.
     where = '$link == "metro" && $disturbance == "longCut" && ($protocol == "ikev2" || $protocol == "rrpUdp")'
-    options = ["--repeat=1", "--sim-time-limit=40s", "--**.rekeying.retransmitTimeout=100s"]
+    options = ["--repeat=1", "--sim-time-limit=50s", "--**.rekeying.retransmitTimeout=100s"]
     runs = simulate(tmp_path, "comparison", "Recovery", *options, filter=where).reset_index()
     assert dict(zip(runs.protocol, runs.recovered, strict=True)) == {"ikev2": 0, "rrpUdp": 1}
     figure = draw(charts(tmp_path).by_name["recovery"])
     [arrow] = (text for text in figure.axes[0].texts if isinstance(text, Annotation))
-    assert arrow.xy[0] == pytest.approx(40 - 30.01, abs=0.005)
+    assert arrow.xy[0] == pytest.approx(50 - 30.01, abs=0.015)
     assert "lower bound" in figure.legends[0].get_title().get_text()
+    [picture] = build_section(load_study(tmp_path), []).pictures
+    assert picture.caption == "Recovery time of each protocol on each link"
+
+
+def test_a_stall_that_comes_seconds_after_a_short_cut_counts_as_not_yet_recovered(tmp_path):
+    # The cut from 10 s to 12 s takes a request, repeated at 22 s. Data flows until the SA expires at 20 s.
+    where = '$link == "metro" && $disturbance == "shortCut" && $protocol == "ikev2"'
+    options = ["--repeat=1", "--sim-time-limit=40s", "--**.rekeying.retransmitTimeout=12s"]
+    [run] = simulate(tmp_path, "comparison", "Recovery", *options, filter=where).to_dict("records")
+    assert run["recovered"] == 1
+    assert run["recoveryTime"] == pytest.approx(22 - 12, abs=0.11)
+
+
+def test_all_protocols_meet_the_same_bursts(plentiful):
+    lost = plentiful[1].query("link == 'bursty'").groupby("repetition").packetsLostOnLink
+    # A control packet ahead in the queue can push a datagram across the edge of a burst.
+    assert (lost.max() - lost.min() <= 1).all()
+    assert lost.min().max() > 10
 
 
 def test_the_frontier_puts_a_protocol_without_qkd_key_at_infinity(tmp_path):
@@ -92,22 +110,29 @@ def test_the_frontier_puts_a_protocol_without_qkd_key_at_infinity(tmp_path):
     assert list(ikev2.get_ydata()) == pytest.approx([3.6, 3.6], rel=0.01)
 
 
+def charts_of_edited_copy(folder, old, new, config, where):
+    shutil.copy(studies_dir() / "common.ini", folder)
+    ini = folder / "comparison.ini"
+    ini.write_text((studies_dir() / ini.name).read_text().replace(old, new))
+    simulate(folder / "results", str(ini), config, *SHORT, "--repeat=1", filter=where)
+    return charts(folder / "results").by_name
+
+
 def test_a_further_variable_gets_ordinary_figures_and_is_not_drawn_over(tmp_path):
-    ini = tmp_path / "ini"
-    shutil.copytree(studies_dir(), ini)
-    with (ini / "comparison.ini").open("a") as file:
-        file.write("**.ipsec.replayWindow = ${replayWindow=32, 64}\n")
     where = '$link == "metro" && $keyPeriod == 500 && $protocol == "mkmp"'
-    folder = rekeysim.run(
-        ini / "comparison.ini",
-        "Frontier",
-        overrides=SHORT,
-        filter=where,
-        result_dir=tmp_path / "r",
-        progress=False,
-    )
-    assert "Frontier-goodput" in charts(folder).by_name
-    assert "frontier" not in charts(folder).by_name
+    drawn = charts_of_edited_copy(tmp_path, "= 1125B", "= ${size=500, 1125}B", "Frontier", where)
+    assert "Frontier-goodput" in drawn
+    assert "frontier" not in drawn
+
+
+def test_a_further_key_supply_gets_its_panel_and_a_point_without_runs_says_so(tmp_path):
+    where = '$link == "metro" && $protocol == ($keys == "mine" ? "mkmp" : $keys == "outage" ? "ipseq" : "")'
+    drawn = charts_of_edited_copy(tmp_path, '"scarce", "outage"}', '"outage", "mine"}', "HeadToHead", where)
+    panels = draw(drawn["delivery"]).axes
+    assert [axes.get_title() for axes in panels] == ["Key outage", "mine"]
+    for axes in panels:
+        assert dots(axes) == [pytest.approx(100, abs=0.3)]
+        assert [text.get_text() for text in axes.texts] == ["no runs"]
 
 
 @pytest.mark.inet

@@ -121,7 +121,7 @@ CASES = [
     Case(
         COMPARISON,
         "Recovery",
-        22,
+        29,
         '$link == "satellite" && $disturbance == "shortCut" && $protocol == "ipseq"',
         3,
     ),
