@@ -15,7 +15,7 @@ from rekeysim._paths import ned_dirs, project_root
 from rekeysim._validate.check import Check
 from rekeysim._validate.table import Rows, measure, skips, surprises
 
-COMMAND = ".venv/bin/python tools/generate_docs.py"
+COMMAND = "make docs"
 NOTICE = "<!-- Generated from the NED files by tools/generate_docs.py. Edit those, not this page. -->"
 
 PARAMETERS_HEAD = """\
