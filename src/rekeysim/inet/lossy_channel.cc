@@ -51,7 +51,7 @@ class LossyChannel : public omnetpp::cDatarateChannel {
         return result;
     }
 
-    void drawFate(omnetpp::simtime_t time) {
+    void drawFate(const omnetpp::simtime_t& time) {
         if (perPacket_) {
             delay_ = drawDelay_();
             dropProbability_ = drawDropProbability_();

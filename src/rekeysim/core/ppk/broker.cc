@@ -79,7 +79,7 @@ void Broker::finishJob() {
         if (countsOwnBytes_) {
             metrics_.controlPacketSent(host_.now(), replyHeaderBytes + static_cast<int>(reply->size()));
         }
-        host_.send(job.socket, std::move(*reply));
+        host_.send(job.socket, *reply);
     }
     if (!jobs_.empty()) {
         serveNext();
