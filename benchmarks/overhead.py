@@ -16,8 +16,8 @@ from rekeysim._paths import project_root
 
 INI = Path(__file__).resolve().parent / "stock" / "overhead.ini"
 TARGET = 1.3
-# A shared machine slows down for seconds at a time, so each side counts with its best turn.
-TURNS = 3
+# A shared machine changes its speed, so the sides take turns and the median pair counts.
+TURNS = 5
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ def main() -> None:
         ]
         for run in load_study(INI, "Ours").runs():
             turns = [[measure(config, run.number, folder) for config in configs] for _ in range(TURNS)]
-            ours, stock = (min(turn[side].cpu_seconds for turn in turns) - start_up[side] for side in (0, 1))
+            pairs = [[turn[side].cpu_seconds - start_up[side] for side in (0, 1)] for turn in turns]
+            ours, stock = sorted(pairs, key=lambda pair: pair[0] / pair[1])[TURNS // 2]
             point = f"{run.itervars['transport'].strip(chr(34))} control, {run.itervars['keyInterval']:>3} ms"
             events = turns[0][0].events / turns[0][1].events
             print(

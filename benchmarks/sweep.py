@@ -20,6 +20,7 @@ POINTS = 64
 REPEAT = 30
 FIGURES = 4
 JOBS = 2
+TURNS = 3
 REKEYSIM = (sys.executable, "-m", "rekeysim")
 
 
@@ -103,6 +104,18 @@ def compare_with_inet(running: float, drawing: float, overrides: Sequence[str]) 
     )
 
 
+def compare_workers(overrides: Sequence[str]) -> None:
+    """A shared machine changes its speed, so the two take turns and the median pair counts."""
+    pairs = [[sweep_alone(jobs, REPEAT, overrides) for jobs in (1, JOBS)] for _ in range(TURNS)]
+    pairs.sort(key=lambda pair: pair[0].elapsed / pair[1].elapsed)
+    ratios = [f"{one.elapsed / two.elapsed:.2f}" for one, two in pairs]
+    one, two = pairs[TURNS // 2]
+    print(
+        f"Two workers, rekeysim run: -j1 {one}, -j{JOBS} {two}, "
+        f"ratio {ratios[TURNS // 2]}, the median of {', '.join(ratios)} (target: at least 1.8)"
+    )
+
+
 def report_growth(what: str, repeat: int, few: Cost, many: Cost) -> None:
     print(
         f"Ten times the runs, {what}: {POINTS * repeat} take {few.elapsed:.1f} s, "
@@ -128,11 +141,7 @@ def main() -> None:
     if usable_cores() < JOBS:
         print("The comparison of two workers with one is skipped: there is only one core.")
     else:
-        alone = sweep_alone(1, REPEAT, overrides)
-        print(
-            f"Two workers, rekeysim run: -j1 {alone}, -j{JOBS} {running}, "
-            f"ratio {alone.elapsed / running.elapsed:.2f} (target: at least 1.8)"
-        )
+        compare_workers(overrides)
     report_growth("as they are", REPEAT // 10, sweep_alone(JOBS, REPEAT // 10, overrides), running)
     # With next to nothing to simulate, bookkeeping that grows faster than the sweep cannot hide.
     few, many = (sweep_alone(JOBS, repeat, ["--sim-time-limit=1s"]) for repeat in (REPEAT, 10 * REPEAT))
