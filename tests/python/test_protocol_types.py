@@ -2,10 +2,13 @@
 
 import itertools
 import re
+import subprocess
 
 import pytest
 
 import rekeysim
+from rekeysim._config import load_study, make_plan
+from rekeysim._paths import engine_program
 from scenarios import simulate
 
 NETWORK = "[General]\nnetwork = rekeysim.simulations.PointToPoint\nsim-time-limit = 1s\n"
@@ -32,6 +35,15 @@ def test_a_protocols_own_metric_reaches_the_scalar_file(tmp_path, engine):
     assert runs.handshakeDelay.item() > 0.04, "IKE_SA_INIT and IKE_AUTH take a round trip each"
     (file,) = tmp_path.rglob("*.sca")
     assert re.search(r"metrics handshakeDelay \S+\nattr title .*handshake.*\nattr unit s\n", file.read_text())
+
+
+def test_a_tally_that_no_type_declares_fails_the_embedded_run(tmp_path):
+    run = load_study("herald", "Copies", ["--sim-time-limit=1s"]).runs()[0]
+    plan = make_plan(run, tmp_path / "run.sca", tmp_path / "run.vec", result_dir=str(tmp_path))
+    undeclared = re.sub(r"scalar\tkeysMissed.*\n", "", plan)
+    answer = subprocess.run([engine_program()], input=undeclared, capture_output=True, text=True).stdout
+    assert answer.startswith("error") and "@metric[keysMissed]" in answer
+    assert not (tmp_path / "run.sca").exists()
 
 
 SPEAKS = {

@@ -104,6 +104,8 @@ def _scalars(network: Network) -> Iterator[str]:
     for path, scalar in declared_scalars(network):
         if network.settings.enabled(f"{path}.{scalar.index}", "scalar-recording"):
             yield _line("scalar", scalar.index, scalar.first("title"), scalar.first("unit"))
+        else:
+            yield _line("unrecorded", scalar.index)
 
 
 def _vectors(network: Network) -> Iterator[str]:

@@ -105,6 +105,8 @@ bool Plan::readOutputLine(const Fields& line) {
         header += line.at(1) + '\n';
     } else if (kind == "record") {
         records += line.at(1) + '\n';
+    } else if (kind == "unrecorded") {
+        unrecorded.push_back(line.at(1));
     } else if (kind == "scalar") {
         scalars.push_back({"metrics", line.at(1), line.at(2), line.at(3), ""});
     } else if (kind == "vector") {

@@ -50,6 +50,8 @@ struct Plan {
     std::string header;
     std::string records;
     std::vector<Result> scalars;
+    /// Scalars that are declared, and turned off.
+    std::vector<std::string> unrecorded;
     std::vector<Result> vectors;
     std::string scalarFile;
     std::string vectorFile;

@@ -1,10 +1,12 @@
 #include "rekeysim/embedded/result_files.h"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cmath>
 #include <iomanip>
 #include <sstream>
+#include <stdexcept>
 #include <system_error>
 #include <utility>
 
@@ -122,7 +124,11 @@ void writeScalarFile(const Plan& plan, const std::vector<core::Scalar>& scalars,
                 text += "scalar " + plan.network + "." + declared.path + " " + scalar.name + " " +
                         formatNumber(scalar.value) + "\n" + attributes + attribute("title", declared.title) +
                         attribute("unit", declared.unit);
+                return;
             }
+        }
+        if (std::count(plan.unrecorded.begin(), plan.unrecorded.end(), scalar.name) == 0) {
+            throw std::runtime_error("No NED type of this network declares @metric[" + scalar.name + "]");
         }
     };
     for (const core::Scalar& scalar : scalars) {
