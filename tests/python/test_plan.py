@@ -246,7 +246,7 @@ def test_the_command_overwrites_nothing_unasked(tmp_path, monkeypatch, capsys):
     assert main(["plan", *WORDS, "--drop", "5%", "--min-deciphered", "99%", "--force"]) == 3
     assert main(["plan", *WORDS]) == 0
     assert mine.read_text() == "[General]\n"
-    assert "Wrote plan-2.ini" in capsys.readouterr().out
+    assert "Wrote plan-2.ini. Run it with: rekeysim run plan-2.ini\n" in capsys.readouterr().out
     assert main(["plan", *WORDS, "--force"]) == 0
     assert mine.read_text() == (tmp_path / "plan-2.ini").read_text()
 

@@ -102,7 +102,8 @@ def execute(args: argparse.Namespace) -> int:
         return NO_PLAN
     print(found)
     found.write(output, overwrite=args.force)
-    print(f"\nWrote {output}. Run it with: rekeysim run {shlex.quote(str(output))} --engine inet")
+    print(f"\nWrote {output}. Run it with: rekeysim run {shlex.quote(str(output))}")
+    print("Add --engine inet to run it on INET.")
     return 0
 
 
