@@ -87,6 +87,26 @@ def test_a_unit_is_found_under_a_key_with_another_name(tmp_path):
     assert read_scalars(tmp_path).attrs["units"] == {"gap": "us"}
 
 
+@pytest.mark.parametrize(
+    ("line", "unit"),
+    [
+        ("2s - {}ms", "ms"),
+        ('"1s.." + string(100s + {}s)', "s"),
+        ("{}B - 28B", "B"),
+        ("uniform(5ms, 15ms)", None),
+        ("({} - 28) * 80bps", None),
+        ("1s + 1e-{}s", None),
+        ("1s + 0.{}s", None),
+        ('"{}hosts"', None),
+    ],
+)
+def test_a_unit_is_found_inside_an_expression(tmp_path, line, unit):
+    for number, gap in enumerate((5, 15)):
+        path = write_run(tmp_path, {}, {"gap": gap}, number=number, settings={"**.start": line.format(gap)})
+        path.write_text(path.read_text().replace(f"config **.gap {gap}\n", ""))
+    assert read_scalars(tmp_path).attrs["units"].get("gap") == unit
+
+
 def test_a_variable_never_replaces_a_column(tmp_path):
     row = read_scalars(write_run(tmp_path, {"a": 7}, {"value": 2})).iloc[0]
     assert (row["value"], row["$value"]) == (7, 2)

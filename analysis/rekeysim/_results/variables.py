@@ -128,10 +128,26 @@ def _unit_from_settings(name: str, runs: Sequence[Run]) -> str:
             units[key] = unit
     # With one value, a line can match by chance: 15 SAs and a delay of 15ms. Only its name settles that.
     namesakes = {unit for key, unit in units.items() if key.rpartition(".")[2] == name}
-    candidates = namesakes or (set(units.values()) if len(samples) > 1 else set())
+    candidates = namesakes
+    if not candidates and len(samples) > 1:
+        candidates = set(units.values()) or _units_in_expressions(samples)
     return candidates.pop() if len(candidates) == 1 else ""
 
 
 def _unit_after(number: str, setting: str) -> str | None:
     match = _QUANTITY.fullmatch(setting)
     return match[2] if match and match[1] == number else None
+
+
+def _units_in_expressions(samples: Mapping[str, Run]) -> set[str]:
+    """Those of lines such as ``2s - ${name}ms``, in which nothing but the number differs between samples."""
+    shapes = [
+        {
+            (key, setting[: match.start()], match[1], setting[match.end() :])
+            for key, setting in run.settings.items()
+            for match in re.finditer(rf"(?<![\w.])(?<![eE][-+]){re.escape(text)}([A-Za-z]+)\b", setting)
+            if any(match[1] in scale for scale in _SCALES)
+        }
+        for text, run in samples.items()
+    ]
+    return {unit for _, _, unit, _ in set.intersection(*shapes)}
