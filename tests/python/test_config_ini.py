@@ -95,6 +95,13 @@ def test_abstract_config_is_neither_listed_nor_run_but_its_heir_is(tmp_path):
         check(load_study(ini, "Base"), "inet")
 
 
+def test_an_abstract_config_is_not_blamed_for_a_variable_that_its_heirs_define(tmp_path):
+    ini = write(tmp_path, "[Base]\nabstract=true\n*.a=${n}\n[A]\nextends=Base\n*.b=${n=1,2}\n")
+    assert len(load_study(ini, "A").runs()) == 2
+    with pytest.raises(RekeysimError, match=r"study\.ini:1: config Base is abstract"):
+        load_study(ini, "Base")
+
+
 @pytest.mark.parametrize(
     ("pattern", "yes", "no"),
     [

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from .._errors import RekeysimError
 from .._paths import studies_dir
 from .entries import Entry, Fault, Origin, blame, suggestion
 from .expressions import evaluate_constant
@@ -185,7 +186,11 @@ def load_study(ini: str | Path, config: str, overrides: Sequence[str] = ()) -> S
         mend = f"{suggestion(config, file.sections)} {listing}".strip()
         raise Origin(path).error(f"there is no config {config}", mend)
     study = Study(path, config, tuple(overrides), file)
-    _ = study.sweep  # A faulty iteration is an error now, not at some later use.
+    try:
+        _ = study.sweep  # A faulty iteration is an error now, not at some later use.
+    except RekeysimError:
+        refuse_abstract(study)  # It may leave its variables to the configs that extend it.
+        raise
     return study
 
 
@@ -194,11 +199,18 @@ def list_configs(ini: str | Path) -> dict[str, str]:
     return {
         name: _text(entry) if (entry := section.entry("description")) else ""
         for name, section in read_ini(_locate(ini)).sections.items()
-        if not is_abstract(section)
+        if not _is_abstract(section)
     }
 
 
-def is_abstract(section: Section) -> bool:
+def refuse_abstract(study: Study) -> None:
+    if _is_abstract(study.section):
+        raise study.section.origin.error(
+            f"config {study.config} is abstract", "Run a config that extends it."
+        )
+
+
+def _is_abstract(section: Section) -> bool:
     entry = section.entry("abstract")
     if entry is None:
         return False

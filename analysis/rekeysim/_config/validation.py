@@ -8,7 +8,7 @@ from .keys import check_network_keys
 from .network import Network, network_of
 from .options import check_option, run_options
 from .patterns import matches
-from .study import Run, Study, is_abstract
+from .study import Run, Study, refuse_abstract
 
 
 def validate(study: Study, runs: Sequence[Run], engine: str) -> None:
@@ -39,9 +39,8 @@ def _check_study(study: Study, runs: Sequence[Run], embedded: bool) -> None:
     if study.ini.objections and not embedded:
         objection = study.ini.objections[0]
         raise objection.origin.error(objection.cause, objection.mend)
+    refuse_abstract(study)
     origin = study.section.origin
-    if is_abstract(study.section):
-        raise origin.error(f"config {study.config} is abstract", "Run a config that extends it.")
     if not runs:
         if (repeat := study.options.get("repeat")) and not repeat.entry.section:
             origin = repeat.entry.origin
