@@ -1,63 +1,66 @@
-"""The ``rekeysim`` command. Each command is a module with ``configure`` and ``execute``."""
+"""The ``rekeysim`` command. It imports next to nothing until it can catch Ctrl-C."""
 
-import argparse
 import os
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from pkgutil import iter_modules
 
 from rekeysim._errors import RekeysimError
-from rekeysim._version import __version__
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parse(sys.argv[1:] if argv is None else argv)
-    # A batch system's SIGTERM and a closed terminal must end the engines as Ctrl-C does. nohup is respected.
-    for stop in (signal.SIGTERM, signal.SIGHUP):
-        if argv is None and signal.getsignal(stop) == signal.SIG_DFL:
-            signal.signal(stop, signal.default_int_handler)
+    stops = _catch_stops() if argv is None else []
     try:
-        status: int = args.execute(args)
-        sys.stdout.flush()
-        return status
-    except BrokenPipeError:
-        # The reader, such as `head`, has left. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
-    except (RekeysimError, OSError) as error:
+        return _execute(sys.argv[1:] if argv is None else argv)
+    except BaseException as error:
+        # A library that is interrupted while it loads may raise an ImportError or a RuntimeError instead.
+        if stops or isinstance(error, KeyboardInterrupt):
+            print("rekeysim: interrupted", file=sys.stderr)
+            return 128 + signal.SIGINT
+        if not isinstance(error, RekeysimError | OSError):
+            raise
+        try:
+            sys.stdout.flush()
+        except OSError:
+            # Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            # The reader, such as `head`, has left.
+            return 128 + signal.SIGPIPE
         print(f"rekeysim: error: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        print("rekeysim: interrupted", file=sys.stderr)
-        return 128 + signal.SIGINT
 
 
-def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="rekeysim", description="Simulate IPsec tunnels that are keyed by QKD.", allow_abbrev=False
-    )
-    parser.add_argument("--version", action="version", version=f"rekeysim {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in (each.name for each in iter_modules(__path__) if not each.name.startswith("_")):
-        module = import_module(f"{__name__}.{name}")
-        # argparse takes a help text for a format string.
-        brief = (module.__doc__ or "").replace("%", "%%")
-        command = commands.add_parser(name, help=brief, description=module.__doc__, allow_abbrev=False)
-        command.set_defaults(execute=module.execute)
-        module.configure(command)
+def _execute(argv: Sequence[str]) -> int:
+    from rekeysim._cli._parser import parse
 
-    chosen = commands.choices.get(argv[0]) if argv else None
-    if chosen is None or chosen.get_default("overrides") is None:
-        return parser.parse_args(argv)
-    # argparse would take an override with a space in it for a positional argument.
-    own = chosen.get_default("own_options")
-    overrides = [
-        arg for arg in argv if arg.startswith("--") and "=" in arg and arg.partition("=")[0] not in own
-    ]
-    args, unknown = chosen.parse_known_args([arg for arg in argv[1:] if arg not in overrides])
-    if unknown:
-        chosen.error(f"unrecognized arguments: {' '.join(unknown)}. Write an override as --name=value.")
-    args.overrides = overrides
-    return args
+    try:
+        args = parse(argv)
+        status: int = args.execute(args)
+        return status
+    finally:
+        sys.stdout.flush()
+
+
+def _catch_stops() -> list[int]:
+    """Make a batch system's SIGTERM and a closed terminal act as Ctrl-C. Signals that came join the list."""
+    stops: list[int] = []
+
+    def stop(number: int, _frame: object) -> None:
+        stops.append(number)
+        raise KeyboardInterrupt
+
+    def stop_again(dropped: "sys.UnraisableHookArgs") -> None:
+        """Python drops an exception in a finalizer, and every import runs some."""
+        if dropped.exc_type is KeyboardInterrupt:
+            signal.signal(signal.SIGALRM, stop)
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
+        else:
+            sys.__unraisablehook__(dropped)
+
+    sys.unraisablehook = stop_again
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # nohup is respected.
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, stop)
+    return stops
