@@ -11,6 +11,7 @@ from pathlib import Path
 from rekeysim._config.library import Component, Library
 from rekeysim._config.ned_syntax import Assignment, Declaration, NedType, Part, Property, read_ned
 from rekeysim._errors import RekeysimError
+from rekeysim._files import write_whole
 from rekeysim._paths import ned_dirs, project_root
 from rekeysim._validate.check import Check
 from rekeysim._validate.table import Rows, measure, skips, surprises
@@ -302,9 +303,7 @@ def publish(pages: dict[str, str], folder: Path, check: bool) -> int:
             print(*changes, f"{file} is stale. Run `{COMMAND}`.", sep="\n")
             status = 1
         elif old != text:
-            new = file.with_suffix(".new")
-            new.write_text(text, encoding="utf-8")
-            new.replace(file)
+            write_whole({file: text})
             print(f"Wrote {file}")
     return status
 

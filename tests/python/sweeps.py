@@ -1,5 +1,8 @@
 """What the tests of sweeps share."""
 
+import os
+import resource
+import subprocess
 import time
 from pathlib import Path
 
@@ -43,6 +46,17 @@ def study_with(folder, *lines):
         "\n".join([f"include {studies_dir() / 'rrp.ini'}", "[Config Mine]", *lines, "repeat = 1", ""])
     )
     return file
+
+
+def run_with_file_limit(command, folder, size):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    # Python would write its bytecode cache cut short.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    return subprocess.run(
+        command, cwd=folder, env=env, capture_output=True, text=True, preexec_fn=limit
+    ).stderr
 
 
 def wait_until(condition):

@@ -153,7 +153,7 @@ def test_figures_and_errors_are_the_same_from_a_second_process(tmp_path):
     blocked.mkdir()
     failed = plot_on_cores(2, tmp_path, "-o", blocked.parent)
     assert (failed.returncode, len(failed.stdout.splitlines())) == (1, 3)
-    assert failed.stderr.startswith(f"rekeysim: error: {blocked}: cannot write there")
+    assert failed.stderr.startswith(f"rekeysim: error: {blocked}: cannot write it")
 
 
 def test_a_partial_table_iii_gives_what_it_can(tmp_path):

@@ -3,7 +3,6 @@
 import itertools
 import math
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -18,7 +17,16 @@ from rekeysim._config import load_study
 from rekeysim._paths import studies_dir
 from rekeysim._sweep.driver import finished, staged_file
 from rekeysim._sweep.embedded import embedded_driver
-from sweeps import both_engines, contents, mine, needs_proc, study_with, sweep, wait_until
+from sweeps import (
+    both_engines,
+    contents,
+    mine,
+    needs_proc,
+    run_with_file_limit,
+    study_with,
+    sweep,
+    wait_until,
+)
 
 
 def test_a_file_is_no_result_folder(tmp_path):
@@ -117,17 +125,6 @@ def test_a_long_run_holds_up_no_other_worker_when_plans_are_larger_than_a_pipe(t
     with closing(embedded_driver(2, math.inf, tmp_path).execute(runs, tmp_path)) as outcomes:
         first = list(itertools.islice(outcomes, 6))
     assert all(outcome.error is None and outcome.run.number != 0 for outcome in first)
-
-
-def run_with_file_limit(command, folder, size):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-
-    # Python would write its bytecode cache cut short.
-    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
-    return subprocess.run(
-        command, cwd=folder, env=env, capture_output=True, text=True, preexec_fn=limit
-    ).stderr
 
 
 @both_engines

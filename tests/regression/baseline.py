@@ -9,6 +9,7 @@ import numpy as np
 
 from rekeysim import RekeysimError
 from rekeysim._compare.verdict import Runs
+from rekeysim._files import write_whole
 
 VERSION = 1
 
@@ -47,9 +48,7 @@ def write(path: Path, baseline: Baseline) -> None:
             texts = [shorten(value) for value in column]
             value = texts[0] if len(set(texts)) == 1 else f"[{','.join(texts)}]"
             lines.append(f"{name if name.isascii() and name.isalnum() else _quote(name)} = {value}")
-    partial = path.with_suffix(".part")
-    partial.write_text("\n".join(lines) + "\n", encoding="utf-8")
-    partial.replace(path)
+    write_whole({path: "\n".join(lines) + "\n"})
 
 
 def read(path: Path) -> Baseline:

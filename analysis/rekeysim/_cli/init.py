@@ -2,10 +2,10 @@
 
 import argparse
 import shlex
-import shutil
 from pathlib import Path
 
 from rekeysim._errors import RekeysimError
+from rekeysim._files import write_whole
 from rekeysim._paths import project_root, studies_dir
 
 
@@ -17,12 +17,11 @@ def execute(args: argparse.Namespace) -> int:
     folder: Path = args.folder
     if folder.exists() and not folder.is_dir():
         raise RekeysimError(f"{folder} is a file. Name a folder.")
-    folder.mkdir(parents=True, exist_ok=True)
     studies = sorted(file for file in studies_dir().iterdir() if file.is_file())
     for source in [*studies, *sorted((project_root() / "notebooks").glob("*.ipynb"))]:
         target = folder / source.name
         if not target.exists():
-            shutil.copyfile(source, target)
+            write_whole({target: source.read_bytes()}, "The same command adds the files that are missing.")
             print(f"Wrote {target}")
         elif target.read_bytes() != source.read_bytes():
             print(f"Kept {target}, which differs from {source}")

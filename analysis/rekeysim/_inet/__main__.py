@@ -32,5 +32,5 @@ def main(task: str) -> None:
 if __name__ == "__main__":
     try:
         main(sys.argv[1])
-    except RekeysimError as error:
+    except (RekeysimError, OSError) as error:
         sys.exit(str(error))

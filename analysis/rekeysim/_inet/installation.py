@@ -11,6 +11,7 @@ from pathlib import Path
 from platformdirs import user_config_path
 
 from rekeysim._errors import RekeysimError
+from rekeysim._files import write_whole
 
 Version = tuple[int, ...]
 
@@ -93,13 +94,12 @@ def saved_file() -> Path:
 def save(installation: Installation) -> Path:
     """Remember the place for shells that have not sourced ``setenv``."""
     file = saved_file()
-    file.parent.mkdir(parents=True, exist_ok=True)
     content = {
         "format": _SAVED_FORMAT,
         "omnetpp_bin": str(installation.omnetpp_bin),
         "inet_root": str(installation.inet_root),
     }
-    file.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+    write_whole({file: json.dumps(content, indent=2) + "\n"})
     return file
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from rekeysim._errors import RekeysimError
+from rekeysim._files import write_whole
 from rekeysim._host import usable_cores
 from rekeysim._inet.installation import SHARED_SUFFIX, Installation
 from rekeysim._paths import project_root
@@ -79,7 +80,7 @@ def _build(library: Library) -> None:
     changed = [f"--assume-new={name}" for name in sources if before.get(name) != inputs[name]]
     _call(library, ["opp_makemake", *MAKEMAKE_OPTIONS.split(), f"-KINET_PROJ={installation.inet_root}"])
     _call(library, ["make", f"-j{usable_cores()}", f"MODE={installation.mode}", *changed])
-    library.stamp.write_text(json.dumps(inputs, indent=1), encoding="utf-8")
+    write_whole({library.stamp: json.dumps(inputs, indent=1)})
 
 
 def _call(library: Library, command: list[str]) -> None:

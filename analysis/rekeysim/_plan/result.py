@@ -1,13 +1,13 @@
 """A plan, its text and its ini file."""
 
 import os
-import tempfile
 import textwrap
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rekeysim._errors import RekeysimError
+from rekeysim._files import write_whole
 from rekeysim._plan.bounds import risk_of
 from rekeysim._plan.quantities import show
 from rekeysim._plan.search import Confirmation, Search
@@ -44,17 +44,7 @@ class Plan:
         """Write the config. An existing file is an error, unless `overwrite` is set."""
         path = Path(path)
         check_destination(path, overwrite)
-        if not (overwrite and path.is_file()):
-            with path.open("w" if overwrite else "x", encoding="utf-8") as file:
-                file.write(self.ini)
-            return path
-        # A full disk must not cost the old file.
-        old = path.resolve()
-        with tempfile.TemporaryDirectory(dir=old.parent) as folder:
-            new = Path(folder) / old.name
-            new.write_text(self.ini, "utf-8")
-            new.chmod(old.stat().st_mode)
-            new.replace(old)
+        write_whole({path: self.ini})
         return path
 
 

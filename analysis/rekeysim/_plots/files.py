@@ -1,5 +1,6 @@
 """Writes a figure as PNG and PDF, and its numbers as CSV."""
 
+import io
 import math
 import multiprocessing
 import re
@@ -13,7 +14,7 @@ from pathlib import Path
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from rekeysim._errors import RekeysimError
+from rekeysim._files import write_whole
 from rekeysim._host import usable_cores
 from rekeysim._plots.chart import Chart
 from rekeysim._plots.drawing import draw
@@ -72,21 +73,15 @@ def write_chart(chart: Chart, folder: Path, name: str) -> list[Path]:
 
 
 def write_figure(make: Callable[[], Figure], numbers: str, folder: Path, name: str) -> list[Path]:
-    png, pdf, csv = _paths(folder, name)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        # The same files whatever the user's matplotlibrc says. Publishers refuse the default Type 3 fonts.
-        with matplotlib.style.context(["default", {"pdf.fonttype": 42}]):
-            figure = make()
-            figure.savefig(png, dpi=300)
-            figure.savefig(pdf, metadata={"CreationDate": None})
-        csv.write_text(numbers, encoding="utf-8")
-    except OSError as error:
-        raise RekeysimError(
-            f"{error.filename or folder}: cannot write there: {error.strerror}. "
-            "Choose another folder with --output."
-        ) from error
-    return [png, pdf, csv]
+    png, pdf = io.BytesIO(), io.BytesIO()
+    # The same files whatever the user's matplotlibrc says. Publishers refuse the default Type 3 fonts.
+    with matplotlib.style.context(["default", {"pdf.fonttype": 42}]):
+        figure = make()
+        figure.savefig(png, format="png", dpi=300)
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    paths, contents = _paths(folder, name), (png.getvalue(), pdf.getvalue(), numbers.encode())
+    write_whole(dict(zip(paths, contents, strict=True)), "Choose another folder with --output.")
+    return paths
 
 
 def _paths(folder: Path, name: str) -> list[Path]:

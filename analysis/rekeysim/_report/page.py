@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import jinja2
 import pandas as pd
 
 from rekeysim._errors import RekeysimError
+from rekeysim._files import write_whole
 from rekeysim._report.section import Section, build_section
 from rekeysim._results.scalars import origin_of, read_scalars
 from rekeysim._results.study import Results, Study, load_study
@@ -34,7 +34,7 @@ def write_report(
         scalars, first = read_scalars(paths), Path(paths[0])
     path = _destination(Path(output or (first if first.is_dir() else first.parent)))
     sections = [build_section(study, metric_names) for study in _studies(scalars, config)]
-    _write(path, _render(sections, title))
+    write_whole({path: _render(sections, title)}, "Choose another place with --output.")
     several = len(sections) > 1
     return path, [f"{s.name}: {note}" if several else note for s in sections for note in s.warnings]
 
@@ -77,17 +77,3 @@ def _render(sections: Sequence[Section], title: str | None) -> str:
         confidence=f"{CONFIDENCE:.0%}",
         version=__version__,
     )
-
-
-def _write(path: Path, page: str) -> None:
-    """An earlier page stays whole if the disk fills up."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".report-", dir=path.parent) as folder:
-            draft = Path(folder, _DEFAULT_NAME)
-            draft.write_text(page, encoding="utf-8", errors="replace")
-            draft.replace(path)
-    except OSError as error:
-        raise RekeysimError(
-            f"{path}: cannot write it: {error.strerror}. Choose another place with --output."
-        ) from error

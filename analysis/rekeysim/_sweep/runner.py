@@ -2,6 +2,7 @@
 
 import errno
 import math
+import os
 import shlex
 import shutil
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from rekeysim._config import Run, shadow_warnings
 from rekeysim._errors import RekeysimError
+from rekeysim._files import NO_ROOM
 from rekeysim._host import usable_cores
 from rekeysim._sources import engine_is_stale
 from rekeysim._sweep.campaign import Campaign
@@ -72,11 +74,11 @@ def run_campaign(campaign: Campaign, options: Options) -> None:
             sweep = _Sweep(campaign, options, driver, store, stack.enter_context(store.open()))
             sweep.run()
         except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            if error.errno not in NO_ROOM:
                 raise
             raise RekeysimError(
-                f"Cannot write to {campaign.directory}: {error.strerror}. The finished runs are kept. "
-                "Make room, and the same command goes on."
+                f"Cannot write to {campaign.directory}: {os.strerror(error.errno)}. "
+                "The finished runs are kept. Make room, and the same command goes on."
             ) from None
     if sweep.failures:
         raise RekeysimError(sweep.report())
@@ -120,7 +122,7 @@ class _Sweep:
         """Run those of the runs that are neither done nor have just failed."""
         if place := self.store.set_aside_damaged(runs):
             notify(f"Warning: result files that were incomplete or changed were moved to {place}")
-        self.store.plan(runs, self.staging)
+        self.store.plan(runs)
         self.asked.update(map(slot_of, runs))
         missing = [run for run in runs if slot_of(run) not in self.store.done]
         todo = [run for run in missing if slot_of(run) not in self.failures]

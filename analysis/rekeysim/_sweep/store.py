@@ -15,6 +15,7 @@ from pathlib import Path
 
 from rekeysim._config import Run, Study
 from rekeysim._errors import RekeysimError
+from rekeysim._files import write_whole
 from rekeysim._sweep.driver import KEYS_FOLDER_SUFFIX, RESULT_SUFFIXES, SUFFIXES, Outcome
 from rekeysim._sweep.identity import changes, differences, planned, slot_of
 from rekeysim._sweep.record import Experiment, Record, Slot, read_record, record_file
@@ -122,10 +123,9 @@ class Store:
         """Move the results and their record to a new folder beside this one, and return that."""
         here = self.directory.resolve()
         target = _new_folder(here.parent, f"{here.name}.old")
-        (target / self._private.name).mkdir()
         # Until the last result has moved, both folders need the record.
-        for file in filter(Path.exists, (record_file(self.directory), self._journal)):
-            shutil.copy(file, target / self._private.name)
+        records = filter(Path.exists, (record_file(self.directory), self._journal))
+        write_whole({target / self._private.name / file.name: file.read_bytes() for file in records})
         captures = [here / f"{stem}{end}" for stem in self._stems() for end in (".pcap", KEYS_FOLDER_SUFFIX)]
         results = [file for suffix in (*RESULT_SUFFIXES, ".vci") for file in here.glob(f"*{suffix}")]
         for file in [*filter(os.path.exists, captures), *results]:
@@ -146,7 +146,7 @@ class Store:
             file.replace(target / f"{stem}_{suffix[1:].partition('/')[0]}")
         return target
 
-    def plan(self, runs: Sequence[Run], staging: Path) -> None:
+    def plan(self, runs: Sequence[Run]) -> None:
         """Record that these runs are asked for. An earlier wish lapses once the study lacks its run."""
         stems = self._stems()
         same = self._record and not changes(self._record.experiment, self._experiment)
@@ -160,13 +160,7 @@ class Store:
         if not stems:
             self._journal.unlink(missing_ok=True)
         if (record := Record(self._experiment, entries)) != self._record:
-            draft = staging / "record"
-            with draft.open("wb") as file:
-                file.write(record.encode())
-                file.flush()
-                # An empty record after a power cut would disown every result here.
-                os.fsync(file.fileno())
-            draft.replace(record_file(self.directory))
+            write_whole({record_file(self.directory): record.encode()})
             self._record = record
 
     def commit(self, outcome: Outcome) -> None:
