@@ -92,6 +92,7 @@ void MetricsModule::receiveSignal(omnetpp::cComponent* source, omnetpp::simsigna
 }
 
 void MetricsModule::finish() {
+    runEnd_.requireReached();
     const core::Time end = toCore(omnetpp::simTime());
     for (std::int64_t i = 0; i < ledger_->lostOnLink + ledger_->droppedInQueue; ++i) {
         ledger_->metrics.packetEnded(

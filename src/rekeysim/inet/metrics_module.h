@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "rekeysim/inet/protected_packet.h"
+#include "rekeysim/inet/run_end.h"
 
 namespace rekeysim {
 
@@ -26,6 +27,7 @@ class MetricsModule : public omnetpp::cSimpleModule, public omnetpp::cListener {
     void record(const core::Scalar& scalar, omnetpp::opp_string_map attributes);
 
     std::shared_ptr<Ledger> ledger_;
+    RunEnd runEnd_;
     omnetpp::simsignal_t discardedSignal_ = registerSignal("messageDiscarded");
 };
 
