@@ -227,3 +227,35 @@ def test_the_three_cases_on_real_runs(tmp_path, capsys):
     table = pd.read_csv(io.StringIO(outcome(longer, "--csv")[1])).set_index("metric")
     # 10 s at 1.5 Mbit/s, in packets of 700 B in place of 1400 B.
     assert table.loc["packetsSent", "effect"] == pytest.approx(15e6 / 8 * (1 / 700 - 1 / 1400), abs=1)
+
+
+NEW_IN_0_2 = dict.fromkeys(("rekeyingLossRatio", "dataPerKeyMax", "latencyMedian", "latencyP99"), [0.5] * 6)
+
+
+def across_releases(folder, old="0.1.0", new="0.2.0"):
+    before = {"goodput": noise(1, 6), "epsilon": [8e-29] * 6, "epsilonCipher": [8e-29] * 6}
+    after = before | {"epsilon": [1e-10] * 6, "epsilonCipher": [9e-29] * 6} | NEW_IN_0_2
+    return write(folder / "old", before, version=old), write(folder / "new", after, version=new)
+
+
+@pytest.mark.parametrize("metrics", [None, "all"])
+@pytest.mark.parametrize("new", ["0.2.0", "0.10.1"])
+def test_new_and_redefined_scalars_are_notes_and_no_change(tmp_path, metrics, new):
+    folders = across_releases(tmp_path, new=new)
+    for sides, side in ((folders, "new"), (folders[::-1], "old")):
+        result = rekeysim.compare(*sides, metrics=metrics)
+        assert (result.verdict, result.table["metric"].tolist()) == ("identical", ["goodput"])
+        assert f"metrics that only the {side} results have: {'; '.join(NEW_IN_0_2)}" in result.notes
+        assert "epsilon and epsilonCipher, whose definition release 0.2.0 corrected" in str(result)
+
+
+def test_a_redefined_scalar_is_compared_if_it_is_named(tmp_path):
+    result = rekeysim.compare(*across_releases(tmp_path), metrics=["goodput", "epsilon"])
+    assert result.changes["metric"].tolist() == ["epsilon"]
+    assert "release 0.2.0 corrected the definition of epsilon" in str(result)
+
+
+@pytest.mark.parametrize(("old", "new"), [("0.1.0", "0.1.0"), ("0.2.0", "0.3.0")])
+def test_on_one_side_of_the_correction_epsilon_counts(tmp_path, old, new):
+    result = rekeysim.compare(*across_releases(tmp_path, old, new))
+    assert result.changes["metric"].tolist() == ["epsilon", "epsilonCipher"]

@@ -1,6 +1,10 @@
 """The arguments that the commands which summarize or draw results have in common."""
 
 import argparse
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -41,6 +45,15 @@ def conditions(args: argparse.Namespace) -> dict[str, list[str]]:
 def output_folder(args: argparse.Namespace) -> Path:
     first: Path = args.paths[0]
     return args.output or (first if first.is_dir() else first.parent)
+
+
+@contextmanager
+def printed_warnings() -> Iterator[None]:
+    """Print what Python's users get as a `UserWarning` as the commands print theirs."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", UserWarning)
+        warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
+        yield
 
 
 def _condition(text: str) -> tuple[str, str]:

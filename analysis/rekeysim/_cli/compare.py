@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from rekeysim._cli._figure import printed_warnings
 from rekeysim._errors import RekeysimError
 
 
@@ -25,9 +26,9 @@ def execute(args: argparse.Namespace) -> int:
     from rekeysim._compare import compare
     from rekeysim._results.tables import to_csv
 
-    metrics = None if args.metric == ["all"] else args.metric
     try:
-        comparison = compare(args.old, args.new, metrics=metrics, config=args.config)
+        with printed_warnings():
+            comparison = compare(args.old, args.new, metrics=args.metric, config=args.config)
     except (RekeysimError, OSError) as error:
         # Status 1, which other commands give for an error, here means a change.
         print(f"rekeysim: cannot compare: {error}", file=sys.stderr)

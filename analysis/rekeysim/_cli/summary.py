@@ -24,10 +24,7 @@ def execute(args: argparse.Namespace) -> int:
     from rekeysim._results.tables import to_csv, to_latex, to_text
 
     study = load_study(args.paths, args.config, conditions(args))
-    if args.metric == ["all"] or (args.csv and not args.metric):
-        metrics = list(study.metrics)
-    else:
-        metrics = study.find_metrics(args.metric) or study.headline_metrics()
+    metrics = study.find_metrics(args.metric) or (study.metrics if args.csv else study.headline_metrics())
     summary = summarize_study(study, metrics)
     text = to_csv(summary.table) if args.csv else to_latex(summary.table) if args.latex else to_text(summary)
     print(text, end="", flush=True)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from rekeysim._cli._figure import add_figure_arguments, conditions, output_folder
+from rekeysim._cli._figure import add_figure_arguments, conditions, output_folder, printed_warnings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,8 @@ def execute(args: argparse.Namespace) -> int:
 
     width = inches(args.width or "page")
     choice = {name: getattr(args, name) for name in ("config", "repetition", "sender", "receiver")}
-    trace = load_trace(args.paths, where=conditions(args), **choice)
+    with printed_warnings():
+        trace = load_trace(args.paths, where=conditions(args), **choice)
     start, end = trace.span(args.start, args.end)
     point = [f"{variable.name}={spell(variable.values[0])}" for variable in trace.study.variables]
     view = [f"repetition={trace.repetition}", trace.sender, f"{start:g}s", f"{end:g}s"]

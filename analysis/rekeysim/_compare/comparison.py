@@ -7,6 +7,7 @@ import pandas as pd
 
 from rekeysim._compare import matching, text
 from rekeysim._compare.verdict import Verdict, judge
+from rekeysim._results.edits import warn_of_edits
 from rekeysim._results.gaps import name_point
 from rekeysim._results.study import Results, load_study
 
@@ -48,6 +49,7 @@ def compare(
     Raises `RekeysimError` if the results cannot be read, share no point, or have too few runs to test.
     """
     before, after = load_study(old, config), load_study(new, config)
+    warn_of_edits([*before.edited, *after.edited], stacklevel=2)
     wanted = [metrics] if isinstance(metrics, str) else list(metrics or ())
     points, point_notes = matching.match_points(before, after)
     shared, metric_notes = matching.match_metrics(before, after, wanted)

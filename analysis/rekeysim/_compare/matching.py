@@ -1,5 +1,6 @@
 """Lines up the points and metrics of two studies, and says what else sets them apart."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from rekeysim._errors import RekeysimError
 from rekeysim._results.gaps import Point, examples, name_point
 from rekeysim._results.pooling import HARMLESS
 from rekeysim._results.sca import Run
-from rekeysim._results.study import Metric, Study
+from rekeysim._results.study import ALL_METRICS, Metric, Study
 from rekeysim._results.summary import require_one_value_a_run
 from rekeysim._results.variables import Value, Variable, spell
 
@@ -21,6 +22,9 @@ _PROVENANCE = {
     "omnetppVersion": "OMNeT++ version",
     "inetVersion": "INET version",
 }
+# The scalars whose definition a release corrected.
+_REDEFINED = {(0, 2, 0): ("epsilon", "epsilonCipher")}
+_LISTED_METRICS = 12
 
 
 def match_points(old: Study, new: Study) -> tuple[dict[Point, Point], list[str]]:
@@ -56,22 +60,44 @@ def match_points(old: Study, new: Study) -> tuple[dict[Point, Point], list[str]]
 def match_metrics(old: Study, new: Study, wanted: Sequence[str]) -> tuple[dict[Metric, Metric], list[str]]:
     """The new metric for each old one that has any, and notes on the others."""
     # A name needs to be known to one side only.
-    chosen = {_identity(m) for m in replace(old, metrics=old.metrics + new.metrics).find_metrics(wanted)}
-    olds, news = (
-        {_identity(m): m for m in study.metrics if not chosen or _identity(m) in chosen}
-        for study in (old, new)
-    )
+    both = replace(old, metrics=old.metrics + new.metrics)
+    chosen = {_identity(m) for m in both.find_metrics(wanted or [ALL_METRICS])}
+    olds, news = ({_identity(m): m for m in study.metrics if _identity(m) in chosen} for study in (old, new))
     notes = []
     for side, own, other in (("old", olds, news), ("new", news, olds)):
         if alone := [metric.name for key, metric in own.items() if key not in other]:
-            notes.append(f"metrics that only the {side} results have: {examples(iter(alone), len(alone))}")
+            listed = examples(alone, len(alone), _LISTED_METRICS)
+            notes.append(f"metrics that only the {side} results have: {listed}")
     matches = {metric: news[key] for key, metric in olds.items() if key in news}
+    named = both.find_metrics(name for name in wanted if name != ALL_METRICS)
+    for release, scalars in _redefined_between(old, new).items():
+        redefined = [metric for metric in matches if metric.scalar in scalars]
+        left_out = [metric for metric in redefined if _identity(metric) not in map(_identity, named)]
+        if names := " and ".join(metric.name for metric in left_out):
+            notes.append(
+                f"not compared: {names}, whose definition release {release} corrected. "
+                "To compare a metric all the same, name it with --metric"
+            )
+        if names := " and ".join(metric.name for metric in redefined if metric not in left_out):
+            notes.append(f"release {release} corrected the definition of {names}, which can explain a change")
+        matches = {one: two for one, two in matches.items() if one not in left_out}
     if not matches:
         raise RekeysimError("the results have no metric in common. Are they from the same model?")
     for one, two in matches.items():
         if one.unit != two.unit:
             notes.append(f"the unit of {one.name} differs: {one.unit or _UNSET} -> {two.unit or _UNSET}")
     return matches, notes
+
+
+def _redefined_between(old: Study, new: Study) -> dict[str, tuple[str, ...]]:
+    """By release. The runs of a study are of one version, and those of other models have none."""
+    texts = (next(iter(s.points.values()))[0].provenance.get("rekeysimVersion", "") for s in (old, new))
+    earlier, later = sorted(tuple(map(int, re.findall("[0-9]{1,9}", text)[:3])) for text in texts)
+    return {
+        ".".join(map(str, release)): scalars
+        for release, scalars in _REDEFINED.items()
+        if earlier and earlier < release <= later
+    }
 
 
 def tabulate_runs(study: Study, metrics: Sequence[Metric]) -> dict[Point, Runs]:

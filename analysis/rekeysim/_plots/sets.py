@@ -9,7 +9,7 @@ from rekeysim._plots.chart import Chart, Kind, plan_chart
 from rekeysim._plots.contest import contest_charts
 from rekeysim._plots.files import file_stem
 from rekeysim._results.gaps import examples
-from rekeysim._results.study import Metric, Study
+from rekeysim._results.study import ALL_METRICS, Metric, Study
 from rekeysim._results.summary import summarize_study
 from rekeysim._results.variables import spell
 
@@ -173,6 +173,8 @@ def chosen_charts(
 
 def one_metric(study: Study, name: str) -> Metric:
     metrics = study.find_metrics([name])
+    if len(metrics) > 1 and name == ALL_METRICS:
+        raise RekeysimError(f"a figure cannot show all metrics. Name one, such as {metrics[0].name!r}.")
     if len(metrics) > 1:
         raise RekeysimError(f"{len(metrics)} modules record {name}. Name one, such as {metrics[0].name!r}.")
     return metrics[0]

@@ -11,6 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rekeysim._errors import RekeysimError
+from rekeysim._results.edits import warn_of_edits
+from rekeysim._results.files import beside
 from rekeysim._results.sca import Run
 from rekeysim._results.study import Results, Study, Where, load_study
 from rekeysim._results.variables import spell
@@ -105,10 +107,11 @@ def load_trace(
 ) -> Trace:
     study = load_study(_scalar_files(results), config, where)
     run = _choose_run(study, repetition)
+    warn_of_edits({run.path} & set(study.edited), stacklevel=3)
     own = study.samples[study.samples["run"] == run.id]
     totals = {study.metrics[index].scalar: v for index, v in zip(own["metric"], own["value"], strict=True)}
 
-    path = run.path.with_suffix(".vec")
+    path = beside(run.path, ".vec")
     found = _read(path, run)
     for name, scalar in _COUNTED_BY.items():
         if totals.get(scalar) and not any(name in vectors for vectors in found.values()):
@@ -134,7 +137,7 @@ def _scalar_files(results: Results) -> Results:
     if isinstance(results, pd.DataFrame):
         return results
     paths = map(Path, [results] if isinstance(results, str | os.PathLike) else results)
-    return [path.with_suffix(".sca") if path.suffix == ".vec" else path for path in paths]
+    return [beside(path, ".sca") if path.name.endswith((".vec", ".vec.gz")) else path for path in paths]
 
 
 def _choose_run(study: Study, repetition: int | None) -> Run:

@@ -11,7 +11,7 @@ import pandas as pd
 from rekeysim._errors import RekeysimError
 from rekeysim._files import write_whole
 from rekeysim._report.section import Section, build_section
-from rekeysim._results.scalars import origin_of, read_scalars
+from rekeysim._results.scalars import origin_of, read_scalars_quietly
 from rekeysim._results.study import Results, Study, load_study
 from rekeysim._results.summary import CONFIDENCE
 from rekeysim._version import __version__
@@ -31,7 +31,7 @@ def write_report(
         scalars, first = results, next(iter(origin_of(results).runs.values())).path
     else:
         paths = [results] if isinstance(results, str | os.PathLike) else list(results)
-        scalars, first = read_scalars(paths), Path(paths[0])
+        scalars, first = read_scalars_quietly(paths), Path(paths[0])
     path = _destination(Path(output or (first if first.is_dir() else first.parent)))
     sections = [build_section(study, metric_names) for study in _studies(scalars, config)]
     write_whole({path: _render(sections, title)}, "Choose another place with --output.")

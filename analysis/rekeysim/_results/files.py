@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rekeysim._errors import RekeysimError
 from rekeysim._results.lines import unreadable
+from rekeysim._sweep.record import uncompressed
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -17,6 +18,8 @@ _WRITTEN_BY = {
 
 def find_files(paths: Paths, suffix: str) -> list[Path]:
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    # macOS leaves a ._ file beside each copy, and Path.glob finds it.
+    given = [path for path in given if not (path.name.startswith("._") and path.is_file())]
     if not given:
         raise RekeysimError("no result files were given")
     files: dict[str, Path] = {}
@@ -28,14 +31,23 @@ def find_files(paths: Paths, suffix: str) -> list[Path]:
             raise RekeysimError(f"{path}: there are no {suffix} files in this folder. {_WRITTEN_BY[suffix]}")
         for file in found:
             files.setdefault(os.path.normpath(file.absolute()), file)
-    return list(files.values())
+    # `gzip -k` keeps the original.
+    return [file for name, file in files.items() if not (name.endswith(".gz") and name[:-3] in files)]
+
+
+def beside(path: Path, suffix: str) -> Path:
+    """The run's file with that suffix, whichever of the two is compressed."""
+    plain = uncompressed(path).with_suffix(suffix)
+    packed = plain.with_name(f"{plain.name}.gz")
+    return packed if packed.exists() and not plain.exists() else plain
 
 
 def _walk(folder: Path, suffix: str) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise unreadable(error.filename, error) from error
 
-    # Hidden entries are unfinished work, or the ._ files that macOS leaves beside copies.
+    ends = (suffix, f"{suffix}.gz")
+    # Hidden entries are unfinished work, or the ._ files of macOS.
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        yield from (Path(parent, name) for name in names if name.lower().endswith(suffix) and name[0] != ".")
+        yield from (Path(parent, name) for name in names if name.lower().endswith(ends) and name[0] != ".")

@@ -1,8 +1,9 @@
 """What all tidy frames share: the columns that describe a run, and the record in their attrs."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +29,8 @@ class Origin(str):
     attributes: Attributes
     #: The columns between ``name`` and ``repetition``, which tell the kinds of frame apart.
     fields: tuple[str, ...]
+    #: The scalar files that had changed since their sweep wrote them.
+    edited: Set[Path] = frozenset()
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

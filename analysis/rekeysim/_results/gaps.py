@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from rekeysim._results.files import beside
 from rekeysim._results.sca import Run
 from rekeysim._results.tokens import unquote
 from rekeysim._results.variables import Value, Variable, spell
@@ -13,15 +14,13 @@ from rekeysim._sweep.record import Record, read_record, slot
 
 Point = tuple[Value, ...]
 
-_EXAMPLES = 3
-
 
 def name_point(variables: Sequence[Variable], point: Iterable[Value]) -> str:
     return ", ".join(f"{v.name}={spell(x)}" for v, x in zip(variables, point, strict=True)) or "the one point"
 
 
-def examples(items: Iterable[str], total: int) -> str:
-    shown = list(itertools.islice(items, _EXAMPLES))
+def examples(items: Iterable[str], total: int, most: int = 3) -> str:
+    shown = list(itertools.islice(items, most))
     return "; ".join(shown) + (f"; and {total - len(shown)} more" if total > len(shown) else "")
 
 
@@ -51,7 +50,7 @@ def _planned_but_missing(
         for stem, run in record.runs.items():
             if left_out.isdisjoint(run.variables.items()):
                 plan[run.slot] = run
-                if run.slot not in present and (folder / f"{stem}.sca").exists():
+                if run.slot not in present and beside(folder / f"{stem}.sca", ".sca").exists():
                     present.add(run.slot)
     wanted = Counter(point for point, _ in plan)
     lacking = Counter(point for point, _ in plan.keys() - present)

@@ -1,11 +1,16 @@
 """The lines that scalar and vector files are made of, and the faults that both can have."""
 
+import gzip
 import sys
-from collections.abc import Iterable, Sequence
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from io import BufferedIOBase
 from pathlib import Path
 
 from rekeysim._errors import RekeysimError
 from rekeysim._results.tokens import parse_number, split_words
+from rekeysim._sweep.record import uncompressed
 
 HEADER_KEYWORDS = ("run", "itervar", "config", "param")
 NOT_UTF8 = "this is not UTF-8 text. Save the file as UTF-8."
@@ -25,6 +30,11 @@ _WORDS_AFTER_KEYWORD = {
     "vector": 4,
 }
 _CACHED_LINES = 200_000
+# The first bytes of gzip, bzip2, xz, Zstandard and zip.
+_COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"PK\x03\x04")
+
+#: The size and the CRC-32 of a file, were it saved as the engines save it: with LF and no byte-order mark.
+Checksum = tuple[int, int]
 
 # A line's keyword, its first two fields, its number and all its fields. Python unpacks a plain tuple
 # fastest. A malformed line has the keyword "fault", and the cause as its first field.
@@ -62,6 +72,22 @@ def parse_line(text: str) -> Line:
     return keyword, words[0], words[1] if expected > 1 else "", number, tuple(words)
 
 
+@contextmanager
+def opened(path: Path) -> Iterator[BufferedIOBase]:
+    try:
+        with path.open("rb") if uncompressed(path) == path else gzip.open(path) as file:
+            yield file
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise RekeysimError(f"{path}: cannot unpack it: {error}. Copy it again, or remove it.") from error
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
+def extend_checksum(data: bytes, before: Checksum = (0, 0)) -> Checksum:
+    plain = data.replace(b"\r\n", b"\n") if b"\r" in data else data
+    return before[0] + len(plain), zlib.crc32(plain, before[1])
+
+
 def fault(path: Path, line: int, message: str) -> RekeysimError:
     return RekeysimError(f"{path}:{line}: {message}")
 
@@ -77,6 +103,8 @@ def unreadable(path: Path | str, error: OSError) -> RekeysimError:
 def refuse_other_formats(path: Path, start: bytes) -> None:
     if start.startswith(b"SQLite format"):
         raise fault(path, 1, "this is an SQLite file. Convert it to text with opp_scavetool export.")
+    if start.startswith(_COMPRESSED):
+        raise fault(path, 1, "this file is compressed. Unpack it: only gzip is read, as .sca.gz or .vec.gz.")
     if start.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise fault(path, 1, NOT_UTF8)
 

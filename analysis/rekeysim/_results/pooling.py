@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rekeysim._errors import RekeysimError
 from rekeysim._results.sca import Run
-from rekeysim._sweep.record import read_record
+from rekeysim._sweep.record import read_record, uncompressed
 from rekeysim._sweep.store import model_of
 
 _SELECT = "Keep each sweep in a folder of its own (--result-dir), or name the files to read."
@@ -57,7 +57,7 @@ def _require_one_build(runs: Sequence[Run]) -> None:
     """A sweep records its build once a folder. Files from elsewhere have no record to contradict."""
     folders: dict[Path, dict[Path, Run]] = {}
     for run in runs:
-        file = run.path.resolve() if run.path.is_symlink() else run.path
+        file = uncompressed(run.path.resolve() if run.path.is_symlink() else run.path)
         folders.setdefault(file.parent, {}).setdefault(file, run)
     if len(folders) > 1:
         firsts = (next(iter(files.items())) for files in folders.values())

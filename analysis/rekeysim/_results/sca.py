@@ -1,5 +1,7 @@
 """The parser of OMNeT++ scalar files, versions 2 and 3."""
 
+import codecs
+import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -7,15 +9,18 @@ from pathlib import Path
 
 from rekeysim._results.lines import (
     NOT_UTF8,
+    Checksum,
     Line,
     LineCache,
+    extend_checksum,
     fault,
+    opened,
     read_version,
     refuse_other_formats,
     require_closed,
     truncated,
-    unreadable,
 )
+from rekeysim._sweep.record import uncompressed
 
 FORMAT_SCALAR = "resultFormat"
 NEWEST_FORMAT = 1
@@ -62,6 +67,8 @@ class Section:
     scalars: list[Scalar]
     lines: list[Line]
     first_line: int
+    #: Of the whole file.
+    checksum: Checksum
 
 
 def read_sections(paths: Iterable[Path]) -> Iterator[Section]:
@@ -71,15 +78,15 @@ def read_sections(paths: Iterable[Path]) -> Iterator[Section]:
         yield from _parse_file(path, cache)
 
 
-def _read_lines(path: Path) -> list[str]:
+def _read_lines(path: Path) -> tuple[list[str], Checksum]:
+    with opened(path) as file:
+        start = file.read(16)
+        refuse_other_formats(path, start)
+        if uncompressed(path).suffix.lower() == ".vec":
+            raise fault(path, 1, _VECTORS)
+        data = start.removeprefix(codecs.BOM_UTF8) + file.read()
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            refuse_other_formats(path, file.buffer.peek(16))  # type: ignore[attr-defined]
-            if path.suffix.lower() == ".vec":
-                raise fault(path, 1, _VECTORS)
-            text = file.read()
-    except OSError as error:
-        raise unreadable(path, error) from error
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8").read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         if error.reason == "unexpected end of data":
@@ -90,11 +97,12 @@ def _read_lines(path: Path) -> list[str]:
     lines = text.split("\n")
     if lines.pop().strip():
         raise truncated(path, len(lines) + 1, "its last line is not finished")
-    return lines
+    return lines, extend_checksum(data)
 
 
 def _parse_file(path: Path, cache: LineCache) -> list[Section]:
-    lines = list(map(cache.__getitem__, _read_lines(path)))
+    texts, checksum = _read_lines(path)
+    lines = list(map(cache.__getitem__, texts))
     version = read_version(path, enumerate(lines, 1))
     if not version:
         raise truncated(path, len(lines), "it holds no run")
@@ -105,7 +113,7 @@ def _parse_file(path: Path, cache: LineCache) -> list[Section]:
         run, scalars = parse_run(path, own[0][1], enumerate(own, start + 1))
         if version == "3":
             require_closed(path, end, (line[0] for line in reversed(own)))
-        sections.append(Section(run, scalars, own, start + 1))
+        sections.append(Section(run, scalars, own, start + 1, checksum))
     return sections
 
 

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from rekeysim._errors import RekeysimError
+from rekeysim._results.edits import edited_files, warn_of_edits
 from rekeysim._results.files import Paths, find_files
 from rekeysim._results.frames import Attributes, Layout, Origin, columns_around, sweep_order
 from rekeysim._results.sca import Section, read_sections
 
-__all__ = ["COLUMNS", "Origin", "Paths", "origin_of", "read_rows", "read_scalars"]
+__all__ = ["COLUMNS", "Origin", "Paths", "origin_of", "read_rows", "read_scalars", "read_scalars_quietly"]
 
 COLUMNS = columns_around(["value"])
 
@@ -24,8 +25,14 @@ def read_scalars(paths: Paths) -> pd.DataFrame:
     The result has one row a scalar and run, with the columns ``run``, ``config``, ``module``, ``name``,
     ``value``, ``repetition`` and one for each iteration variable. ``attrs["units"]`` maps variables
     to their units. A truncated or malformed file raises `RekeysimError`, with its name and line.
+    One that has changed since its sweep wrote it gives a `UserWarning`.
     """
     return read_rows(paths, {"value": float}, lambda section: section.scalars)
+
+
+def read_scalars_quietly(paths: Paths) -> pd.DataFrame:
+    """For a study, which has its own warning about edited files."""
+    return read_rows(paths, {"value": float}, lambda section: section.scalars, warn=False)
 
 
 def read_rows(
@@ -34,12 +41,15 @@ def read_rows(
     rows_of: Callable[[Section], Sequence[tuple[Any, ...]]],
     *,
     result_units: bool = False,
+    warn: bool = True,
 ) -> pd.DataFrame:
     """A row is a module, a name, a value for each of `fields`, and the result's attributes."""
     types = {"module": str, "name": str, **fields}
     attributes: Attributes = {}
     parts = []
+    checksums = {}
     for section in read_sections(find_files(paths, ".sca")):
+        checksums[section.run.path] = section.checksum
         rows = rows_of(section)
         for row in rows:
             attributes.setdefault(row[:2], row[-1])
@@ -53,7 +63,11 @@ def read_rows(
         name: pd.Series([cell for _, columns in parts for cell in columns[index]], dtype=kind)
         for index, (name, kind) in enumerate(types.items())
     }
-    return layout.frame(np.repeat(np.arange(len(parts)), [len(columns[0]) for _, columns in parts]), results)
+    frame = layout.frame(np.repeat(np.arange(len(parts)), [len(columns[0]) for _, columns in parts]), results)
+    frame.attrs["origin"].edited = edited = edited_files(checksums)
+    if warn:
+        warn_of_edits(edited, stacklevel=3)
+    return frame
 
 
 def origin_of(scalars: pd.DataFrame) -> Origin:

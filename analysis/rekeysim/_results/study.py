@@ -3,20 +3,23 @@
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
 from rekeysim._errors import RekeysimError
 from rekeysim._results import pooling
+from rekeysim._results.edits import edit_warnings
 from rekeysim._results.gaps import Point, missing_runs
 from rekeysim._results.sca import FORMAT_SCALAR, Run
-from rekeysim._results.scalars import COLUMNS, Origin, Paths, origin_of, read_scalars
+from rekeysim._results.scalars import COLUMNS, Origin, Paths, origin_of, read_scalars_quietly
 from rekeysim._results.variables import Value, Variable, spell, tabulate_variables
 
 Results = Paths | pd.DataFrame
 Where = Mapping[str, Value | Sequence[Value]]
 
 HEADLINE_METRICS = ("decipheredRatio", "outOfSyncRatio", "goodput", "dataBitsPerKeyBit")
+ALL_METRICS = "all"
 SUMMARY_COLUMNS = ("metric", "n", "mean", "ci_low", "ci_high")
 
 # Old versions of OMNeT++ repeat the iteration variables as scalars of these modules.
@@ -42,16 +45,20 @@ class Study:
     metrics: tuple[Metric, ...]
     #: Columns ``point`` and ``metric`` (positions in the above), ``run`` and ``value``.
     samples: pd.DataFrame
+    #: The files that have changed since their sweep wrote them. `warnings` names them too.
+    edited: tuple[Path, ...]
     warnings: tuple[str, ...]
 
     def variable(self, name: str) -> Variable:
         return _variable(self.variables, name)
 
     def find_metrics(self, names: Iterable[str]) -> list[Metric]:
-        """A bare scalar name stands for that scalar in every module that records it."""
+        """A bare scalar name stands for that scalar in every module that records it, and ``all`` for all."""
         found: list[Metric] = []
         for name in names:
             matches = [m for m in self.metrics if name in (m.scalar, f"{m.module}.{m.scalar}")]
+            if not matches and name == ALL_METRICS:
+                matches = list(self.metrics)
             if not matches:
                 raise _unknown("metric", name, [metric.name for metric in self.metrics])
             found += matches
@@ -64,7 +71,7 @@ class Study:
 
 
 def load_study(results: Results, config: str | None = None, where: Where | None = None) -> Study:
-    scalars = results if isinstance(results, pd.DataFrame) else read_scalars(results)
+    scalars = results if isinstance(results, pd.DataFrame) else read_scalars_quietly(results)
     origin = origin_of(scalars)
     if origin.fields != ("value",):
         raise RekeysimError("only scalars can be summarized. Give paths, or a frame from read_scalars.")
@@ -87,6 +94,7 @@ def load_study(results: Results, config: str | None = None, where: Where | None 
 
     sweep = [run for run in origin.runs.values() if run.config == runs[0].config]
     metrics, samples = _samples(scalars, origin, points)
+    edited = tuple(run.path for point in points.values() for run in point if run.path in origin.edited)
     return Study(
         config=runs[0].config,
         engine=runs[0].provenance.get("engine", ""),
@@ -94,7 +102,8 @@ def load_study(results: Results, config: str | None = None, where: Where | None 
         points=points,
         metrics=metrics,
         samples=samples,
-        warnings=tuple(missing_runs(variables, points, sweep)),
+        edited=edited,
+        warnings=(*edit_warnings(edited), *missing_runs(variables, points, sweep)),
     )
 
 

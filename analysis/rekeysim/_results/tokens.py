@@ -2,7 +2,8 @@
 
 import re
 
-_QUOTED = r'"(?:[^"\\]|\\.)*"'
+# Possessive, or the matcher would keep a way back for every character of a key log.
+_QUOTED = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _WORD = re.compile(rf'{_QUOTED}(?![^ \t])|[^ \t"][^ \t]*|"')
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|.)")
 _ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}

@@ -9,16 +9,14 @@ import codecs
 import io
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 import numpy.typing as npt
 
 from rekeysim._results import lines
-from rekeysim._results.lines import Line, fault, truncated
+from rekeysim._results.lines import Checksum, Line, extend_checksum, fault, opened, truncated
 from rekeysim._results.sca import Run, parse_run
 from rekeysim._results.tokens import parse_number
 
@@ -200,9 +198,10 @@ class _Scanner:
         self.recordings.append(Recording(run, self.vectors, self.spans, self.stamp))
 
 
-def scan(path: Path, wanted: Wanted) -> list[Recording]:
+def scan(path: Path, wanted: Wanted) -> tuple[list[Recording], Checksum]:
     """The runs of a file, if it is whole."""
-    with _opened(path) as file:
+    checksum = (0, 0)
+    with opened(path) as file:
         scanner = _Scanner(path, wanted)
         start = file.read(16)
         lines.refuse_other_formats(path, start)
@@ -211,6 +210,7 @@ def scan(path: Path, wanted: Wanted) -> list[Recording]:
         while data := file.read(BLOCK_BYTES):
             rest = file.readline(LONGEST_LINE)
             data += rest
+            checksum = extend_checksum(data, checksum)
             end = data.rfind(b"\n") + 1
             block = _Block(data[:end])
             scanner.take(block, offset, line)
@@ -223,7 +223,7 @@ def scan(path: Path, wanted: Wanted) -> list[Recording]:
             if data[end:].strip():
                 raise truncated(path, line, "its last line is not finished")
     scanner.end_run(line - 1)
-    return scanner.recordings
+    return scanner.recordings, checksum
 
 
 def read_samples(recording: Recording) -> Iterator[tuple[Integers, Floats, Floats]]:
@@ -232,12 +232,7 @@ def read_samples(recording: Recording) -> Iterator[tuple[Integers, Floats, Float
     numbers = np.array(list(recording.vectors), np.int64)
     order = np.argsort(numbers)
     layouts = np.array([vector.columns for vector in recording.vectors.values()])
-    for span in recording.spans if recording.vectors else ():
-        with _opened(path) as file:
-            file.seek(span.offset)
-            data = file.read(span.size)
-            if _stamp(path) != recording.stamp:
-                raise fault(path, span.first_line, "the file changed while it was read. Read it again.")
+    for span, data in _read_spans(recording):
         block = _Block(data)
         rows = np.flatnonzero(np.isin(block.ids, numbers))
         positions = order[np.searchsorted(numbers, block.ids[rows], sorter=order)]
@@ -248,6 +243,18 @@ def read_samples(recording: Recording) -> Iterator[tuple[Integers, Floats, Float
             times[own], values[own] = table[:, columns.index("T") + 1], table[:, columns.index("V") + 1]
         if len(rows):
             yield positions, times, values
+
+
+def _read_spans(recording: Recording) -> Iterator[tuple[Span, bytes]]:
+    """The file stays open, since a compressed one would be unpacked from its start for each span."""
+    path = recording.run.path
+    with opened(path) as file:
+        for span in recording.spans if recording.vectors else ():
+            file.seek(span.offset)
+            data = file.read(span.size)
+            if _stamp(path) != recording.stamp:
+                raise fault(path, span.first_line, "the file changed while it was read. Read it again.")
+            yield span, data
 
 
 def _numbers(block: _Block, rows: Integers, width: int, path: Path, first_line: int) -> Floats:
@@ -271,15 +278,6 @@ def _numbers(block: _Block, rows: Integers, width: int, path: Path, first_line: 
         except ValueError as error:
             raise fault(path, first_line + row, str(error)) from None
     return table
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[BinaryIO]:
-    try:
-        with path.open("rb") as file:
-            yield file
-    except OSError as error:
-        raise lines.unreadable(path, error) from error
 
 
 def _stamp(path: Path) -> tuple[int, int]:

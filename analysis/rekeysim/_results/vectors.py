@@ -11,6 +11,7 @@ import pandas as pd
 from rekeysim._config.entries import Fault
 from rekeysim._config.patterns import matches
 from rekeysim._errors import RekeysimError
+from rekeysim._results.edits import edited_files, warn_of_edits
 from rekeysim._results.files import Paths, find_files
 from rekeysim._results.frames import Layout, sweep_order
 from rekeysim._results.vec import Floats, read_samples, scan
@@ -32,7 +33,7 @@ def read_vectors(paths: Paths, *, module: Patterns = None, name: Patterns = None
     ``config``, ``module``, ``name``, ``time`` (in seconds), ``value``, ``repetition`` and one for each
     iteration variable. Text columns are categorical. ``attrs["units"]`` maps variables and vector names
     to their units. A truncated or malformed file, or a selection that matches no vector, raises
-    `RekeysimError`.
+    `RekeysimError`. A file that has changed since its sweep wrote it gives a `UserWarning`.
     """
     selection = _Selection(paths, module, name)
     pieces = [(np.empty(0, np.int32), np.empty(0), np.empty(0)), *selection.samples()]
@@ -59,11 +60,12 @@ class _Selection:
 
     def __init__(self, paths: Paths, module: Patterns, name: Patterns) -> None:
         modules, names = _Filter("module", module), _Filter("name", name)
-        self._recordings = [
-            recording
+        scans = {
+            path: scan(path, lambda module, name: modules[module] and names[name])
             for path in find_files(paths, ".vec")
-            for recording in scan(path, lambda module, name: modules[module] and names[name])
-        ]
+        }
+        warn_of_edits(edited_files({path: checksum for path, (_, checksum) in scans.items()}), stacklevel=3)
+        self._recordings = [recording for recordings, _ in scans.values() for recording in recordings]
         self._recordings.sort(key=lambda recording: sweep_order(recording.run))
         vectors = [vector for recording in self._recordings for vector in recording.vectors.values()]
         if not vectors:

@@ -1,7 +1,12 @@
-"""``.rekeysim/runs.json``: the experiment that a result folder holds, and the runs that were asked for."""
+"""What ``.rekeysim`` says of a result folder.
+
+``runs.json`` has the experiment and the runs that were asked for. ``done.jsonl`` has a line for each finished
+run, with the size and the CRC-32 of each of its files.
+"""
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,6 +67,27 @@ class Record:
 
 def record_file(directory: Path) -> Path:
     return directory / ".rekeysim" / "runs.json"
+
+
+def journal_file(directory: Path) -> Path:
+    return directory / ".rekeysim" / "done.jsonl"
+
+
+def read_journal(directory: Path) -> dict[str, dict[str, list[int]]]:
+    """The size and checksum of each file, by its stem and then its suffix."""
+    file = journal_file(directory)
+    journal = {}
+    for line in file.read_bytes().splitlines() if file.is_file() else ():
+        # A full disk or a power cut may have torn a line. Its run is not done.
+        with suppress(ValueError, TypeError, AttributeError):
+            stem, checksums = json.loads(line)
+            journal[stem] = {suffix: [size, crc] for suffix, (size, crc) in checksums.items()}
+    return journal
+
+
+def uncompressed(path: Path) -> Path:
+    """The name that a result file had before the user compressed it."""
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
 def read_record(directory: Path) -> Record | None:

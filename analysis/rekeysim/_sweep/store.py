@@ -18,38 +18,40 @@ from rekeysim._errors import RekeysimError
 from rekeysim._files import write_whole
 from rekeysim._sweep.driver import KEYS_FOLDER_SUFFIX, RESULT_SUFFIXES, SUFFIXES, Outcome
 from rekeysim._sweep.identity import changes, differences, planned, slot_of
-from rekeysim._sweep.record import Experiment, Record, Slot, read_record, record_file
+from rekeysim._sweep.record import (
+    Experiment,
+    Record,
+    Slot,
+    journal_file,
+    read_journal,
+    read_record,
+    record_file,
+    uncompressed,
+)
 
 _STAGING_PREFIX = "partial-"
 _STABLE_SEEDS = "with seed-set = ${repetition}, a sweep can grow and no run's seeds change"
 
 
 class Store:
-    """Next to the record, ``done.jsonl`` has a line for each finished run, with its files' checksums."""
-
     def __init__(self, directory: Path, experiment: Experiment) -> None:
         if directory.exists() and not directory.is_dir():
             raise RekeysimError(f"{directory} is a file. Choose a folder with --result-dir.")
         self.directory = directory
         self._experiment = experiment
         self._private = record_file(directory).parent
-        self._journal = self._private / "done.jsonl"
+        self._journal = journal_file(directory)
         self._load()
 
     def _load(self) -> None:
         self._record = read_record(self.directory)
         runs = self._record.runs if self._record else {}
-        journal = {}
-        for line in self._journal.read_bytes().splitlines() if self._journal.is_file() else ():
-            # A full disk or a power cut may have torn a line. Its run is not done.
-            with suppress(ValueError, TypeError):
-                stem, checksums = json.loads(line)
-                journal[stem] = checksums
+        journal = read_journal(self.directory)
         #: The scalar file of each run whose files are as the run left them.
         self.done: dict[Slot, Path] = {
             run.slot: self.directory / f"{stem}.sca"
             for stem, run in runs.items()
-            if stem in journal and journal[stem] == _checksums(self._files(stem))
+            if stem in journal and _are_intact(self._files(stem), journal[stem])
         }
 
     def _files(self, stem: str) -> list[tuple[str, Path]]:
@@ -58,9 +60,13 @@ class Store:
         files = ((suffix, self.directory / f"{stem}{suffix}") for suffix in present)
         return [(suffix, file) for suffix, file in files if file.is_file()]
 
+    def _results(self) -> list[Path]:
+        """A capture alone is no result: users save their own beside ours. Nor is a ._ file of macOS."""
+        ends = [f"{suffix}{packing}" for suffix in RESULT_SUFFIXES for packing in ("", ".gz")]
+        return [file for end in ends for file in self.directory.glob(f"[!.]*{end}")]
+
     def _stems(self) -> set[str]:
-        """A capture alone is no result: users save their own beside ours."""
-        return {file.stem for suffix in RESULT_SUFFIXES for file in self.directory.glob(f"*{suffix}")}
+        return {uncompressed(file).stem for file in self._results()}
 
     def conflicts(self, study: Study) -> list[str]:
         """Why the results here must not be mixed with this study's. Empty if they may."""
@@ -127,8 +133,7 @@ class Store:
         records = filter(Path.exists, (record_file(self.directory), self._journal))
         write_whole({target / self._private.name / file.name: file.read_bytes() for file in records})
         captures = [here / f"{stem}{end}" for stem in self._stems() for end in (".pcap", KEYS_FOLDER_SUFFIX)]
-        results = [file for suffix in (*RESULT_SUFFIXES, ".vci") for file in here.glob(f"*{suffix}")]
-        for file in [*filter(os.path.exists, captures), *results]:
+        for file in [*filter(os.path.exists, captures), *self._results(), *here.glob("*.vci")]:
             shutil.move(file, target)
         self._load()
         return target
@@ -178,11 +183,24 @@ class Store:
 
 
 def _checksums(files: Sequence[tuple[str, Path]]) -> dict[str, list[int]]:
+    return {suffix: [file.stat().st_size, 0 if suffix == ".pcap" else _crc(file)] for suffix, file in files}
+
+
+def _are_intact(files: Sequence[tuple[str, Path]], recorded: dict[str, list[int]]) -> bool:
     """Vector files and captures can be too large to read at every resumption, so their size has to do."""
-    return {
-        suffix: [file.stat().st_size, zlib.crc32(file.read_bytes()) if suffix not in (".vec", ".pcap") else 0]
+    return recorded.keys() == dict(files).keys() and all(
+        recorded[suffix][0] == file.stat().st_size
+        and (suffix in (".vec", ".pcap") or recorded[suffix][1] == _crc(file))
         for suffix, file in files
-    }
+    )
+
+
+def _crc(file: Path) -> int:
+    crc = 0
+    with file.open("rb", buffering=0) as stream:
+        while block := stream.read(1 << 16):
+            crc = zlib.crc32(block, crc)
+    return crc
 
 
 def _new_folder(parent: Path, name: str) -> Path:
