@@ -25,6 +25,15 @@ def add_metric_argument(parser: argparse.ArgumentParser, purpose: str) -> None:
     parser.add_argument("--metric", nargs="+", action="extend", default=[], metavar="NAME", help=purpose)
 
 
+def add_interval_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--interval",
+        choices=("t", "bootstrap"),
+        default="t",
+        help="Student's t (the default), or a bootstrap, which covers better where runs are skewed",
+    )
+
+
 def add_figure_arguments(parser: argparse.ArgumentParser) -> None:
     add_result_arguments(parser)
     parser.add_argument(

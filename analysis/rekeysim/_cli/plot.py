@@ -3,7 +3,13 @@
 import argparse
 import sys
 
-from rekeysim._cli._figure import add_figure_arguments, add_metric_argument, conditions, output_folder
+from rekeysim._cli._figure import (
+    add_figure_arguments,
+    add_interval_argument,
+    add_metric_argument,
+    conditions,
+    output_folder,
+)
 from rekeysim._cli._overhead import low_overhead
 
 
@@ -12,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_metric_argument(
         parser, "draw one figure for each (default: the headline metrics; for TableIII, Figures 7 to 10)"
     )
+    add_interval_argument(parser)
     parser.add_argument(
         "--kind",
         choices=("line", "bar", "heatmap"),
@@ -42,7 +49,7 @@ def execute(args: argparse.Namespace) -> int:
     from rekeysim._results.study import load_study
 
     where = conditions(args)
-    study = load_study(args.paths, args.config, where)
+    study = load_study(args.paths, args.config, where, args.interval)
     layout = {name: getattr(args, name) for name in ("kind", "x", "y", "hue", "row", "col", "against", "log")}
     if args.no_formula:
         layout["formula"] = False
@@ -52,10 +59,12 @@ def execute(args: argparse.Namespace) -> int:
         charts = default_charts(study, args.width)
 
     folder = output_folder(args)
-    write_charts(charts.by_name, folder, lambda path: print(path, flush=True))
+    ending = "" if args.interval == "t" else f"-{args.interval}"
+    named = {name + ending: chart for name, chart in charts.by_name.items()}
+    write_charts(named, folder, lambda path: print(path, flush=True))
     for warning in charts.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     for name in charts.left_out:
-        if (stale := folder / f"{name}.png").exists():
+        if (stale := folder / f"{name}{ending}.png").exists():
             print(f"warning: {stale} and its PDF and CSV are from earlier results", file=sys.stderr)
     return 0

@@ -1,5 +1,6 @@
 """Compares two result folders."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -68,6 +69,12 @@ def compare(
         *(f"new results: {warning}" for warning in after.warnings),
         *judgement.notes,
     )
+
+    # Two ratios cannot differ by more than 1.
+    spans = {one.name: one.kind.most - one.kind.least for one, two in shared.items() if one.kind == two.kind}
+    span = judgement.table["metric"].map(spans).fillna(math.inf)
+    for end in ("ci_low", "ci_high"):
+        judgement.table[end] = judgement.table[end].clip(-span, span)
 
     units = {metric.name: metric.unit for metric in shared if metric.unit}
     paragraphs = [

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from rekeysim._results.study import HEADLINE_METRICS
+from rekeysim._results.study import HEADLINE_METRICS, MAIN_METRICS
 from rekeysim._results.variables import spell_unit, with_unit
 
 
@@ -51,7 +51,7 @@ def could_have_missed(table: pd.DataFrame, units: Mapping[str, str]) -> list[str
     """The sensitivity of the tests that found nothing, for the headline metrics if there are any."""
     quiet = table[~table["changed"] & (table["detectable"] > 0)]
     names: Iterable[str] = quiet["metric"].unique()
-    shown = [name for name in names if name in HEADLINE_METRICS] or list(names)[: len(HEADLINE_METRICS)]
+    shown = [name for name in names if name in HEADLINE_METRICS] or list(names)[: len(MAIN_METRICS)]
     lines = ["Changes below these sizes could have been missed (80% power; median point, worst point):"]
     for name in shown:
         sizes = quiet.loc[quiet["metric"] == name, "detectable"]

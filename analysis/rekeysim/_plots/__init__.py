@@ -10,6 +10,7 @@ from rekeysim._plots.history import draw_timeline
 from rekeysim._plots.sets import one_metric
 from rekeysim._plots.style import inches
 from rekeysim._plots.trace import load_trace
+from rekeysim._results.intervals import Interval
 from rekeysim._results.study import Results, Where, load_study
 from rekeysim._results.summary import summarize_study
 
@@ -32,6 +33,7 @@ def plot(
     width: float | str | None = None,
     where: Where | None = None,
     config: str | None = None,
+    interval: Interval = "t",
 ) -> Figure:
     """Draw a metric's mean and 95% confidence interval against the iteration variable `x`.
 
@@ -47,12 +49,12 @@ def plot(
 
     `width` is ``"column"`` (3.5 in), ``"page"`` (7.16 in), a number of inches or a length such as ``"85mm"``.
     `where` keeps the runs with the given values, as in ``{"installedSas": 5, "dataRate": [1, 1.5]}``.
-    `config` chooses among several configs.
+    `config` chooses among several configs. `interval` is that of `summarize`.
 
     The figure is not registered with pyplot: save it with ``savefig``, or leave it as a cell's result.
     Warnings and errors are those of `summarize`.
     """
-    study = load_study(results, config, where)
+    study = load_study(results, config, where, interval)
     drawn = one_metric(study, metric)
     other = one_metric(study, against) if against else None
     summary = summarize_study(study, list(dict.fromkeys([drawn, other or drawn])))

@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 from rekeysim._errors import RekeysimError
 from rekeysim._formula.recorded import formula_at_points
 from rekeysim._plots.style import COLUMN_WIDTH, PAGE_WIDTH, inches
+from rekeysim._results.intervals import Interval
+from rekeysim._results.kinds import Unseen
 from rekeysim._results.study import Metric
-from rekeysim._results.summary import Summary
+from rekeysim._results.summary import UNSEEN, Summary
 from rekeysim._results.variables import Value, Variable
 
 Kind = Literal["line", "bar", "heatmap"]
@@ -38,9 +40,12 @@ class Cells:
 
     #: NaN wherever there is nothing to draw.
     mean: NDArray[np.float64]
-    half_width: NDArray[np.float64]
+    #: How far the interval reaches below the mean, and then how far above it.
+    whiskers: NDArray[np.float64]
     #: Why there is nothing to draw, by row and column.
     gaps: dict[tuple[int, int], str]
+    #: The events that were not seen, which have no whiskers.
+    unseen: dict[tuple[int, int], Unseen]
     #: The out-of-sync formula, if the chart has it. NaN where it does not apply.
     formula: NDArray[np.float64] | None = None
 
@@ -68,6 +73,7 @@ class Chart:
     against: "Chart | None" = None
     #: For a figure with a layout of its own, in place of the one that the other fields describe.
     drawn_by: Callable[[], Figure] | None = None
+    interval: Interval = "t"
 
     @property
     def numbers(self) -> pd.DataFrame:
@@ -83,21 +89,42 @@ class Chart:
             for axis in (self.hue, self.x)
         )
         height, length = (len(axis.values) if axis else 1 for axis in (self.hue, self.x))
-        mean, half_width, formula = np.full((3, height, length), np.nan)
+        mean, formula = np.full((2, height, length), np.nan)
+        reach = np.full((2, height, length), np.nan)
         mean[down, across] = rows["mean"] / divisor
-        half_width[down, across] = (rows["ci_high"] - rows["mean"]) / divisor
-        measured = set(zip(down, across, strict=True))
+        reach[:, down, across] = whiskers(rows) / divisor
+        measured = dict(zip(zip(down, across, strict=True), rows[UNSEEN], strict=True))
+        unseen = {place: event for place, event in measured.items() if event}
         shown = np.isfinite(mean) & (mean > 0 if self.log else True)
         gaps = {
             place: f"{mean[place]:g}".replace("nan", "NaN") if place in measured else "no runs"
             for place in itertools.product(range(height), range(length))
             if not shown[place]
         }
+        gaps |= {place: event.mark for place, event in unseen.items() if place in gaps}
         if FORMULA not in rows:
-            return Cells(np.where(shown, mean, np.nan), half_width, gaps)
+            return Cells(np.where(shown, mean, np.nan), reach, gaps, unseen)
         formula[down, across] = rows[FORMULA] / divisor
         formula[formula <= 0 if self.log else False] = np.nan
-        return Cells(np.where(shown, mean, np.nan), half_width, gaps, formula)
+        return Cells(np.where(shown, mean, np.nan), reach, gaps, unseen, formula)
+
+
+def whiskers(rows: pd.DataFrame) -> NDArray[np.float64]:
+    """For ``errorbar``. The bound on an event that was not seen would dwarf all else, so it is not drawn."""
+    reach = np.array([rows["mean"] - rows["ci_low"], rows["ci_high"] - rows["mean"]])
+    return np.where(rows[UNSEEN].isna(), reach, np.nan)
+
+
+def unseen_captions(rows: pd.DataFrame) -> list[str]:
+    """What the points without whiskers stand for, such as ``None in 1,200 packets or more``."""
+    alike: dict[tuple[str, str], list[Unseen]] = {}
+    for event in rows[UNSEEN].dropna():
+        alike.setdefault((event.claim, event.noun), []).append(event)
+    captions = []
+    for events in alike.values():
+        fewest = min(events, key=lambda event: event.count)
+        captions.append(fewest.words + " or more" * any(event.count > fewest.count for event in events))
+    return captions
 
 
 def plan_chart(
@@ -170,6 +197,7 @@ def plan_chart(
     table = table.reset_index(drop=True)
     log = kind == "line" and _suits_logarithm(metric, table) if log is None else log
     chart = Chart(study.config, metric, table, across, series, facets, constants, kind, grid, size, log)
+    chart = replace(chart, interval=study.interval)
     if against is None:
         return chart
     other = rows[rows["metric"] == against.name].reset_index(drop=True)

@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from rekeysim._config.expressions import evaluate_constant
-from rekeysim._plots.chart import MAX_SERIES, Chart
+from rekeysim._plots.chart import MAX_SERIES, Chart, unseen_captions, whiskers
 from rekeysim._plots.style import (
     COLOURS,
     FONT_SIZE,
@@ -251,7 +251,10 @@ def _draw_panel(axes: Axes, contest: _Contest, panel: _Panel) -> bool:
     recovered = panel.rows(contest.table, "recovered").set_index(["protocol", "link"])["mean"]
     rows = panel.rows(contest.table)
     shown = np.isfinite(rows["mean"]) & ((rows["mean"] > 0) | (not panel.axis.log))
-    points = {(row["protocol"], row["link"]): row for row in rows.assign(shown=shown).to_dict("records")}
+    points = {
+        (row["protocol"], row["link"]): row
+        for row in rows.assign(shown=shown, reach=list(whiskers(rows).T)).to_dict("records")
+    }
     for (index, link), (band, protocol) in product(enumerate(links.values), enumerate(protocols.values)):
         y = band + 0.8 * ((index + 0.5) / len(links.values) - 0.5)
         row = points.get((protocol, link))
@@ -260,8 +263,8 @@ def _draw_panel(axes: Axes, contest: _Contest, panel: _Panel) -> bool:
             style: dict[str, Any] = {"fontsize": SMALL_FONT_SIZE, "color": COLOURS[index], "va": "center"}
             axes.text(0.03, y, reason, transform=axes.get_yaxis_transform(), **style)
             continue
-        mean, half_width = panel.axis.factor * row["mean"], panel.axis.factor * (row["ci_high"] - row["mean"])
-        axes.errorbar(mean, y, xerr=half_width, elinewidth=0.9, **_dot(index))
+        mean = panel.axis.factor * row["mean"]
+        axes.errorbar(mean, y, xerr=panel.axis.factor * row["reach"][:, None], elinewidth=0.9, **_dot(index))
         if recovered.get((protocol, link), 1) < 1:
             arrow = {"arrowstyle": "<-", "color": COLOURS[index], "linewidth": 0.8}
             axes.annotate("", (mean, y), (14, 0), textcoords="offset points", arrowprops=arrow)
@@ -289,6 +292,8 @@ def _add_legend(
 ) -> None:
     counts = contest.table.loc[contest.table["n"] > 0, "n"]
     shown = with_sample_size(f"Mean and {CONFIDENCE:.0%} confidence interval", list(counts) or [0])
+    drawn = contest.table[~contest.table["metric"].isin(["recovered", "keyBitsConsumed"])]
+    note += "".join(f"; no interval: {caption}" for caption in unseen_captions(drawn))
     letters = int(contest.width * LETTERS_PER_INCH * 1.2)
     add_legend(
         figure, list(handles), [_label(x) for x in series.values], letters, plain(shown + note, letters)
@@ -319,8 +324,8 @@ def _draw_frontier(contest: _Contest) -> Figure:
             axes.errorbar(
                 np.full(len(x), beyond) if protocol in keyless else x["mean"],
                 y["mean"] / 1e6,
-                xerr=x["ci_high"] - x["mean"],
-                yerr=(y["ci_high"] - y["mean"]) / 1e6,
+                xerr=whiskers(x),
+                yerr=whiskers(y) / 1e6,
                 elinewidth=0.6,
                 **_curve(index),
             )

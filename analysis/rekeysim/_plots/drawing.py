@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from rekeysim._plots.chart import FORMULA, Cells, Chart
+from rekeysim._plots.chart import FORMULA, Cells, Chart, unseen_captions
 from rekeysim._plots.heatmap import draw_heatmaps, write_in_cells
 from rekeysim._plots.scales import XScale, x_scale, y_scale
 from rekeysim._plots.series import draw_series, legend_handle
@@ -70,7 +70,8 @@ def draw(chart: Chart) -> Figure:
             axes.set_title("\n".join(plain(name, panel_letters) for name in names), fontsize=FONT_SIZE)
 
     _set_logarithmic_axes(chart, panels)
-    shown = f"mean {'± half the' if y else 'and'} {CONFIDENCE:.0%} confidence interval"
+    method = "confidence" if chart.interval == "t" else chart.interval
+    shown = f"mean {'± half the' if y else 'and'} {CONFIDENCE:.0%} {method} interval"
     title = figure.suptitle(_title(chart, panels.values(), shown, letters), fontsize=FONT_SIZE)
     lines = len(title.get_text().splitlines())
     lines += rows * max(len(axes.get_title().splitlines()) for axes in panels)
@@ -116,6 +117,11 @@ def _title(chart: Chart, panels: Collection[Cells], shown: str, letters: int) ->
         f"{chart.config}: {constants}" if constants else chart.config,
         with_sample_size(shown, list(chart.numbers["n"])),
     ]
+    if captions := unseen_captions(chart.numbers):
+        is_filled = chart.kind == "line" and any(
+            c.unseen.keys() - c.gaps.keys() or chart.against for c in panels
+        )
+        lines.append(f"{'filled, with no' if is_filled else 'no'} interval: {'; '.join(captions)}")
     if FORMULA in chart.table:
         lines.append("crosses: the formula for UDP control")
     if chart.against and chart.x:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -60,8 +61,12 @@ def write_in_cells(figure: Figure, panels: Mapping[Axes, Cells]) -> bool:
                 text.set(text=reason, bbox={"facecolor": "white", "linewidth": 0, "pad": 1})
                 reasons.append(text)
             else:
-                words = estimate(cells.mean[row, column], cells.half_width[row, column])
-                text.set(text=words.replace(" ± ", "\n± "), color="white" if dark[row, column] else "black")
+                mean, (below, above) = cells.mean[row, column], cells.whiskers[:, row, column]
+                unseen = cells.unseen.get((row, column))
+                words = unseen.mark if unseen else estimate(mean, mean - below, mean + above)
+                text.set(
+                    text=re.sub(" (?=[±(])", "\n", words), color="white" if dark[row, column] else "black"
+                )
                 numbers.append(text)
     _keep_if_fitting(reasons, width, height)
     return _keep_if_fitting(numbers, width, height)

@@ -1,5 +1,6 @@
 """Lines and bars. Markers, dashes and hatches tell the series apart in grey print too."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -27,24 +28,35 @@ def draw_series(axes: Axes, chart: Chart, cells: Cells, scale: XScale) -> None:
     count = len(cells.mean)
     step = 0.8 / count if chart.kind == "bar" else 0.5 / count if scale.categorical else 0
     places = np.array(scale.positions) + (np.arange(count)[:, None] - (count - 1) / 2) * step
-    for index, (x, mean, half_width) in enumerate(zip(places, cells.mean, cells.half_width, strict=True)):
+    for index, (x, mean) in enumerate(zip(places, cells.mean, strict=True)):
+        reach = cells.whiskers[:, index]
         label = spell(chart.hue.values[index]) if chart.hue else None
         if chart.kind == "bar":
             whiskers = {"elinewidth": 0.8, "capthick": 0.8, "capsize": 2 if places.size <= 24 else 0}
-            axes.bar(x, mean, step, yerr=half_width, error_kw=whiskers, label=label, **_bar_style(index))
+            axes.bar(x, mean, step, yerr=reach, error_kw=whiskers, label=label, **_bar_style(index))
         else:
             # A point without a value stays NaN, which breaks the line there.
             style = line_style(index, scale)
-            axes.errorbar(x, mean, yerr=half_width, elinewidth=0.8, capsize=2, label=label, **style)
+            axes.errorbar(x, mean, yerr=reach, elinewidth=0.8, capsize=2, label=label, **style)
+            fill_unseen(axes, x, mean, index, cells.unseen)
     if cells.formula is not None:
         _draw_formula(axes, places, cells.formula, joined=not scale.categorical)
     notes = dict(cells.gaps)
     if chart.kind == "bar":
         # The axis hides a bar of no height.
         notes |= dict.fromkeys(map(tuple, np.argwhere(cells.mean == 0)), "0")
+        notes |= {place: event.mark for place, event in cells.unseen.items() if event.mark.isalpha()}
     _name_gaps(axes, [(places[place], place[0], note) for place, note in notes.items()])
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.grid(axis="y" if chart.kind == "bar" else "both", color="0.9", linewidth=0.5)
+
+
+def fill_unseen(
+    axes: Axes, x: NDArray[np.float64], y: NDArray[np.float64], index: int, places: Iterable[tuple[int, int]]
+) -> None:
+    """A hollow marker without whiskers would pass for an exact value."""
+    if own := [column for row, column in places if row == index]:
+        axes.plot(x[own], y[own], MARKERS[index], color=COLOURS[index], markersize=4, gid="unseen")
 
 
 def _draw_formula(axes: Axes, places: NDArray[np.float64], values: NDArray[np.float64], joined: bool) -> None:

@@ -1,6 +1,7 @@
 """One metric against another: a curve for each series, with a point for each value of `x`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +11,7 @@ from matplotlib.transforms import Bbox
 
 from rekeysim._plots.chart import Cells, Chart
 from rekeysim._plots.scales import XScale
-from rekeysim._plots.series import line_style
+from rekeysim._plots.series import fill_unseen, line_style
 from rekeysim._plots.style import SMALL_FONT_SIZE, plain, style_axes
 from rekeysim._results.variables import spell
 
@@ -25,13 +26,14 @@ def draw_tradeoff(axes: Axes, chart: Chart, cells: Cells, against: Cells, scale:
         axes.errorbar(
             x,
             y,
-            xerr=against.half_width[index],
-            yerr=cells.half_width[index],
+            xerr=against.whiskers[:, index],
+            yerr=cells.whiskers[:, index],
             elinewidth=0.8,
             capsize=2,
             label=spell(chart.hue.values[index]) if chart.hue else None,
             **line_style(index, scale),
         )
+        fill_unseen(axes, x, y, index, against.unseen | cells.unseen)
         for place in np.flatnonzero(np.isfinite(x) & np.isfinite(y)) if labels else ():
             axes.annotate(
                 labels[place],
@@ -46,7 +48,7 @@ def draw_tradeoff(axes: Axes, chart: Chart, cells: Cells, against: Cells, scale:
     axes.ticklabel_format(useOffset=False)
     axes.grid(color="0.9", linewidth=0.5)
     style_axes(axes)
-    return Cells(cells.mean, cells.half_width, against.gaps | cells.gaps)
+    return replace(cells, gaps=against.gaps | cells.gaps)
 
 
 def untangle_labels(figure: Figure, panels: Iterable[Axes]) -> None:

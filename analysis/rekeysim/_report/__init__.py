@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rekeysim._report.page import write_report
+from rekeysim._results.intervals import Interval
 from rekeysim._results.study import Results
 
 __all__ = ["report"]
@@ -18,18 +19,19 @@ def report(
     metrics: str | Iterable[str] | None = None,
     config: str | None = None,
     title: str | None = None,
+    interval: Interval = "t",
 ) -> Path:
     """Write one HTML page with the figures, tables, warnings and provenance of `results`. Return its path.
 
     `results` is what `read_scalars` takes, or rows of what it returns. Each config and engine gets a section,
     unless `config` chooses one. `output` is the page, or a folder for it; by default the page is
     ``report.html`` beside the results. `metrics` are drawn and tabulated first, in place of the headline
-    metrics. The page needs no network and no other file.
+    metrics. `interval` is that of `summarize`. The page needs no network and no other file.
 
     Each warning on the page is also a `UserWarning`. Errors are those of `summarize`.
     """
     names = [metrics] if isinstance(metrics, str) else list(metrics or ())
-    path, notes = write_report(results, output, names, config, title)
+    path, notes = write_report(results, output, names, config, title, interval)
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return path

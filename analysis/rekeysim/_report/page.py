@@ -11,9 +11,9 @@ import pandas as pd
 from rekeysim._errors import RekeysimError
 from rekeysim._files import write_whole
 from rekeysim._report.section import Section, build_section
+from rekeysim._results.intervals import Interval
 from rekeysim._results.scalars import origin_of, read_scalars_quietly
 from rekeysim._results.study import Results, Study, load_study
-from rekeysim._results.summary import CONFIDENCE
 from rekeysim._version import __version__
 
 _DEFAULT_NAME = "report.html"
@@ -25,6 +25,7 @@ def write_report(
     metric_names: Sequence[str],
     config: str | None,
     title: str | None,
+    interval: Interval,
 ) -> tuple[Path, list[str]]:
     """The page's path, and its warnings."""
     if isinstance(results, pd.DataFrame):
@@ -33,13 +34,13 @@ def write_report(
         paths = [results] if isinstance(results, str | os.PathLike) else list(results)
         scalars, first = read_scalars_quietly(paths), Path(paths[0])
     path = _destination(Path(output or (first if first.is_dir() else first.parent)))
-    sections = [build_section(study, metric_names) for study in _studies(scalars, config)]
+    sections = [build_section(study, metric_names) for study in _studies(scalars, config, interval)]
     write_whole({path: _render(sections, title)}, "Choose another place with --output.")
     several = len(sections) > 1
     return path, [f"{s.name}: {note}" if several else note for s in sections for note in s.warnings]
 
 
-def _studies(scalars: pd.DataFrame, config: str | None) -> Iterator[Study]:
+def _studies(scalars: pd.DataFrame, config: str | None, interval: Interval) -> Iterator[Study]:
     """One for each config and engine, since the two engines' folders lie side by side in ``results``."""
     runs = origin_of(scalars).runs
     groups: dict[tuple[str, str], list[str]] = {}
@@ -47,10 +48,10 @@ def _studies(scalars: pd.DataFrame, config: str | None) -> Iterator[Study]:
         if config in (None, run.config):
             groups.setdefault((run.config, run.provenance.get("engine", "")), []).append(run.id)
     if len(groups) < 2:
-        yield load_study(scalars, config)
+        yield load_study(scalars, config, interval=interval)
         return
     for key in sorted(groups):
-        yield load_study(scalars[scalars["run"].isin(groups[key])])
+        yield load_study(scalars[scalars["run"].isin(groups[key])], interval=interval)
 
 
 def _destination(path: Path) -> Path:
@@ -74,6 +75,5 @@ def _render(sections: Sequence[Section], title: str | None) -> str:
     return templates.get_template("page.html").render(
         title=title or (f"{sections[0].config}: results" if len(sections) == 1 else "Simulation results"),
         sections=sections,
-        confidence=f"{CONFIDENCE:.0%}",
         version=__version__,
     )

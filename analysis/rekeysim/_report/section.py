@@ -13,8 +13,8 @@ from rekeysim._plots.drawing import draw
 from rekeysim._plots.sets import ChartSet, chosen_charts, default_charts
 from rekeysim._report.provenance import Recipe, facts, recipe
 from rekeysim._results.study import Metric, Study
-from rekeysim._results.summary import Summary, summarize_study
-from rekeysim._results.tables import estimate, to_csv
+from rekeysim._results.summary import SKEWED, Summary, summarize_study
+from rekeysim._results.tables import estimates, meaning, to_csv
 from rekeysim._results.variables import spell, with_unit
 
 _MAX_FIGURES = 12
@@ -49,6 +49,8 @@ class Section:
     points: int
     warnings: Sequence[str]
     pictures: Sequence[Picture]
+    #: What follows "mean ±" in the tables.
+    meaning: str
     tables: Sequence[Table]
     further_metrics: int
     further_tables: Sequence[Table]
@@ -68,6 +70,8 @@ def build_section(study: Study, metric_names: Sequence[str]) -> Section:
     # The leading metrics come first, so that they are the ones that warnings name.
     summary = summarize_study(study, [*leading, *further])
     charts = _charts(study, leading, is_choice=bool(metric_names))
+    # The summary has every metric, so its warning about skew covers that of the figures.
+    about_figures = [warning for warning in charts.warnings if not warning.startswith(SKEWED)]
     fits = len(further) * len(study.points) <= _MAX_FURTHER_CELLS
     return Section(
         config=study.config,
@@ -75,8 +79,9 @@ def build_section(study: Study, metric_names: Sequence[str]) -> Section:
         description=runs[0].settings.get("description", ""),
         runs=len(runs),
         points=len(study.points),
-        warnings=list(dict.fromkeys([*summary.warnings, *notes, *charts.warnings])),
+        warnings=list(dict.fromkeys([*summary.warnings, *notes, *about_figures])),
         pictures=[_picture(name, chart) for name, chart in charts.by_name.items()],
+        meaning=meaning(study.interval),
         tables=_tables(summary, leading),
         further_metrics=len(further),
         further_tables=_tables(summary, further) if fits else [],
@@ -134,9 +139,7 @@ def _tables(summary: Summary, metrics: Sequence[Metric]) -> list[Table]:
     cells = {}
     for metric in metrics:
         rows = summary.table.iloc[summary.metrics.index(metric) :: len(summary.metrics)]
-        numbers = zip(rows["n"], rows["mean"], rows["ci_high"], strict=True)
-        label = with_unit(metric.name, metric.unit)
-        cells[label] = [(n, estimate(mean, high - mean)) for n, mean, high in numbers]
+        cells[with_unit(metric.name, metric.unit)] = list(zip(rows["n"], estimates(rows), strict=True))
     if cells and len(study.points) == 1:
         listed = [([label], [str(n), text]) for label, [(n, text)] in cells.items()]
         return [Table(["metric"], ["n", "mean"], listed)]

@@ -11,6 +11,8 @@ from rekeysim._errors import RekeysimError
 from rekeysim._results import pooling
 from rekeysim._results.edits import edit_warnings
 from rekeysim._results.gaps import Point, missing_runs
+from rekeysim._results.intervals import METHODS, Interval
+from rekeysim._results.kinds import UNKNOWN, Kind, kind_of
 from rekeysim._results.sca import FORMAT_SCALAR, Run
 from rekeysim._results.scalars import COLUMNS, Origin, Paths, origin_of, read_scalars_quietly
 from rekeysim._results.variables import Value, Variable, spell, tabulate_variables
@@ -18,7 +20,9 @@ from rekeysim._results.variables import Value, Variable, spell, tabulate_variabl
 Results = Paths | pd.DataFrame
 Where = Mapping[str, Value | Sequence[Value]]
 
-HEADLINE_METRICS = ("decipheredRatio", "outOfSyncRatio", "goodput", "dataBitsPerKeyBit")
+#: As many as fit side by side in a table. A LaTeX table has these alone.
+MAIN_METRICS = ("decipheredRatio", "outOfSyncRatio", "goodput", "dataBitsPerKeyBit")
+HEADLINE_METRICS = (*MAIN_METRICS, "rekeyingLossRatio", "dataPerKeyMax", "latencyMedian", "latencyP99")
 ALL_METRICS = "all"
 SUMMARY_COLUMNS = ("metric", "n", "mean", "ci_low", "ci_high")
 
@@ -34,6 +38,7 @@ class Metric:
     scalar: str
     title: str
     unit: str
+    kind: Kind = UNKNOWN
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +53,8 @@ class Study:
     #: The files that have changed since their sweep wrote them. `warnings` names them too.
     edited: tuple[Path, ...]
     warnings: tuple[str, ...]
+    #: How its summaries and figures get their intervals.
+    interval: Interval
 
     def variable(self, name: str) -> Variable:
         return _variable(self.variables, name)
@@ -64,13 +71,17 @@ class Study:
             found += matches
         return list(dict.fromkeys(found))
 
-    def headline_metrics(self) -> list[Metric]:
+    def headline_metrics(self, names: Sequence[str] = HEADLINE_METRICS) -> list[Metric]:
         """The headline metrics, or all for a model that records none of them."""
         recorded = {metric.scalar for metric in self.metrics}
-        return self.find_metrics(name for name in HEADLINE_METRICS if name in recorded) or list(self.metrics)
+        return self.find_metrics(name for name in names if name in recorded) or list(self.metrics)
 
 
-def load_study(results: Results, config: str | None = None, where: Where | None = None) -> Study:
+def load_study(
+    results: Results, config: str | None = None, where: Where | None = None, interval: Interval = "t"
+) -> Study:
+    if interval not in METHODS:
+        raise RekeysimError(f"there is no interval {interval!r}. Choose from: {', '.join(METHODS)}.")
     scalars = results if isinstance(results, pd.DataFrame) else read_scalars_quietly(results)
     origin = origin_of(scalars)
     if origin.fields != ("value",):
@@ -103,6 +114,7 @@ def load_study(results: Results, config: str | None = None, where: Where | None 
         metrics=metrics,
         samples=samples,
         edited=edited,
+        interval=interval,
         warnings=(*edit_warnings(edited), *missing_runs(variables, points, sweep)),
     )
 
@@ -155,11 +167,6 @@ def _samples(
     keys = list(zip(rows["module"].tolist(), rows["name"].tolist(), strict=True))
     position = {key: index for index, key in enumerate(dict.fromkeys(keys))}
     modules_recording = pd.Series([name for _, name in position]).value_counts().to_dict()
-    metrics = []
-    for module, name in position:
-        attributes = origin.attributes.get((module, name), {})
-        label = name if modules_recording[name] == 1 else f"{module}.{name}"
-        metrics.append(Metric(label, module, name, attributes.get("title", ""), attributes.get("unit", "")))
     samples = pd.DataFrame(
         {
             "point": rows["run"].map(point_of).to_numpy(dtype=int),
@@ -168,6 +175,17 @@ def _samples(
             "value": rows["value"].to_numpy(dtype=float),
         }
     )
+    extremes = samples.groupby("metric")["value"].agg(["min", "max"]).to_numpy().tolist()
+    metrics = []
+    for (module, name), (least, most) in zip(position, extremes, strict=True):
+        attributes = origin.attributes.get((module, name), {})
+        label = name if modules_recording[name] == 1 else f"{module}.{name}"
+        kind = kind_of(name, origin.attributes.get((module, FORMAT_SCALAR), {}))
+        # The user may have turned a frame's ratios into percentages.
+        kind = UNKNOWN if least < kind.least or most > kind.most else kind
+        metrics.append(
+            Metric(label, module, name, attributes.get("title", ""), attributes.get("unit", ""), kind)
+        )
     return tuple(metrics), samples
 
 

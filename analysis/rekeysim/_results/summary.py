@@ -1,18 +1,28 @@
-"""Means and Student's t intervals over the runs of each parameter point."""
+"""Means and their intervals over the runs of each parameter point."""
 
+import json
+import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from rekeysim._errors import RekeysimError
+from rekeysim._results import intervals
 from rekeysim._results.gaps import examples, name_point
-from rekeysim._results.study import Metric, Results, Study, Where, load_study
+from rekeysim._results.intervals import CONFIDENCE, Floats, Interval
+from rekeysim._results.kinds import Unseen, find_unseen
+from rekeysim._results.study import ALL_METRICS, Metric, Results, Study, Where, load_study
+from rekeysim._results.variables import spell
 
-CONFIDENCE = 0.95
+__all__ = ["CONFIDENCE", "SKEWED", "UNSEEN", "Summary", "row_keys", "summarize", "summarize_study"]
+
+#: A column of `Summary.table` that users never get: an `Unseen`, or None. No variable can have this name.
+UNSEEN = "not seen"
+SKEWED = "too skewed to trust the interval"
 
 # A large network can have hundreds of idle modules, whose warnings would bury the others.
 _NAMED_METRICS = 8
@@ -26,6 +36,33 @@ class Summary:
     table: pd.DataFrame
     warnings: tuple[str, ...]
 
+    def frame(self) -> pd.DataFrame:
+        """The public columns. The words for `to_latex` go into attrs, as text that is cheap to copy."""
+        keys = [*(variable.name for variable in self.study.variables), "metric"]
+        rows = self.table.dropna(subset=UNSEEN)
+        words = dict(zip(row_keys(rows, keys), map(str, rows[UNSEEN]), strict=True))
+        frame = self.table.drop(columns=UNSEEN)
+        frame.attrs |= {"interval": self.study.interval, "unseen": json.dumps(words)}
+        return frame
+
+    def unseen_warnings(self, names: Sequence[str]) -> list[str]:
+        """For output that has only numbers. Some count is 0 in any study, so counts must have been named."""
+        named = self.study.find_metrics(name for name in names if name != ALL_METRICS)
+        found = []
+        for index, metric in enumerate(self.metrics):
+            cells = self.table[UNSEEN].iloc[index :: len(self.metrics)].tolist()
+            for point, unseen in zip(self.study.points, cells, strict=True):
+                if unseen and (metric in named or metric.kind.most < math.inf):
+                    place = f" at {name_point(self.study.variables, point)}" if point else ""
+                    found.append(f"{metric.name}{place}: {unseen}")
+        listed = examples(found, len(found), most=2)
+        return [f"{listed}. The interval is only what n such runs rule out"] if found else []
+
+
+def row_keys(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    rows = zip(*(table[column].tolist() for column in columns), strict=True)
+    return [", ".join(f"{name}={spell(x)}" for name, x in zip(columns, row, strict=True)) for row in rows]
+
 
 def summarize(
     results: Results,
@@ -33,25 +70,28 @@ def summarize(
     metrics: str | Iterable[str] | None = None,
     where: Where | None = None,
     config: str | None = None,
+    interval: Interval = "t",
 ) -> pd.DataFrame:
     """The mean and its 95% confidence interval, for each parameter point and metric.
 
     `results` is what `read_scalars` takes, or rows of what it returns. `metrics` defaults to all.
     `where` keeps the runs with the given values, as in `plot`. `config` chooses among several configs.
+    `interval` is ``"t"`` for Student's t, or ``"bootstrap"``, which covers better where runs are skewed.
 
     The result has a column for each iteration variable, then ``metric``, ``n``, ``mean``, ``ci_low``
     and ``ci_high``. ``n`` counts the runs that have a value; below 2, the interval is NaN.
-    ``attrs["units"]`` maps variables and metrics to their units.
+    An interval stays within its metric's range, so it need not be symmetric. For an event that no run
+    had, it is what n such runs rule out. ``attrs["units"]`` maps variables and metrics to their units.
 
-    Missing runs and NaN values give a `UserWarning`. Runs that are not repetitions of one
-    experiment raise `RekeysimError`.
+    Missing runs, edited files, NaN values, skewed samples and events that were not seen give a
+    `UserWarning`. Runs that are not repetitions of one experiment raise `RekeysimError`.
     """
-    study = load_study(results, config, where)
+    study = load_study(results, config, where, interval)
     names = [metrics] if isinstance(metrics, str) else list(metrics or ())
     summary = summarize_study(study, study.find_metrics(names) or study.metrics)
-    for warning in summary.warnings:
+    for warning in (*summary.warnings, *summary.unseen_warnings(names)):
         warnings.warn(warning, stacklevel=2)
-    return summary.table
+    return summary.frame()
 
 
 def summarize_study(study: Study, metrics: Sequence[Metric]) -> Summary:
@@ -66,9 +106,9 @@ def summarize_study(study: Study, metrics: Sequence[Metric]) -> Summary:
     n = moments["count"].fillna(0).to_numpy(dtype=int)
     # Rounding must not move the mean of equal values off that value.
     mean = np.clip(moments["mean"].to_numpy(), moments["min"].to_numpy(), moments["max"].to_numpy())
-    size = np.where(n > 1, n, np.nan)
-    quantile = stdtrit(size - 1, (1 + CONFIDENCE) / 2)
-    half_width = np.where(np.isfinite(mean), quantile * moments["std"].to_numpy() / np.sqrt(size), np.nan)
+    unseen = _find_unseen(study, moments)
+    varying = _varying(samples, moments)
+    low, high = _ends(study, moments.assign(mean=mean), varying, unseen)
 
     table = pd.DataFrame(
         [point for point in study.points for _ in metrics], columns=[v.name for v in study.variables]
@@ -76,9 +116,10 @@ def summarize_study(study: Study, metrics: Sequence[Metric]) -> Summary:
         metric=[metric.name for metric in metrics] * len(study.points),
         n=n,
         mean=mean,
-        ci_low=mean - half_width,
-        ci_high=mean + half_width,
+        ci_low=low,
+        ci_high=high,
     )
+    table[UNSEEN] = pd.Series(unseen, dtype=object)
     units = {m.name: m.unit for m in metrics} | {v.name: v.unit for v in study.variables}
     table.attrs = {"units": {name: unit for name, unit in units.items() if unit}}
 
@@ -95,7 +136,71 @@ def summarize_study(study: Study, metrics: Sequence[Metric]) -> Summary:
     for index, metric in enumerate(metrics):
         if points := int(infinite[:, index].sum()):
             notes.append(f"{metric.name} is infinite in some runs at {points} of {len(study.points)} points")
+    notes += _skew_warnings(study, metrics, varying)
+    if study.interval == "bootstrap" and ((n > 1) & (n < intervals.FEWEST_TO_RESAMPLE)).any():
+        notes.append(
+            f"the bootstrap needs n={intervals.FEWEST_TO_RESAMPLE}, so smaller samples have Student's t"
+        )
     return Summary(study, tuple(metrics), table, tuple(notes))
+
+
+def _find_unseen(study: Study, moments: pd.DataFrame) -> list[Unseen | None]:
+    sums = study.samples.groupby(["point", "metric"])["value"].agg(["sum", "count"])
+    totals = dict(zip(sums.index, sums.to_numpy().tolist(), strict=True))
+    position = {(metric.module, metric.scalar): index for index, metric in enumerate(study.metrics)}
+    sizes = [len(runs) for runs in study.points.values()]
+
+    def total(point: int, module: str, scalar: str) -> float:
+        value, count = totals.get((point, position.get((module, scalar))), (0, 0))
+        return value if count == sizes[point] else math.nan
+
+    found = []
+    numbers = moments[["count", "min", "max"]].to_numpy().tolist()
+    for (point, index), (n, least, most) in zip(moments.index, numbers, strict=True):
+        metric = study.metrics[index]
+        sum_of = partial(total, point, metric.module)
+        is_constant = n > 1 and least == most and math.isfinite(most)
+        found.append(find_unseen(metric.scalar, metric.kind, most, int(n), sum_of) if is_constant else None)
+    return found
+
+
+def _varying(samples: pd.DataFrame, moments: pd.DataFrame) -> dict[int, Floats]:
+    """The values of each row of the table that has a spread."""
+    present = samples.dropna(subset="value")
+    values, members = present["value"].to_numpy(), present.groupby(["point", "metric"]).indices
+    keys, spread = moments.index.tolist(), (moments["max"] - moments["min"]).tolist()
+    return {row: values[members[key]] for row, key in enumerate(keys) if 0 < spread[row] < math.inf}
+
+
+def _ends(
+    study: Study, moments: pd.DataFrame, varying: Mapping[int, Floats], unseen: Sequence[Unseen | None]
+) -> tuple[Floats, Floats]:
+    mean, n = moments["mean"].to_numpy(), moments["count"].to_numpy()
+    half_width = np.where(np.isfinite(mean), intervals.student_half_width(moments["std"], n), np.nan)
+    low, high = mean - half_width, mean + half_width
+    for row, values in varying.items() if study.interval == "bootstrap" else ():
+        if len(values) >= intervals.FEWEST_TO_RESAMPLE:
+            low[row], high[row] = intervals.bootstrap_ends(values)
+    kinds = [study.metrics[index].kind for _, index in moments.index]
+    for row in (row for row, event in enumerate(unseen) if event):
+        low[row], high[row] = intervals.unseen_ends(mean[row], n[row], kinds[row])
+    return np.maximum(low, [kind.least for kind in kinds]), np.minimum(high, [kind.most for kind in kinds])
+
+
+def _skew_warnings(study: Study, metrics: Sequence[Metric], varying: Mapping[int, Floats]) -> list[str]:
+    skewed = np.zeros((len(study.points), len(metrics)), dtype=bool)
+    for n in {len(values) for values in varying.values()}:
+        rows = [row for row, values in varying.items() if len(values) == n]
+        skewed.flat[rows] = intervals.too_skewed([varying[row] for row in rows])
+    if not skewed.any():
+        return []
+    names = [metric.name for metric, column in zip(metrics, skewed.T, strict=True) if column.any()]
+    points = [
+        name_point(study.variables, p) for p, row in zip(study.points, skewed, strict=True) if row.any()
+    ]
+    place = f" at {len(points)} of {len(study.points)} points, such as {points[0]}" if study.variables else ""
+    mend = "Add runs, or use --interval bootstrap" if study.interval == "t" else "Add runs"
+    return [f"{SKEWED}{place}: {examples(names, len(names))}. {mend}"]
 
 
 def require_one_value_a_run(study: Study, samples: pd.DataFrame) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import math
 import re
 from collections.abc import Iterable
@@ -9,14 +10,15 @@ from collections.abc import Iterable
 import pandas as pd
 
 from rekeysim._errors import RekeysimError
+from rekeysim._results.intervals import CONFIDENCE, METHODS, Interval
 from rekeysim._results.study import SUMMARY_COLUMNS
-from rekeysim._results.summary import CONFIDENCE, Summary
+from rekeysim._results.summary import UNSEEN, Summary, row_keys
 from rekeysim._results.variables import spell, spell_unit, with_unit
 
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _METRICS_SIDE_BY_SIDE = 4
-_MEANING = f"half the {CONFIDENCE:.0%} confidence interval (Student's t) over n runs"
+_MOST_BLOCKS = 2
 
 _LATEX_ESCAPES = str.maketrans(
     {character: rf"\{character}" for character in "#$%&_{}"}
@@ -41,6 +43,7 @@ _LATEX_ESCAPES = str.maketrans(
 
 def to_csv(table: pd.DataFrame) -> str:
     """Every digit of every number. A mean of no values is ``nan``, and no interval is two empty cells."""
+    table = table.drop(columns=UNSEEN, errors="ignore")
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(map(_cell, table.columns))
@@ -55,41 +58,69 @@ def _cell(value: object) -> str:
     return spell(value)
 
 
+def meaning(interval: Interval) -> str:
+    """What follows "mean ±"."""
+    return f"half the {CONFIDENCE:.0%} confidence interval ({METHODS[interval]}) over n runs"
+
+
 def to_text(summary: Summary) -> str:
     """One row a point, with a column for each metric if they are few, and else a row for each."""
-    study, metrics, table = summary.study, summary.metrics, summary.table
-    counts = table["n"].tolist()
-    estimates = [
-        estimate(mean, high - mean) for mean, high in zip(table["mean"], table["ci_high"], strict=True)
-    ]
+    study, count = summary.study, len(summary.metrics)
+    sizes, texts = summary.table["n"].tolist(), estimates(summary.table)
     header = [with_unit(variable.name, variable.unit) for variable in study.variables]
-    labels = [with_unit(metric.name, metric.unit) for metric in metrics]
-    wide = len(metrics) <= _METRICS_SIDE_BY_SIDE
-    rows = [[*header, "n", *labels] if wide else [*header, "metric", "n", "mean"]]
-    for index, (point, runs) in enumerate(study.points.items()):
-        values = [spell(value) for value in point]
-        cells = range(index * len(metrics), (index + 1) * len(metrics))
-        if wide:
-            texts = [estimates[i] + (f" (n={counts[i]})" if counts[i] != len(runs) else "") for i in cells]
-            rows.append([*values, str(len(runs)), *texts])
-        else:
-            rows += [[*values, m, str(counts[i]), estimates[i]] for m, i in zip(labels, cells, strict=True)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    labels = [with_unit(metric.name, metric.unit) for metric in summary.metrics]
+    points = [([spell(value) for value in point], len(runs)) for point, runs in study.points.items()]
+    blocks = []
+    if count <= _METRICS_SIDE_BY_SIDE * (_MOST_BLOCKS if len(points) > 1 else 1):
+        for first in range(0, count, _METRICS_SIDE_BY_SIDE):
+            own = range(count)[first : first + _METRICS_SIDE_BY_SIDE]
+            blocks.append(rows := [[*header, "n", *(labels[i] for i in own)]])
+            for index, (values, n) in enumerate(points):
+                cells = (index * count + i for i in own)
+                rows.append(
+                    [*values, str(n), *(texts[i] + f" (n={sizes[i]})" * (sizes[i] != n) for i in cells)]
+                )
+    else:
+        blocks.append(rows := [[*header, "metric", "n", "mean"]])
+        rows += [
+            [*points[i // count][0], labels[i % count], str(sizes[i]), text] for i, text in enumerate(texts)
+        ]
     source = f"{study.config}, {study.engine} engine" if study.engine else study.config
-    title = f"{source}: mean ± {_MEANING}"
-    return "\n".join([title, "", *lines, ""])
+    return "\n".join([f"{source}: mean ± {meaning(study.interval)}\n", *map(_aligned, blocks)])
 
 
-def estimate(mean: float, half_width: float) -> str:
-    """The mean, rounded to the second digit of the half width."""
-    if not half_width > 0 or math.isinf(half_width):
-        text = f"{mean:,.0f}" if 1e5 <= abs(mean) < 1e15 else f"{mean:,.6g}"
-        return f"{text} ± 0" if half_width == 0 else text
-    decimals = max(0, 1 - math.floor(math.log10(half_width)))
-    if decimals > 9:
-        return f"{mean:,.6g} ± {half_width:.2g}"
-    return f"{mean:,.{decimals}f} ± {half_width:,.{decimals}f}"
+def _aligned(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows)
+
+
+def estimates(table: pd.DataFrame) -> list[str]:
+    """Of rows of `Summary.table`."""
+    rows = zip(table["mean"], table["ci_low"], table["ci_high"], table[UNSEEN], strict=True)
+    return [str(unseen) if unseen else estimate(mean, low, high) for mean, low, high, unseen in rows]
+
+
+def estimate(mean: float, low: float, high: float, *, keep_units: bool = True) -> str:
+    """``mean ± half width``, or ``mean (low to high)`` if the interval is not symmetric.
+
+    All are rounded to the second digit of the half width. `keep_units` spares the digits before the point.
+    """
+    sides = [side for side in (mean - low, high - mean) if math.isfinite(side)]
+    half_width = sum(sides) / 2
+    decimals = 1 - math.floor(math.log10(half_width)) if half_width > 0 else None
+
+    def number(value: float, digits: int = 6) -> str:
+        if decimals is None or decimals > 9:
+            return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.{digits}g}"
+        value = value if keep_units or decimals >= 0 else round(value, decimals) or 0
+        return f"{value:,.{max(decimals, 0)}f}"
+
+    if math.isnan(low) or math.isnan(high):
+        return number(mean)
+    if len(sides) == 2 and math.isclose(*sides, rel_tol=1e-3, abs_tol=2 * math.ulp(mean)):
+        return f"{number(mean)} ± {number(half_width, 2)}"
+    first, last = (f"{end:g}" if end in (0, 1) else number(end) for end in (low, high))
+    return f"{number(mean)} ({first} to {last})"
 
 
 def to_latex(table: pd.DataFrame) -> str:
@@ -108,9 +139,9 @@ def to_latex(table: pd.DataFrame) -> str:
     variables = [name for name in table.columns if name not in SUMMARY_COLUMNS]
     metrics = list(dict.fromkeys(table["metric"]))
     points = list(zip(*(table[name].tolist() for name in variables), strict=True)) or [()] * len(table)
-    halves = table["ci_high"] - table["mean"]
-    estimates = map(_latex_estimate, table["mean"], halves)
-    entries = list(zip(points, table["metric"], table["n"].tolist(), estimates, strict=True))
+    words = map(json.loads(table.attrs.get("unseen", "{}")).get, row_keys(table, [*variables, "metric"]))
+    cells = map(_latex_estimate, table["mean"], table["ci_low"], table["ci_high"], words)
+    entries = list(zip(points, table["metric"], table["n"].tolist(), cells, strict=True))
 
     wide = len(metrics) <= _METRICS_SIDE_BY_SIDE and not table.duplicated([*variables, "metric"]).any()
     if wide:
@@ -120,7 +151,7 @@ def to_latex(table: pd.DataFrame) -> str:
         rows = []
         for point, found in by_point.items():
             most = max(n for n, _ in found.values())
-            texts = {m: text if n == most else f"{text}~($n={n}$)" for m, (n, text) in found.items()}
+            texts = {m: text if n == most else _with_size(text, n) for m, (n, text) in found.items()}
             rows.append([*map(_latex_value, point), str(most), *(texts.get(m, "&") for m in metrics)])
     else:
         rows = [
@@ -143,9 +174,10 @@ def to_latex(table: pd.DataFrame) -> str:
     if any(map(unit, [*variables, *means])):
         heads.append(header(map(unit, variables), [""] * len(between), map(unit, means)))
     sides = "".join("r" if table[name].dtype.kind in "iuf" else "l" for name in variables)
+    method = meaning(table.attrs.get("interval", "t"))
     return "\n".join(
         [
-            rf"% Needs \usepackage{{booktabs}}. Each entry is the mean +/- {_MEANING}.",
+            rf"% Needs \usepackage{{booktabs}}. Each entry is the mean +/- {method}.",
             rf"\begin{{tabular}}{{{sides}{'r' if wide else 'lr'}{' r@{}l' * len(means)}}}",
             r"\toprule",
             *(" & ".join(row) + r" \\" for row in heads),
@@ -172,10 +204,17 @@ def _latex_number(text: str) -> str:
     return text.replace(",", r"\,").replace("inf", r"\infty").replace("nan", r"\mathrm{NaN}")
 
 
-def _latex_estimate(mean: float, half_width: float) -> str:
+def _latex_estimate(mean: float, low: float, high: float, unseen: str | None) -> str:
     """Two cells, so that the ± signs of a column line up."""
-    if 100 <= half_width < math.inf:
-        digits = 1 - math.floor(math.log10(half_width))
-        mean, half_width = round(mean, digits) or 0, round(half_width, digits)
-    left, _, right = map(_latex_number, estimate(mean, half_width).partition(" ± "))
-    return rf"${left}$ & ${{}}\pm {right}$" if right else f"${left}$ &"
+    if unseen:
+        return r"\multicolumn{2}{c}{" + unseen.replace(",", r"\,") + "}"
+    text = estimate(mean, low, high, keep_units=False)
+    left, *right = map(_latex_number, re.split(r" ± | \(| to ", text.removesuffix(")")))
+    if len(right) == 2:
+        return f"${left}$ & ~(${right[0]}$ to ${right[1]}$)"
+    return rf"${left}$ & ${{}}\pm {right[0]}$" if right else f"${left}$ &"
+
+
+def _with_size(cells: str, n: int) -> str:
+    """Nothing may follow a ``multicolumn``, so there it goes inside."""
+    return f"{cells[:-1]}~($n={n}$)}}" if cells.endswith("}") else f"{cells}~($n={n}$)"

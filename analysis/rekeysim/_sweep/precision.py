@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rekeysim._config import Run, Study
 from rekeysim._config.entries import suggestion
@@ -14,6 +15,10 @@ from rekeysim._errors import RekeysimError
 from rekeysim._sweep.campaign import Campaign, checked
 from rekeysim._sweep.identity import effective_lines, slot_of
 from rekeysim._sweep.record import Point, Slot
+
+# The modules that read results import pandas, which a plain sweep must not wait for.
+if TYPE_CHECKING:
+    from rekeysim._results.kinds import Kind, Unseen
 
 # A rule that looks early and often stops whenever the spread happens to look small, and its intervals
 # then cover too rarely. benchmarks/precision.py measures these two choices.
@@ -49,11 +54,11 @@ class Target:
 
 
 def half_width(numbers: Sequence[float]) -> float:
-    from scipy.special import stdtrit
+    from rekeysim._results.intervals import student_half_width
 
     n, mean = len(numbers), statistics.fmean(numbers)
     variance = math.fsum((number - mean) ** 2 for number in numbers) / (n - 1)
-    return float(stdtrit(n - 1, 0.975)) * math.sqrt(variance / n)
+    return float(student_half_width(math.sqrt(variance), n))
 
 
 def looks(first: int, cap: int, growth: float = GROWTH) -> list[int]:
@@ -125,17 +130,35 @@ class _Samples:
 
     done: Mapping[Slot, Path]
     _values: dict[Slot, dict[tuple[str, str], list[float]]] = field(default_factory=dict)
+    #: What each module says of the engine and the versions, if it is ours.
+    _provenance: dict[str, Mapping[str, str]] = field(default_factory=dict)
 
     def read(self, slots: Sequence[Slot]) -> None:
-        """The slots are of one point."""
-        from rekeysim._results import read_scalars
+        from rekeysim._results.sca import FORMAT_SCALAR, read_sections
 
-        if new := [slot for slot in slots if slot not in self._values]:
-            table = read_scalars([self.done[slot] for slot in new])
-            self._values |= {slot: {} for slot in new}
-            columns = (table[name].tolist() for name in ("repetition", "module", "name", "value"))
-            for repetition, module, name, value in zip(*columns, strict=True):
-                self._values[new[0][0], repetition].setdefault((module, name), []).append(value)
+        new = [slot for slot in slots if slot not in self._values]
+        for slot, section in zip(new, read_sections(self.done[slot] for slot in new), strict=True):
+            own = self._values[slot] = {}
+            for module, name, value, attributes in section.scalars:
+                own.setdefault((module, name), []).append(value)
+                if name == FORMAT_SCALAR:
+                    self._provenance[module] = attributes
+
+    def describe(
+        self, slots: Sequence[Slot], metric: str, numbers: Sequence[float]
+    ) -> "tuple[Kind, Unseen | None]":
+        """`numbers` are the metric's values in these runs, of which there must be some."""
+        from rekeysim._results.kinds import find_unseen, kind_of
+
+        recorded = (key for slot in slots for key in self._values[slot])
+        module, name = next(key for key in recorded if metric in (key[1], ".".join(key)))
+        kind = kind_of(name, self._provenance.get(module, {}))
+
+        def total(scalar: str) -> float:
+            return sum(self._values[slot].get((module, scalar), [math.nan])[0] for slot in slots)
+
+        is_constant = min(numbers) == max(numbers)
+        return kind, find_unseen(name, kind, numbers[0], len(numbers), total) if is_constant else None
 
     def value(self, slot: Slot, metric: str) -> float:
         found = [
@@ -183,6 +206,7 @@ def refine(
     labels = {slot_of(run)[0]: run.variables["iterationvars"] or "the one point" for run in campaign.runs}
     growing = dict.fromkeys(labels, "")
     warnings = []
+    skewed: dict[Point, list[str]] = {}
     for size in precision.sizes:
         runs = [run for run in _grown(campaign, size).runs if slot_of(run)[0] in growing]
         _require_distinct_seeds(runs)
@@ -196,7 +220,7 @@ def refine(
             if not all(slot in done for slot in slots):
                 continue
             samples.read(slots)
-            wide, undefined = _shortfalls(precision, samples, slots)
+            wide, undefined, skewed[point] = _shortfalls(precision, samples, slots)
             if wide or size <= held.get(point, 0) < precision.sizes[-1]:
                 growing[point] = ", ".join(wide)
             else:
@@ -209,14 +233,22 @@ def refine(
             f"{len(growing)} of {len(labels)} points hit the cap of {precision.sizes[-1]} repetitions before "
             f"the precision was reached. Raise --max-repeat to go on.{listed}"
         )
+    if doubtful := [f"{', '.join(names)} at {labels[point]}" for point, names in skewed.items() if names]:
+        warnings.append(
+            f"At {len(doubtful)} of {len(labels)} points the runs are too skewed to trust the interval, "
+            f"such as {doubtful[0]}. Raise repeat."
+        )
     return warnings
 
 
 def _shortfalls(
     precision: Precision, samples: _Samples, slots: Sequence[Slot]
-) -> tuple[list[str], list[str]]:
-    """Notes on the metrics whose interval is too wide, and on those that have none."""
-    wide, undefined = [], []
+) -> tuple[list[str], list[str], list[str]]:
+    """Notes on the metrics that need more runs and on those without an interval, and the skewed metrics."""
+    from rekeysim._results.intervals import too_skewed
+    from rekeysim._results.tables import estimate
+
+    wide, undefined, skewed = [], [], []
     for target in precision.targets:
         values = [samples.value(slot, target.metric) for slot in slots]
         numbers = [value for value in values if not math.isnan(value)]
@@ -224,11 +256,19 @@ def _shortfalls(
         if verdict is Verdict.UNDEFINED:
             cause = "infinite in some" if numbers else "NaN or absent in all"
             undefined.append(f"{target.metric} is {cause} of {len(slots)} runs, so it has no interval")
-        elif verdict is Verdict.TOO_WIDE and len(numbers) < MIN_REPEAT:
+            continue
+        kind, unseen = samples.describe(slots, target.metric, numbers)
+        if len(numbers) < MIN_REPEAT:
             wide.append(f"{target.metric} has a value in only {len(numbers)} runs")
+        elif unseen:
+            wide.append(f"{target.metric}: {unseen}")
         elif verdict is Verdict.TOO_WIDE:
-            wide.append(f"{target.metric} is {statistics.fmean(numbers):.4g} +/- {half_width(numbers):.2g}")
-    return wide, undefined
+            mean, half = statistics.fmean(numbers), half_width(numbers)
+            low, high = max(mean - half, kind.least), min(mean + half, kind.most)
+            wide.append(f"{target.metric} is {estimate(mean, low, high)}")
+        if too_skewed(numbers):
+            skewed.append(target.metric)
+    return wide, undefined, skewed
 
 
 def _grown(campaign: Campaign, repeat: int) -> Campaign:
