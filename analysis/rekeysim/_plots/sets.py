@@ -1,6 +1,7 @@
 """Which figures `rekeysim plot` draws, and what their files are called."""
 
 import itertools
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -136,7 +137,8 @@ def chosen_charts(
     metrics = study.find_metrics(metric_names) or study.headline_metrics()
     if not metric_names and len(metrics) > _MAX_DEFAULT_FIGURES:
         raise RekeysimError(
-            f"these results have {len(metrics)} metrics. Choose some, as in --metric '{metrics[0].name}'; "
+            f"these results have {len(metrics)} metrics. Choose some, as in "
+            f"--metric {shlex.quote(metrics[0].name)}; "
             "'rekeysim summary' lists them."
         )
     other = one_metric(study, against) if against else None

@@ -2,6 +2,7 @@
 
 import math
 import os
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rekeysim._config.values import quote
 from rekeysim._errors import RekeysimError
 from rekeysim._results.edits import warn_of_edits
 from rekeysim._results.files import beside
@@ -140,10 +142,17 @@ def _scalar_files(results: Results) -> Results:
     return [beside(path, ".sca") if path.name.endswith((".vec", ".vec.gz")) else path for path in paths]
 
 
+def _condition(name: str, value: str) -> str:
+    """--where takes spaces and quotes off the ends of a value."""
+    is_plain = value == value.strip().strip('"')
+    return f"{name}={value if is_plain else quote(value)}"
+
+
 def _choose_run(study: Study, repetition: int | None) -> Run:
     if len(study.points) > 1:
         point = zip(study.variables, next(iter(study.points)), strict=True)
-        example = " ".join(f"--where {v.name}={spell(value)}" for v, value in point if len(v.values) > 1)
+        conditions = (_condition(v.name, spell(value)) for v, value in point if len(v.values) > 1)
+        example = " ".join(f"--where {shlex.quote(each)}" for each in conditions)
         raise RekeysimError(
             f"a timeline shows one run, and these results have {len(study.points)} parameter points. "
             f"Choose one, as in {example}, or with where= in Python."
