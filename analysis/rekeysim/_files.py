@@ -1,6 +1,7 @@
-"""Writes files so that each appears whole or not at all."""
+"""Writes files so that each appears whole or not at all, under a name that fits."""
 
 import errno
+import hashlib
 import os
 import shutil
 from collections.abc import Mapping
@@ -11,6 +12,8 @@ from rekeysim._errors import RekeysimError
 
 #: The errors of a disk, a quota or a size limit that leaves no room.
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+#: Of a name's 255 bytes, what a suffix of up to four letters leaves.
+LONGEST_STEM = 250
 
 
 class WriteError(RekeysimError, OSError):
@@ -50,6 +53,15 @@ def write_whole(files: Mapping[Path, str | bytes], mend: str = "") -> None:
         for leftover in drafts.values():
             with suppress(OSError):
                 leftover.unlink()
+
+
+def shortened(name: str, most_bytes: int = LONGEST_STEM) -> str:
+    """The name if it fits. Otherwise its start, and a digest that keeps it apart from similar names."""
+    whole = name.encode(errors="surrogatepass")
+    if len(whole) <= most_bytes:
+        return name
+    digest = f"~{hashlib.sha256(whole).hexdigest()[:16]}"
+    return whole[: most_bytes - len(digest)].decode(errors="ignore") + digest
 
 
 def _target(path: Path) -> Path:

@@ -98,11 +98,6 @@ def test_the_ini_files_result_dir_is_relative_to_it(cli, tmp_path, engine):
     assert len(scalars(tmp_path / "study" / "kept" / "Mine")) == 1
 
 
-def test_a_file_name_that_is_too_long_stops_before_the_sweep(cli, tmp_path):
-    ini = study_with(tmp_path, f"**.link.delay = ${{{'long' * 70}=1, 2}}ms")
-    assert_refused(cli("run", ini, "-c", "Mine"), "255 bytes")
-
-
 @both_engines
 @pytest.mark.parametrize(
     ("line", "mend"),

@@ -23,6 +23,7 @@ def seconds(text: str) -> float:
 
 
 def execute(args: argparse.Namespace) -> int:
+    from rekeysim._files import shortened
     from rekeysim._plots.files import file_stem, write_figure
     from rekeysim._plots.history import draw_timeline
     from rekeysim._plots.style import inches
@@ -36,7 +37,7 @@ def execute(args: argparse.Namespace) -> int:
     start, end = trace.span(args.start, args.end)
     point = [f"{variable.name}={spell(variable.values[0])}" for variable in trace.study.variables]
     view = [f"repetition={trace.repetition}", trace.sender, f"{start:g}s", f"{end:g}s"]
-    name = f"{file_stem([trace.study.config, 'timeline', *point])}-{file_stem(view)}"
+    name = shortened(f"{file_stem([trace.study.config, 'timeline', *point])}-{file_stem(view)}")
     numbers = trace.table(start, end).to_csv(index=False, lineterminator="\n")
     paths = write_figure(lambda: draw_timeline(trace, start, end, width), numbers, output_folder(args), name)
     print(*paths, sep="\n")

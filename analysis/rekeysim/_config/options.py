@@ -37,9 +37,7 @@ _DEFAULT_ONLY = {
     "output-scalar-precision": "14",
     "output-vector-file-append": "false",
     "output-vector-precision": "14",
-    "parallel-simulation": "false",
     "record-eventlog": "false",
-    "record-scalar-results": "true",
     "resultdir-subdivision": "false",
     "rng-class": "cMersenneTwister",
     "scheduler-class": "cSequentialScheduler",
@@ -50,9 +48,23 @@ _DEFAULT_ONLY = {
     "vector-record-empty": "true",
     "vector-record-eventnumbers": "true",
 }
+# A sweep finds, checks and reads each run's results. Each of these has the one value that allows it, if any.
+_NAMES_THEM = (
+    None,
+    "names the result files itself",
+    "Remove the line, and choose the folder with --result-dir.",
+)
+_AS_TEXT = "checks and reads results in OMNeT++'s text format", "Remove the line."
+_FIXED = {
+    "output-scalar-file": _NAMES_THEM,
+    "output-vector-file": _NAMES_THEM,
+    "outputscalarmanager-class": ("omnetpp::envir::OmnetppOutputScalarManager", *_AS_TEXT),
+    "outputvectormanager-class": ("omnetpp::envir::OmnetppOutputVectorManager", *_AS_TEXT),
+    "parallel-simulation": ("false", "gives each run one process", "Remove the line, and use -j."),
+    "record-scalar-results": ("true", "keeps a run only with its scalars", "Remove the line."),
+}
 _INET_ONLY = _names("""
     configuration-class cpu-time-limit eventlogmanager-class fingerprintcalculator-class futureeventset-class
-    output-scalar-file output-vector-file outputscalarmanager-class outputvectormanager-class
     parsim-communications-class parsim-num-partitions parsim-synchronization-class real-time-limit
     realtimescheduler-scaling sectionbasedconfig-configreader-class seed-%-lcg32 seed-%-mt-p%
     snapshotmanager-class partition-id vector-recording-intervals""")
@@ -63,7 +75,7 @@ _OBJECT_ACCEPTED = SWITCHES | _names("""
 _OBJECT = _OBJECT_ACCEPTED | _names("""
     param-record-as-scalar partition-id result-recording-modes vector-record-empty vector-record-eventnumbers
     vector-recording-intervals""")
-_RUN = (_HONOURED | HARMLESS | _INET_ONLY | _DEFAULT_ONLY.keys()) - _OBJECT
+_RUN = (_HONOURED | HARMLESS | _INET_ONLY | _DEFAULT_ONLY.keys() | _FIXED.keys()) - _OBJECT
 
 
 def check_option(entry: Entry, embedded: bool) -> None:
@@ -126,6 +138,12 @@ def run_options(run: Run, embedded: bool) -> RunOptions:
             if not low <= number <= high:
                 raise Fault("the value is out of range", f"Give {low:g}{unit} to {high:.12g}{unit}.")
         return number
+
+    for name in filter(run.study.options.__contains__, _FIXED):
+        allowed, cause, mend = _FIXED[name]
+        if run.option(name) not in (allowed, ""):
+            with blame(run.study.options[name].fill(run.variables)):
+                raise Fault(f"`rekeysim run` {cause}", mend)
 
     longest = MAX_SECONDS if embedded else float("inf")
     limit = read("sim-time-limit", "double", "s", high=longest)

@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from .._errors import RekeysimError
+from .._files import LONGEST_STEM, shortened
 from .._paths import studies_dir
 from .entries import Entry, Fault, Origin, blame, suggestion
 from .expressions import evaluate_constant
@@ -121,10 +122,16 @@ class Run:
         """What follows ``Run N:`` in the output of ``opp_run -q runs``."""
         return _label(self._loops)
 
-    @cached_property
-    def file_stem(self) -> str:
+    @property
+    def default_stem(self) -> str:
         """OMNeT++'s default name for the result files, without folder and suffix."""
         return f"{self.study.config}-{self.variables['iterationvarsf']}#{self.repetition}"
+
+    @cached_property
+    def file_stem(self) -> str:
+        """That name, shortened if no file can have it."""
+        end = f"#{self.repetition}"
+        return shortened(self.default_stem.removesuffix(end), LONGEST_STEM - len(end)) + end
 
     @cached_property
     def variables(self) -> Mapping[str, str]:

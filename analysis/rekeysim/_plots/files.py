@@ -14,15 +14,19 @@ from pathlib import Path
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from rekeysim._files import write_whole
+from rekeysim._files import shortened, write_whole
 from rekeysim._host import usable_cores
 from rekeysim._plots.chart import Chart
 from rekeysim._plots.drawing import draw
 from rekeysim._results.tables import to_csv
 
+_LONGEST_NAME = 120
+
 
 def file_stem(parts: Iterable[str]) -> str:
-    return re.sub(r"[^\w.=+-]+", "_", "-".join(parts))[:120]
+    name = re.sub(r"[^\w.=+-]+", "_", "-".join(parts))
+    # The room that is left is for a number that tells equal names apart.
+    return shortened(name, 240 if len(name) <= _LONGEST_NAME else _LONGEST_NAME)
 
 
 def write_charts(charts: Mapping[str, Chart], folder: Path, announce: Callable[[Path], None]) -> None:

@@ -15,7 +15,7 @@ from rekeysim._results.sca import Run
 # These say where a sweep ran, or are written anew. None changes a result.
 _LEFT_OUT = re.compile(
     r"description|extends|repeat|result-dir|output-(scalar|vector)-file|fname-append-host|runnumber-width"
-    r"|cmdenv-.*|user-interface|ned-path|load-libs"
+    r"|snapshot-file|eventlog-file|cmdenv-.*|user-interface|ned-path|load-libs"
 )
 
 #: The text of a variable in each run.

@@ -1,6 +1,7 @@
 """The lines that scalar and vector files are made of, and the faults that both can have."""
 
 import gzip
+import shlex
 import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -102,7 +103,10 @@ def unreadable(path: Path | str, error: OSError) -> RekeysimError:
 
 def refuse_other_formats(path: Path, start: bytes) -> None:
     if start.startswith(b"SQLite format"):
-        raise fault(path, 1, "this is an SQLite file. Convert it to text with opp_scavetool export.")
+        kinds, suffix = ("v", ".vec") if ".vec" in path.suffixes else ("sth", ".sca")
+        copy = path.with_name(f"{path.stem}-text{suffix}")
+        command = shlex.join(["opp_scavetool", "export", "-T", kinds, "-o", str(copy), str(path)])
+        raise fault(path, 1, f"this is an SQLite file. Convert it to text, and read the copy: {command}")
     if start.startswith(_COMPRESSED):
         raise fault(path, 1, "this file is compressed. Unpack it: only gzip is read, as .sca.gz or .vec.gz.")
     if start.startswith((b"\xff\xfe", b"\xfe\xff")):

@@ -1,12 +1,14 @@
 """Refuses to treat runs as one study, or as repetitions, when they are not."""
 
 import re
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 from rekeysim._errors import RekeysimError
 from rekeysim._results.sca import Run
+from rekeysim._results.unfinished import refuse_unfinished
 from rekeysim._sweep.record import read_record, uncompressed
 from rekeysim._sweep.store import model_of
 
@@ -31,12 +33,13 @@ def require_one_config(runs: Sequence[Run]) -> None:
     if len(configs) > 1:
         raise RekeysimError(
             f"these results come from several configs: {', '.join(configs)}. "
-            f"Choose one with -c {configs[0]}, or config={configs[0]!r} in Python."
+            f"Choose one with -c {shlex.quote(configs[0])}, or config={configs[0]!r} in Python."
         )
 
 
 def require_one_model(runs: Sequence[Run]) -> None:
     """The same engine, versions, network, iteration variables and build of the model throughout."""
+    refuse_unfinished(runs)
     aspects: dict[str, Callable[[Run], str | None]] = {
         "engine": lambda run: run.provenance.get("engine"),
         "rekeysim version": lambda run: run.provenance.get("rekeysimVersion"),

@@ -15,6 +15,7 @@ from rekeysim._results.intervals import METHODS, Interval
 from rekeysim._results.kinds import UNKNOWN, Kind, kind_of
 from rekeysim._results.sca import FORMAT_SCALAR, Run
 from rekeysim._results.scalars import COLUMNS, Origin, Paths, origin_of, read_scalars_quietly
+from rekeysim._results.unfinished import perhaps_cut_off
 from rekeysim._results.variables import Value, Variable, spell, tabulate_variables
 
 Results = Paths | pd.DataFrame
@@ -115,7 +116,7 @@ def load_study(
         samples=samples,
         edited=edited,
         interval=interval,
-        warnings=(*edit_warnings(edited), *missing_runs(variables, points, sweep)),
+        warnings=(*edit_warnings(edited), *missing_runs(variables, points, sweep), *perhaps_cut_off(runs)),
     )
 
 

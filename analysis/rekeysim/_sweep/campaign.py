@@ -12,8 +12,6 @@ from rekeysim._sources import require_ned_as_read
 Engine = Literal["embedded", "inet"]
 ENGINES: tuple[Engine, ...] = get_args(Engine)
 
-_LONGEST_FILE_NAME = 255
-
 
 @dataclass(frozen=True)
 class Campaign:
@@ -46,23 +44,7 @@ def load_campaign(
 
 def checked(study: Study, runs: Sequence[Run], engine: Engine) -> tuple[Run, ...]:
     validate(study, runs, engine)
-    _check_file_names(study, runs)
     return tuple(runs)
-
-
-def _check_file_names(study: Study, runs: Sequence[Run]) -> None:
-    for option in ("output-scalar-file", "output-vector-file"):
-        if entry := runs[0].option_entry(option):
-            raise entry.origin.error(
-                "`rekeysim run` names the result files itself",
-                f"Remove {option}, and choose the folder with --result-dir.",
-            )
-    for run in runs:
-        if len(f"{run.file_stem}.pcap".encode()) > _LONGEST_FILE_NAME:
-            raise study.section.origin.error(
-                f"the result file of run {run.number} would have a name of over {_LONGEST_FILE_NAME} bytes",
-                "Shorten the names or values of the iteration variables.",
-            )
 
 
 def _default_directory(study: Study, runs: Sequence[Run], engine: Engine) -> Path:

@@ -1,6 +1,8 @@
 """What the runner needs from an engine."""
 
+import errno
 import os
+import tempfile
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +19,8 @@ SUFFIXES = (".pcap", f"{KEYS_FOLDER_SUFFIX}/esp_sa", *RESULT_SUFFIXES)
 POLL_SECONDS = 0.1
 #: However short the timeout, loading the simulator and checking a network may take this long.
 START_UP_SECONDS = 60
+# More than other runs may have freed since one found the disk full.
+_LEAST_ROOM_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,16 @@ def finished(run: Run, staging: Path) -> Outcome:
         if suffix in RESULT_SUFFIXES and not _is_closed(file, suffix):
             return Outcome(run, f"Its {suffix} file was cut short. Is the disk full?")
     return Outcome(run, files=present)
+
+
+def is_full(staging: Path) -> bool:
+    """Ask after a failed run, before its files are removed. Only writing shows a quota."""
+    try:
+        with tempfile.TemporaryFile(dir=staging) as probe:
+            probe.write(os.urandom(_LEAST_ROOM_BYTES))
+    except OSError as error:
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return False
 
 
 def timed_out(seconds: float) -> str:

@@ -16,7 +16,7 @@ from rekeysim._paths import ned_dirs
 from rekeysim._sources import cpp_sources, digest_of, ned_files
 from rekeysim._sweep.driver import START_UP_SECONDS, Outcome, Watch, finished, staged_file
 from rekeysim._sweep.inputs import data_files, model_files
-from rekeysim._sweep.runall import run_all
+from rekeysim._sweep.runall import End, run_all
 from rekeysim._version import __version__
 
 _BATCH_SIZE = 5
@@ -74,17 +74,24 @@ class InetDriver:
     def _run(
         self, runs: Sequence[Run], staging: Path, options: list[str], batch_size: int
     ) -> Generator[Outcome, None, None]:
-        by_number = {run.number: run for run in runs}
-        command = [*self._command(runs[0].study, staging), *options]
         if self.ini_copy is None:
             self.watch.add(_study_files(runs))
-        environment = self.library.installation.environment()
-        results = run_all(command, list(by_number), self.jobs, batch_size, self.timeout, environment)
-        with closing(results):
-            for number, error in results:
-                run = by_number[number]
-                self.watch.require_unchanged()
-                yield _without_empty_vectors(finished(run, staging)) if error is None else Outcome(run, error)
+        study, environment = runs[0].study, self.library.installation.environment()
+        # OMNeT++ fails on a name that is too long for these files even if it does not write them.
+        short = [
+            f"--{option}={_quoted(self.result_dir, 'run-${runnumber}' + suffix)}"
+            for option, suffix in (("snapshot-file", ".sna"), ("eventlog-file", ".elog"))
+            if option not in study.options
+        ]
+        for fits in (True, False):
+            chosen = {run.number: run for run in runs if (run.file_stem == run.default_stem) == fits}
+            command = [*self._command(study, staging), *options, *([] if fits else short)]
+            with closing(
+                run_all(command, list(chosen), self.jobs, batch_size, self.timeout, environment)
+            ) as ends:
+                for end in ends:
+                    self.watch.require_unchanged()
+                    yield _outcome(chosen[end.number], end, staging)
 
     def _command(self, study: Study, staging: Path) -> list[str]:
         installation = self.library.installation
@@ -101,6 +108,22 @@ class InetDriver:
         # These two would change the names by which the files are found.
         plain = {"fname-append-host": "false", "runnumber-width": "0"}
         return command + [f"--{name}={value}" for name, value in plain.items() if name in study.options]
+
+
+def _outcome(run: Run, end: End, staging: Path) -> Outcome:
+    # Without a sim-time-limit, it is for the model to say when the run is complete.
+    if end.stop and (run.option("sim-time-limit") or "endSimulation" not in end.stop):
+        return Outcome(
+            run, f"It ended early, so its results would mislead: {end.stop}. {_mend(end.stop)}".strip()
+        )
+    return _without_empty_vectors(finished(run, staging)) if end.error is None else Outcome(run, end.error)
+
+
+def _mend(stop: str) -> str:
+    for start, option in (("CPU time", "cpu-time-limit"), ("Realtime", "real-time-limit")):
+        if stop.startswith(start):
+            return f"Raise or remove {option}, or give a sim-time-limit that comes first."
+    return "If the model is to end its runs, remove sim-time-limit." if "endSimulation" in stop else ""
 
 
 def _study_files(runs: Sequence[Run]) -> set[Path]:

@@ -14,6 +14,7 @@ from rekeysim._config import Run, Study
 from rekeysim._errors import RekeysimError
 from rekeysim._sources import require_ned_as_read
 from rekeysim._sweep.campaign import Engine
+from rekeysim._sweep.driver import is_full
 from rekeysim._sweep.engines import local_driver
 from rekeysim._sweep.identity import differences
 from rekeysim._sweep.inet import InetDriver
@@ -72,6 +73,11 @@ def simulate(packed: bytes, number: int) -> Answer:
             driver = replace(driver, ini_copy=_lay_out(parcel, staging / "files"))
         with closing(driver.execute([Run(parcel.study, number)], staging)) as outcomes:
             (outcome,) = outcomes
+        if outcome.error is not None and is_full(staging):
+            raise RekeysimError(
+                f"The disk of the worker {get_worker().address} is full, at {staging.parent}. The finished "
+                "runs are kept. Make room, or change its --local-directory, and the same command goes on."
+            )
         return outcome.error, {suffix: file.read_bytes() for suffix, file in outcome.files}
 
 

@@ -46,9 +46,20 @@ _CMDENV_OPTIONS = (
     "--cmdenv-interactive=false",
 )
 _MARKED = re.compile(r"batch (\d+) (.*)")
-_STARTED = re.compile(r"\S+ run #(\d+): .*\$repetition=")
+_STARTED = re.compile(r"\S+ run #(\d+): \$")
 _LAUNCHED = re.compile(r"rekeysim-pid (\d+)$")
 _EXITED = re.compile(r"rekeysim-exit (\d+)$")
+_STOPPED = re.compile(
+    r"<!> (CPU time limit|Realtime limit|SIGINT or SIGTERM|Scheduler interrupted|Simulation stopped with)"
+)
+
+
+@dataclass(frozen=True)
+class End:
+    number: int
+    error: str | None
+    #: What stopped the run, unless that was its sim-time-limit or the lack of events.
+    stop: str | None
 
 
 @dataclass
@@ -60,6 +71,12 @@ class _Batch:
     killed_in: int | None = None
     """The run that was over its time."""
     output: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_LINES))
+    notices: list[str] = field(default_factory=list)
+    """What OMNeT++ said about the run's end. Much other output may follow it."""
+
+    def end(self, error: str | None = None) -> End:
+        stop = next((each for each in self.notices if _STOPPED.match(each)), None)
+        return End(self.current, error or _real_error(self.notices), stop and stop.removeprefix("<!> "))
 
 
 def run_all(
@@ -69,8 +86,8 @@ def run_all(
     batch_size: int,
     timeout: float,
     environment: Mapping[str, str],
-) -> Generator[tuple[int, str | None], None, None]:
-    """Yield each run number with its error, if any. Runs that a failure cut off start again."""
+) -> Generator[End, None, None]:
+    """Yield the end of each run. Runs that a failure cut off start again."""
     todo = dict.fromkeys(numbers)
     with tempfile.TemporaryDirectory(prefix="rekeysim-") as folder:
         script = _SCRIPT.format(directory=shlex.quote(str(Path.cwd())), command=shlex.join(command))
@@ -81,14 +98,14 @@ def run_all(
             size = max(1, min(batch_size, len(todo) // jobs))
             call = ["opp_runall", f"-j{jobs}", f"-b{size}", "sh", "simulate", *_CMDENV_OPTIONS, "-r", chosen]
             with closing(_follow(call, folder, timeout, environment)) as results:
-                for number, error in results:
-                    del todo[number]
-                    yield number, error
+                for end in results:
+                    del todo[end.number]
+                    yield end
 
 
 def _follow(
     call: list[str], folder: str, timeout: float, environment: Mapping[str, str]
-) -> Generator[tuple[int, str | None], None, None]:
+) -> Generator[End, None, None]:
     batches: dict[int, _Batch] = {}
     unmarked: deque[str] = deque(maxlen=_KEPT_LINES)
     with (
@@ -137,31 +154,34 @@ def _arrivals(stream: IO[bytes]) -> Iterator[tuple[float, list[str]]]:
             yield now, [line.decode(errors="replace") for line in lines]
 
 
-def _advance(batch: _Batch, line: str, timeout: float) -> Generator[tuple[int, str | None], None, None]:
+def _advance(batch: _Batch, line: str, timeout: float) -> Generator[End, None, None]:
     if launched := _LAUNCHED.match(line):
         batch.pid, batch.deadline = int(launched[1]), time.monotonic() + max(timeout, START_UP_SECONDS)
     elif started := _STARTED.match(line):
         if int(started[1]) != batch.current:
-            yield batch.current, _real_error(batch.output)
+            yield batch.end()
         batch.current, batch.deadline = int(started[1]), time.monotonic() + timeout
         batch.output.clear()
+        batch.notices.clear()
     elif exited := _EXITED.match(line):
         batch.deadline = math.inf
         if batch.killed_in is None or exited[1] == "0":
-            yield batch.current, _failure(int(exited[1]), batch.output)
+            yield batch.end(_failure(int(exited[1]), batch))
         # Otherwise the late run ended just in time, and the one that was hit starts again.
         elif batch.killed_in == batch.current:
-            yield batch.current, timed_out(timeout)
+            yield batch.end(timed_out(timeout))
     elif line.strip() and not line.startswith("Run statistics:"):
         batch.output.append(line)
+        if line.startswith("<!> Error") or _STOPPED.match(line):
+            batch.notices.append(line)
 
 
-def _failure(status: int, output: Sequence[str]) -> str | None:
+def _failure(status: int, batch: _Batch) -> str | None:
     if status == 0:
         return None
     # The shell reports a signal as 128 plus its number.
     cause = describe_exit(128 - status if status > 128 else status)
-    return _real_error(output) or "\n".join([f"The simulator stopped early ({cause}).", *output])
+    return _real_error(batch.notices) or "\n".join([f"The simulator stopped early ({cause}).", *batch.output])
 
 
 def _real_error(output: Sequence[str]) -> str | None:

@@ -1,10 +1,8 @@
 """A sweep from start to end: find what is missing, check it, run it, keep it."""
 
-import errno
 import math
 import os
 import shlex
-import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -18,7 +16,7 @@ from rekeysim._host import usable_cores
 from rekeysim._sources import engine_is_stale
 from rekeysim._sweep.campaign import Campaign
 from rekeysim._sweep.cluster import cluster_driver
-from rekeysim._sweep.driver import Driver, Outcome, staged_files
+from rekeysim._sweep.driver import Driver, Outcome, is_full, staged_files
 from rekeysim._sweep.engines import local_driver
 from rekeysim._sweep.identity import experiment_of, slot_of
 from rekeysim._sweep.precision import Precision, refine
@@ -30,7 +28,6 @@ if TYPE_CHECKING:
     from distributed import Client
 
 _SHOWN_FAILURES = 3
-_FULL_BELOW_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -76,12 +73,16 @@ def run_campaign(campaign: Campaign, options: Options) -> None:
         except OSError as error:
             if error.errno not in NO_ROOM:
                 raise
-            raise RekeysimError(
-                f"Cannot write to {campaign.directory}: {os.strerror(error.errno)}. "
-                "The finished runs are kept. Make room, and the same command goes on."
-            ) from None
+            raise _no_room(campaign, os.strerror(error.errno)) from None
     if sweep.failures:
         raise RekeysimError(sweep.report())
+
+
+def _no_room(campaign: Campaign, cause: str, details: str = "") -> RekeysimError:
+    return RekeysimError(
+        f"Cannot write to {campaign.directory}: {cause}. The finished runs are kept. "
+        f"Make room, and the same command goes on.\n{details}".strip()
+    )
 
 
 def _one_a_point(runs: Sequence[Run]) -> list[Run]:
@@ -142,11 +143,11 @@ class _Sweep:
                 advance()
 
     def _fail(self, outcome: Outcome, *, others: bool) -> None:
+        # Further runs would be simulated in vain.
+        if is_full(self.staging):
+            raise _no_room(self.campaign, "the disk is full", _describe(outcome))
         for _, file in staged_files(self.staging, outcome.run.number):
             file.unlink()
-        # If even that made no room, every further run would be simulated in vain.
-        if (usage := shutil.disk_usage(self.staging)).total and usage.free < _FULL_BELOW_BYTES:
-            raise OSError(errno.ENOSPC, "the disk is full")
         if others and not self.failures:
             self._say(f"{_describe(outcome)}\nThe other runs go on.")
         self.failures[slot_of(outcome.run)] = outcome
