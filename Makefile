@@ -119,7 +119,7 @@ $(BIN)/pip:
 	@$(call need_header,openssl/evp.h,OpenSSL's headers are missing. Install libssl-dev or openssl-devel.)
 	@echo "Building the embedded engine and installing rekeysim in .venv"
 	@touch $@.new
-	@$(PIP) install 'scikit-build-core>=0.10' $$(command -v cmake >/dev/null || echo cmake)
+	@$(PIP) install 'scikit-build-core>=0.11' $$(command -v cmake >/dev/null || echo cmake)
 	@PATH="$$PATH:$(CURDIR)/$(BIN)" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(PIP) install --no-build-isolation -e '.[test]'
 	@mv $@.new $@
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import sysconfig
+from importlib.metadata import distributions
 
 from rekeysim._paths import project_root
 
@@ -15,6 +16,12 @@ def test_an_installed_wheel_runs_plots_and_gives_editable_studies(tmp_path):
     subprocess.run(
         [sys.executable, "-m", *install, project_root()], env=os.environ | {"PATH": path}, check=True
     )
+
+    (wheel,) = distributions(path=[str(site)])
+    assert wheel.metadata["License-Expression"] == "LGPL-3.0-or-later"
+    assert wheel.read_text("licenses/LICENSE") == (project_root() / "LICENSE").read_text()
+    citation = (project_root() / "CITATION.cff").read_text().splitlines()
+    assert {f"version: {wheel.version}", "license: LGPL-3.0-or-later"} <= set(citation)
 
     def rekeysim(*args):
         # Without site's start-up, the editable install cannot lead back to the checkout.
