@@ -14,6 +14,7 @@ from rekeysim._validate.check import Check
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 BEGIN, END = generate_docs.markers("mine")
+COUNTS = "\n".join(generate_docs.markers("counts"))
 PAGE = f"Before.\n\n{BEGIN}\n{END}\n\nAfter.\n"
 
 
@@ -106,26 +107,40 @@ def test_a_comment_stays_text(comment):
 
 
 def validation(folder, page, *checks):
-    (folder / "validation.md").write_text(page)
+    (folder / "validation.md").write_text(page if "begin counts" in page else page + COUNTS)
     return generate_docs.validation_page(folder / "validation.md", [("mine", check) for check in checks])
 
 
 def test_the_tables_are_replaced_and_the_prose_stays(tmp_path):
-    first = validation(tmp_path, PAGE, Check("old", "paper", 1, 1, 0))
-    text = validation(tmp_path, first, Check("rate", "paper", 10, 12.345678, 0.5, reason="It rounds."))
-    assert cells(text) == [
+    first = validation(tmp_path, PAGE, Check("old", "paper", 1, 1, 0, "verified"))
+    rate = Check("rate", "paper", 10, 12.345678, 0.5, "predicted", reason="It rounds.")
+    gain = Check("gain", "paper", 50, 694, 0, "assumed", bound="lower", rests_on="a guess.")
+    text = validation(tmp_path, first, rate, gain)
+    assert [row[:4] if len(row) == 5 else row for row in cells(text)] == [
         ["rate", "paper", "10", "12.346", "0.5", "predicted", "differs"],
-        ["rate", "It rounds."],
+        ["gain", "paper, lower bound", "50", "694", "0", "assumed", "agrees"],
+        ["rate", "Differs. It rounds."],
+        ["gain", "Rests on a guess."],
+        ["predicted", "1", "0", "1"],
+        ["reproduced", "0", "0", "0"],
+        ["verified", "0", "0", "0"],
+        ["assumed", "1", "1", "0"],
+        ["calibrated", "0", "0", "0"],
     ]
     assert text.startswith(f"Before.\n\n{BEGIN}\n")
-    assert text.endswith(f"{END}\n\nAfter.\n")
+    assert f"{END}\n\nAfter.\n" in text
 
 
 def test_a_check_that_needs_inet_keeps_its_measured_value_without_it(tmp_path):
-    measured = validation(tmp_path, PAGE, Check("a | *b*", "paper", 10, 10.25, 1))
-    skipped = [Check(name, "paper", 10, float("nan"), 1, skipped="no INET") for name in ("a | *b*", "new")]
+    measured = validation(tmp_path, PAGE, Check("a | *b*", "paper", 10, 10.25, 1, "predicted"))
+    skipped = [
+        Check(name, "paper", 10, float("nan"), 1, "predicted", skipped="no INET")
+        for name in ("a | *b*", "new")
+    ]
     assert validation(tmp_path, measured, skipped[0]) == measured
-    assert cells(validation(tmp_path, measured, *skipped))[1][3:] == ["", "1", "predicted", "skipped"]
+    _, new, counts, *_ = cells(validation(tmp_path, measured, *skipped))
+    assert new[3:] == ["", "1", "predicted", "skipped"]
+    assert counts[:5] == ["predicted", "2", "1", "0", "1"]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +156,7 @@ def test_a_check_that_needs_inet_keeps_its_measured_value_without_it(tmp_path):
 )
 def test_a_damaged_page_or_a_surprising_verdict_is_refused(tmp_path, page, measured, message):
     with pytest.raises(RekeysimError, match=message):
-        validation(tmp_path, page, Check("x", "y", 1, measured, 0))
+        validation(tmp_path, page, Check("x", "y", 1, measured, 0, "verified"))
 
 
 def test_the_check_shows_a_stale_page_and_leaves_it(tmp_path, capsys):

@@ -1,4 +1,4 @@
-"""docs/adding-a-protocol.md shows the real files, and its links and the reference's lead somewhere."""
+"""docs/adding-a-protocol.md shows the real files, and the manual's links lead somewhere."""
 
 import re
 import shutil
@@ -42,11 +42,10 @@ def test_the_commands_copy_every_file_of_the_example(tmp_path):
     assert added == {'#include "rekeysim/core/bugle/bugle.h"', '    {"bugle", "Bugle", bugle::makeBugle},'}
 
 
-@pytest.mark.parametrize("page", ["adding-a-protocol.md", "reference.md", "reference-results.md"])
+@pytest.mark.parametrize("page", sorted(page.name for page in DOCS.glob("*.md")))
 def test_every_link_has_its_target(page):
     text = re.sub(r"```.*?```", "", (DOCS / page).read_text(), flags=re.S)
-    links = re.findall(r"\]\(([^)#\s]*)#?([^)\s]*)\)", text)
-    assert links
+    links = re.findall(r"\]\((?!https://)([^)#\s]*)#?([^)\s]*)\)", text)
     for file, anchor in set(links):
         target = DOCS / (file or page)
         assert target.exists(), file

@@ -8,7 +8,7 @@ import rekeysim
 from manual import DOCS, generate_docs
 from rekeysim._cli import main
 from rekeysim._validate import table
-from rekeysim._validate.check import Bench, Check
+from rekeysim._validate.check import KINDS, Bench, Check, last_step
 
 
 def test_every_verdict_and_figure_is_the_one_in_the_manual(monkeypatch, capsys):
@@ -24,13 +24,62 @@ def test_every_verdict_and_figure_is_the_one_in_the_manual(monkeypatch, capsys):
     pages = {"validation.md": generate_docs.validation_page(DOCS / "validation.md", measured)}
     assert generate_docs.publish(pages, DOCS, check=True) == 0, capsys.readouterr().out
 
+    checks = [check for _, check in measured]
+    assert {check.kind for check in checks} == set(KINDS)
+    assert all(check.rests_on or check.reason for check in checks if check.kind == "assumed")
+    # The pages say that these are the only predictions that agree.
+    confirmed = rows[(rows.kind == "predicted") & (rows.verdict == "agrees")]
+    assert set(confirmed.source) == {"Cheng, Table 2"}
+    # IKEv2 sends 110 packets under each SA, in 1.4 ms, and is then idle for the rest of a 7 ms rekeying.
+    gain = rows.set_index("check").loc["gain over IKEv2 at 100 packets a key (%)"]
+    assert (gain.expected, gain.verdict) == (50, "agrees")
+    assert gain.measured > 100 * (7 / 1.4 - 1)
+
+
+def test_the_output_leads_with_the_count_of_each_kind(monkeypatch, capsys):
+    checks = [
+        Check("a", "y", 1, 1, 0, "predicted"),
+        Check("b", "y", 1, 2, 0, "predicted", reason="It is off."),
+        Check("c", "y", 1, 1, 0, "assumed", rests_on="a guess."),
+        Check("d", "y", 1, 1, 0, "assumed", rests_on="a guess."),
+        Check("e", "y", 1, float("nan"), 0, "calibrated", skipped="no INET"),
+    ]
+    monkeypatch.setitem(table.STUDIES, "mine", lambda _: checks)
+    assert main(["validate", "--study", "mine"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert [" ".join(line.split()[:5]) for line in lines[:6]] == [
+        "Kind Rows Agree Differ Skipped",
+        "predicted 2 1 1 0",
+        "reproduced 0 0 0 0",
+        "verified 0 0 0 0",
+        "assumed 2 2 0 0",
+        "calibrated 1 0 0 1",
+    ]
+    assert lines[-3:] == ["b: Differs. It is off.", "", "c; d: Rests on a guess."]
+
+
+@pytest.mark.parametrize(
+    ("bound", "agreeing"), [(None, [49, 51]), ("lower", [49, 51, 694]), ("upper", [3, 49, 51])]
+)
+def test_a_bound_is_met_on_its_side_and_the_value_is_shown_in_full(bound, agreeing):
+    values = [3, 49, 51, 694, float("nan")]
+    rows = table.tabulate([("mine", Check("x", "y", 50, value, 1, "assumed", bound)) for value in values])
+    assert list(rows.measured[rows.verdict == "agrees"]) == agreeing
+    assert set(rows.source) == {f"y, {bound} bound" if bound else "y"}
+
+
+def test_a_threshold_is_found_however_far_it_lies_from_the_start():
+    for limit in (*range(40), 10**9):
+        assert last_step(limit.__ge__, 8) == limit
+
 
 @pytest.mark.parametrize(
     ("measured", "reason", "status"),
     [(10.5, "", 0), (12, "", 1), (12, "known", 0), (10.5, "known", 1), (float("nan"), "", 1)],
 )
 def test_a_verdict_other_than_the_documented_one_fails(monkeypatch, capsys, measured, reason, status):
-    monkeypatch.setitem(table.STUDIES, "mine", lambda _: [Check("x", "y", 10, measured, 1, reason=reason)])
+    check = Check("x", "y", 10, measured, 1, "predicted", reason=reason)
+    monkeypatch.setitem(table.STUDIES, "mine", lambda _: [check])
     assert main(["validate", "--study", "mine"]) == status
     assert ("is documented" in capsys.readouterr().err) == bool(status)
 

@@ -1,4 +1,4 @@
-"""Show published figures beside ours. Exits 1 if a verdict is not the documented one."""
+"""Show published figures beside ours, by kind. Exits 1 if a verdict is not the documented one."""
 
 import argparse
 import sys
@@ -19,17 +19,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from rekeysim._validate.table import measure, skips, surprises, tabulate
+    from rekeysim._validate.table import census, measure, notes, skips, surprises, tabulate
 
     rows = measure(args.study, args.engine, args.jobs)
     table = tabulate(rows)
     if args.csv:
         table.to_csv(sys.stdout, index=False)
     else:
+        for kind, *counts, meaning in census((check.kind, check.verdict) for _, check in rows):
+            print(f"{kind:10}", *(f"{count:>7}" for count in counts), "", meaning)
+        print()
         print(table.to_string(index=False, float_format="{:.5g}".format))
-        for _, check in rows:
-            if check.verdict == check.documented == "differs":
-                print(f"\n{check.name}: {check.reason}")
+        for names, note in notes(check for _, check in rows if check.verdict == check.documented):
+            print(f"\n{names}: {note}")
     for skip in skips(rows):
         print(f"rekeysim: note: {skip}", file=sys.stderr)
     problems = surprises(rows)

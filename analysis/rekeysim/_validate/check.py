@@ -1,6 +1,8 @@
 """One row of the validation table, and the runs that measure it."""
 
+import bisect
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -15,6 +17,16 @@ from rekeysim._sweep.api import run
 from rekeysim._sweep.campaign import Engine
 
 Verdict = Literal["agrees", "differs", "skipped"]
+Kind = Literal["predicted", "reproduced", "verified", "assumed", "calibrated"]
+
+#: What the expected figure of each kind of row is, from the strongest evidence to none.
+KINDS: dict[Kind, str] = {
+    "predicted": "was measured on a real system; the model was not fitted to it and could have missed it",
+    "reproduced": "comes from someone else's simulation",
+    "verified": "is a formula, arithmetic, a format, or true by construction",
+    "assumed": "is met or missed by an assumption that we chose",
+    "calibrated": "is an input",
+}
 
 
 @dataclass(frozen=True)
@@ -23,10 +35,14 @@ class Check:
     name: str
     source: str
     expected: float
+    #: As the model gives it. A source that states only a limit sets ``bound``, and never caps this.
     measured: float
     tolerance: float
-    #: "calibrated" if the expected value is an input of the model.
-    kind: Literal["predicted", "calibrated"] = "predicted"
+    kind: Kind
+    #: With "lower", any value above the expected one agrees too, and with "upper" any below it.
+    bound: Literal["lower", "upper"] | None = None
+    #: The inputs or assumptions that decide the verdict, where the name does not give them away.
+    rests_on: str = ""
     #: Why the figures differ. A check without a reason is documented to agree.
     reason: str = ""
     #: Why the model could not be run, if it was not.
@@ -36,11 +52,28 @@ class Check:
     def verdict(self) -> Verdict:
         if self.skipped:
             return "skipped"
-        return "agrees" if abs(self.measured - self.expected) <= self.tolerance else "differs"
+        excess = self.measured - self.expected
+        miss = {None: abs(excess), "lower": -excess, "upper": excess}[self.bound]
+        return "agrees" if miss <= self.tolerance else "differs"
+
+    @property
+    def citation(self) -> str:
+        return f"{self.source}, {self.bound} bound" if self.bound else self.source
 
     @property
     def documented(self) -> Verdict:
         return "differs" if self.reason else "agrees"
+
+
+def last_step(holds: Callable[[int], bool], start: int) -> int:
+    """The greatest number for which ``holds``, which is true up to it and false beyond.
+
+    The search doubles from ``start``, so no bracket limits the answer. It takes ``holds(0)`` for granted.
+    """
+    low, high = 0, start
+    while holds(high):
+        low, high = high, 2 * high
+    return low + bisect.bisect_left(range(low + 1, high), True, key=lambda step: not holds(step))
 
 
 @dataclass(frozen=True)

@@ -39,11 +39,28 @@ def _round_trips(direct: float, switch: float, encryptors: float, both: float) -
     yield Check("round trip added by the switch (%)", _SOURCE, 5, added(switch), 0.1, "calibrated")
     yield Check("round trip added by the encryptors (%)", _SOURCE, 6, added(encryptors), 0.1, "calibrated")
     # The paper rounds to whole percents.
-    yield Check("round trip added by both (%)", _SOURCE, 11, added(both), 0.5)
+    yield Check(
+        "round trip added by both (%)",
+        _SOURCE,
+        11,
+        added(both),
+        0.5,
+        "verified",
+        rests_on="two inputs: it is the sum of the calibrated 5% and 6%, and shows only that delays add up.",
+    )
 
 
 def _throughputs(switch: float, both: float) -> Iterator[Check]:
-    yield Check("throughput through the switch (Gbit/s)", _SOURCE, _GBPS, switch / 1e9, 0.047)
+    yield Check(
+        "throughput through the switch (Gbit/s)",
+        _SOURCE,
+        _GBPS,
+        switch / 1e9,
+        0.047,
+        "assumed",
+        rests_on="TCP timestamps, which the paper does not mention. We inferred them from this very figure, "
+        "which is 10 Gbit/s x 1448/1538.",
+    )
     cost = 100 * (1 - both / switch)
     yield Check(
         "throughput lost to a shim on every frame (%)",
@@ -51,9 +68,10 @@ def _throughputs(switch: float, both: float) -> Iterator[Check]:
         5.39,
         cost,
         0.5,
+        "predicted",
         reason=f"The shim takes {_SHIM_BYTES} of a segment's {_SEGMENT_BYTES:,} bytes. The paper's loss "
         f"would need {0.0539 * _SEGMENT_BYTES:.0f}, so the shim alone cannot cause it. The paper gives the "
         "size of no other overhead.",
     )
     expected = 100 * _SHIM_BYTES / _SEGMENT_BYTES
-    yield Check("the same against the shim's share (%)", "8 B of 1,448 B", expected, cost, 0.03)
+    yield Check("the same against the shim's share (%)", "8 B of 1,448 B", expected, cost, 0.03, "verified")

@@ -18,11 +18,13 @@ def checks(bench: Bench) -> Iterator[Check]:
     idle = ("repeat=1", "*.alice.app[0].dataRate=0bps")
     cut = ("**.link.dropProbability=1", "sim-time-limit=200s", "warmup-period=0s")
     seconds = bench.means("ike", "General", *idle, *cut)["giveUpTime"]
-    yield Check("time at which a request is given up (s)", "strongSwan's manual", 165, seconds, 0.5)
+    yield Check(
+        "time at which a request is given up (s)", "strongSwan's manual", 165, seconds, 0.5, "verified"
+    )
 
     for name, settings, sizes in _REKEYINGS:
         run = bench.means(
             "ike", "General", *idle, "sim-time-limit=15s", '**.rekeying.mode="tunnel"', *settings
         )
         expected = sum(sizes) + len(sizes) * _IP_AND_UDP
-        yield Check(f"rekeying {name} (B)", "strongSwan 5.9.8", expected, run["controlBytes"], 0)
+        yield Check(f"rekeying {name} (B)", "strongSwan 5.9.8", expected, run["controlBytes"], 0, "verified")

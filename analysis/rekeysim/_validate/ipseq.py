@@ -28,12 +28,17 @@ def _balanced_reuse(data_rate: float, key_rate: float) -> float:
 
 def _reuse(bench: Bench) -> Iterator[Check]:
     steady = _run(bench, "Steady", "$dataRate == 100")["keyReuse"]
-    yield Check("key reuse at 100 Mbit/s", "Gao, reuse analysis", 170, steady, 17)
+    yield Check("key reuse at 100 Mbit/s", "Gao, reuse analysis", 170, steady, 17, "verified")
     fast = ("**.app[0].dataRate=10Gbps", "**.link.datarate=20Gbps", "**.maxKeyReuse=100000")
     before_the_step = '$step == "keyRate" && $msSinceStep == 0'
     unbound = _run(bench, "ReuseStep", before_the_step, *fast, "warmup-period=0.8s", "sim-time-limit=1s")
     yield Check(
-        "key reuse at 10 Gbit/s, bound raised", "Gao, reuse analysis", 17000, unbound["keyReuse"], 1700
+        "key reuse at 10 Gbit/s, bound raised",
+        "Gao, reuse analysis",
+        17000,
+        unbound["keyReuse"],
+        1700,
+        "verified",
     )
 
     for name, config, where, expected in (
@@ -52,7 +57,9 @@ def _reuse(bench: Bench) -> Iterator[Check]:
         ),
     ):
         measured = _run(bench, config, where)["keyReuse"]
-        yield Check(f"key reuse {name}", "Gao's equation", expected, measured, round(expected / 10))
+        yield Check(
+            f"key reuse {name}", "Gao's equation", expected, measured, round(expected / 10), "verified"
+        )
 
     short = "sim-time-limit=2.5s"
 
@@ -63,19 +70,24 @@ def _reuse(bench: Bench) -> Iterator[Check]:
     by_rate = [reuse(60, 200), by_distance[1], reuse(60, 1000)]
     for name, series in (("0, 60 and 100 km", by_distance), ("200, 500 and 1,000 Mbit/s", by_rate)):
         rises = sum(earlier < later for earlier, later in itertools.pairwise(series))
-        yield Check(f"rises of key reuse over {name}", "Gao, Figure 6", 2, rises, 0)
+        yield Check(f"rises of key reuse over {name}", "Gao, Figure 6", 2, rises, 0, "verified")
 
 
 def _timings(bench: Bench) -> Iterator[Check]:
     source = "Gao, Figure 4"
     for name, key_change, handshake in (("Ikev2", 7, 8), ("Ipseq", 1, 10)):
-        run = _run(bench, "Latency", f'$protocol == "{name}"')
-        for what, expected, metric, tolerance in (
-            ("round trip", 2, "pingRtt", 0.1),
-            ("key change", key_change, "keyChangeDelay", 0.2),
-            ("handshake", handshake, "handshakeDelay", 0.5),
-        ):
-            yield Check(f"{what}, {name} (ms)", source, expected, 1000 * run[metric], tolerance, "calibrated")
+        ms = 1000 * _run(bench, "Latency", f'$protocol == "{name}"')
+        yield Check(f"round trip, {name} (ms)", source, 2, ms["pingRtt"], 0.1, "calibrated")
+        yield Check(f"key change, {name} (ms)", source, key_change, ms["keyChangeDelay"], 0.2, "calibrated")
+        yield Check(
+            f"handshake, {name} (ms)",
+            source,
+            handshake,
+            ms["handshakeDelay"],
+            0,
+            "calibrated",
+            bound="lower" if name == "Ikev2" else "upper",
+        )
 
 
 def _throughput(bench: Bench) -> Iterator[Check]:
@@ -93,14 +105,25 @@ def _throughput(bench: Bench) -> Iterator[Check]:
         return 100 * (ipseq / ikev2 - 1)
 
     source = "Gao, Figure 5"
-    # The paper states a lower bound, so any gain above it agrees.
-    yield Check("gain over IKEv2 at 100 packets a key, cut off at 50 (%)", source, 50, min(gain(100), 50), 0)
+    yield Check(
+        "gain over IKEv2 at 100 packets a key (%)",
+        source,
+        50,
+        gain(100),
+        0,
+        "assumed",
+        bound="lower",
+        rests_on="a child SA that expires 10% past its limit, and on 100 packets a key. The paper's text "
+        "gives neither, and its bound says nothing of a gain as large as ours.",
+    )
     yield Check(
         "the same if IKEv2 may outrun its limit (%)",
         source,
         50,
-        min(gain(100, "Ikev2Soft"), 50),
+        gain(100, "Ikev2Soft"),
         0,
+        "assumed",
+        bound="lower",
         reason="The paper does not give IKEv2's hard lifetime. Without one, IKEv2 loses little traffic, but "
         "changes its key far less often than it is asked to.",
     )
@@ -110,6 +133,7 @@ def _throughput(bench: Bench) -> Iterator[Check]:
         -7,
         gain(100000),
         2,
+        "predicted",
         reason="The prototype spends time on its QKI and its windows for every packet. The paper gives only "
         "the total, and the model charges both protocols the same for a packet.",
     )

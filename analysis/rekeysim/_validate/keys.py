@@ -3,18 +3,21 @@
 import math
 from collections.abc import Iterator
 
-from rekeysim._validate.check import Bench, Check
+from rekeysim._validate.check import Bench, Check, last_step
 
 _SECONDS = 100
 # So many pulses that even the last metres before the cut-off yield whole bits.
 _PULSES_PER_SECOND = 1e11
 _DECIBELS_PER_KM = 0.21
+_STEPS_PER_KM = 100
 
 
 def checks(bench: Bench) -> Iterator[Check]:
     for decoys, name, expected in (("infinite", "infinite", 142.05), ("vacuumWeak", "vacuum + weak", 140.55)):
         source = "Ma, Qi, Zhao and Lo"
-        yield Check(f"BB84 reach, {name} decoys (km)", source, expected, _reach(bench, decoys), 0.5)
+        yield Check(
+            f"BB84 reach, {name} decoys (km)", source, expected, _reach(bench, decoys), 0.5, "reproduced"
+        )
 
     # A perfect receiver comes closest to the bound.
     perfect = ("receiverEfficiency=1", "detectorError=0", "backgroundYield=0", "errorCorrectionFactor=1")
@@ -22,7 +25,12 @@ def checks(bench: Bench) -> Iterator[Check]:
     distances = (1, 10, 50, 100, 200, 300)
     outside = sum(not 0 < _bits_per_pulse(bench, km, *best) <= _plob(km) for km in distances)
     yield Check(
-        f"ideal BB84 rates not within the PLOB bound, of {len(distances)}", "PLOB bound", 0, outside, 0
+        f"ideal BB84 rates not within the PLOB bound, of {len(distances)}",
+        "PLOB bound",
+        0,
+        outside,
+        0,
+        "verified",
     )
 
     for km, expected in ((0, 12500), (25, 3300), (50, 550)):
@@ -42,12 +50,12 @@ def _bits_per_pulse(bench: Bench, km: float, *settings: str) -> float:
 
 
 def _reach(bench: Bench, decoys: str) -> float:
-    """The distance at which runs stop yielding key, by bisection to 0.02 km."""
-    near, far = 0.0, 256.0
-    while far - near > 0.02:
-        middle = (near + far) / 2
-        near, far = (middle, far) if _bits_per_pulse(bench, middle, f'decoys="{decoys}"') else (near, middle)
-    return (near + far) / 2
+    """The greatest distance at which a run yields key."""
+
+    def yields_key(steps: int) -> bool:
+        return _bits_per_pulse(bench, steps / _STEPS_PER_KM, f'decoys="{decoys}"') > 0
+
+    return last_step(yields_key, 200 * _STEPS_PER_KM) / _STEPS_PER_KM
 
 
 def _plob(km: float) -> float:

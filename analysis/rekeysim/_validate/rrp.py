@@ -31,10 +31,13 @@ def _simulation(bench: Bench) -> Iterator[Check]:
         point = f"$installedSas=={sas} && $keyInterval=={interval} && $dataRate==1.5"
         return bench.means("rrp", "TableIII", where=point)[metric]
 
-    source = "Marksteiner VIII"
-    yield Check("deciphered at 5 SAs, 200 ms (%)", source, 80, 100 * mean("decipheredRatio", 5, 200), 5)
-    yield Check("goodput at 15 SAs, 100 ms (Mbit/s)", source, 1.1, mean("goodput", 15, 100) / 1e6, 0.12)
-    yield Check("goodput at 15 SAs, 200 ms (Mbit/s)", source, 1.35, mean("goodput", 15, 200) / 1e6, 0.07)
+    transport = "control over TCP with INET's defaults. The paper names TCP for its prototype only."
+    for name, expected, measured, tolerance in (
+        ("deciphered at 5 SAs, 200 ms (%)", 80, 100 * mean("decipheredRatio", 5, 200), 5),
+        ("goodput at 15 SAs, 100 ms (Mbit/s)", 1.1, mean("goodput", 15, 100) / 1e6, 0.12),
+        ("goodput at 15 SAs, 200 ms (Mbit/s)", 1.35, mean("goodput", 15, 200) / 1e6, 0.07),
+    ):
+        yield Check(name, "Marksteiner VIII", expected, measured, tolerance, "reproduced", rests_on=transport)
 
 
 def _shortest_period(bench: Bench) -> Iterator[Check]:
@@ -53,13 +56,14 @@ def _shortest_period(bench: Bench) -> Iterator[Check]:
         "*.qkd.keyRate=12500bps",
     )
     source = "Marksteiner III"
-    yield Check("data bits per key bit at 100 Mbit/s", source, 8000, run["dataBitsPerKeyBit"], 80)
+    yield Check("data bits per key bit at 100 Mbit/s", source, 8000, run["dataBitsPerKeyBit"], 80, "verified")
     yield Check(
         "shortest period of 128-bit keys (ms)",
         source,
         20,
         1000 * seconds / (run["keyChanges"] / 2),
         1,
+        "verified",
         reason="The paper counts 128 bits a change. AES-CCM also needs 24 bits of salt, and the control "
         "channel has keys of its own.",
     )
@@ -75,6 +79,7 @@ def _longest_period(bench: Bench) -> Iterator[Check]:
         64,
         2**39 / rate,
         3,
+        "verified",
         reason="The paper rounds 10 Gbit/s down to 2^33 bit/s. Its upper bound of 60 s is 5 s too long.",
     )
     yield Check(
@@ -82,7 +87,9 @@ def _longest_period(bench: Bench) -> Iterator[Check]:
         source,
         0.5,
         2**32 * 64 / rate,
-        0.1,
+        0,
+        "verified",
+        bound="upper",
         reason='The paper\'s "under half a second" counts bits as blocks.',
     )
 
@@ -90,12 +97,29 @@ def _longest_period(bench: Bench) -> Iterator[Check]:
 def _omitted_requests(bench: Bench) -> Iterator[Check]:
     source = "Marksteiner VII"
     single = bench.means("rrp", "OmitSingle", "repeat=3", where="$omitAfter==10 && $installedSas==50")
-    yield Check("pings answered, single omissions (%)", source, 100, 100 * single["pingAnsweredRatio"], 0.1)
+    yield Check(
+        "pings answered, single omissions (%)",
+        source,
+        100,
+        100 * single["pingAnsweredRatio"],
+        0.1,
+        "verified",
+        rests_on="a link that loses nothing and 25 SAs ahead, with which one omission cannot cost a packet.",
+    )
 
     # The paper's "queue size" of 50 is either the slave's window, or the master's queue, which is half of it.
     window, queue = (bench.means("rrp", "OmitBurst", where=f"$installedSas=={sas}") for sas in (50, 100))
     cycles = window["keyChanges"] / 2 / (200 + 50)
-    yield Check("resets a cycle, 50 of 250 omitted", source, 1, window["resets"] / cycles, 0.05)
+    yield Check(
+        "resets a cycle, 50 of 250 omitted",
+        source,
+        1,
+        window["resets"] / cycles,
+        0.05,
+        "assumed",
+        rests_on="maxCatchUp = 50, our reading of the paper's queue size. The gap is 51 keys, so with 51 "
+        "there is no reset.",
+    )
     both_ways = (99.74 + 99.36) / 2
     name = "pings answered, 50 of 250 omitted, {} (%)"
     half_the_spread = 0.2
@@ -105,6 +129,7 @@ def _omitted_requests(bench: Bench) -> Iterator[Check]:
         both_ways,
         100 * queue["pingAnsweredRatio"],
         half_the_spread,
+        "predicted",
         reason="Only the reset's round trip is lost. The model takes no time to refill its SAs.",
     )
     yield Check(
@@ -113,6 +138,7 @@ def _omitted_requests(bench: Bench) -> Iterator[Check]:
         both_ways,
         100 * window["pingAnsweredRatio"],
         half_the_spread,
+        "predicted",
         reason="Only 25 of these SAs lie ahead, so 25 periods of every 250 are out of sync. The paper's "
         "figures lie nearer to a queue of 50 at the master.",
     )
@@ -137,4 +163,5 @@ def _esp_lengths(bench: Bench) -> Iterator[Check]:
             "**.app[0].startTime=10s",
         )
         length = round(1000 * run["latency"] - outer_ip_and_ppp_bytes, 6)
-        yield Check(f"ESP length of 148 B under {suite} (B)", "strongSwan's tests", expected, length, 0)
+        name = f"ESP length of 148 B under {suite} (B)"
+        yield Check(name, "strongSwan's tests", expected, length, 0, "verified")

@@ -2,7 +2,7 @@
 
 import tempfile
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import pandas as pd
 from rekeysim._errors import RekeysimError
 from rekeysim._sweep.campaign import Engine
 from rekeysim._validate import encryptors, ike, ipseq, keys, mkmp, ppk, rrp
-from rekeysim._validate.check import Bench, Check
+from rekeysim._validate.check import KINDS, Bench, Check
 
 STUDIES: dict[str, Callable[[Bench], Iterator[Check]]] = {
     "rrp": rrp.checks,
@@ -32,9 +32,12 @@ def validate(
 ) -> pd.DataFrame:
     """Published figures beside rekeysim's, each computed by running the model.
 
-    The columns are ``study``, ``check``, ``source``, ``expected``, ``measured``, ``tolerance``, ``kind`` and
-    ``verdict``. A verdict other than the documented one gives a `UserWarning`. Checks that need INET
-    run there whatever ``engine`` is. Without INET their verdict is ``skipped``, and ``measured`` is NaN.
+    The columns are ``study``, ``check``, ``source``, ``expected``, ``measured``, ``tolerance``, ``kind``
+    and ``verdict``. Of the kinds ``predicted``, ``reproduced``, ``verified``, ``assumed`` and
+    ``calibrated``, only the first tests the model against a real system. A source that ends in "lower
+    bound" or "upper bound" is met by any value on its side. A verdict other than the documented one gives a
+    `UserWarning`. Checks that need INET run there whatever ``engine`` is. Without INET their verdict is
+    ``skipped``, and ``measured`` is NaN.
     """
     rows = measure([studies] if isinstance(studies, str) else list(studies or ()), engine, jobs)
     for surprise in surprises(rows):
@@ -51,8 +54,32 @@ def measure(studies: list[str], engine: Engine, jobs: int | None) -> Rows:
 
 
 def tabulate(rows: Rows) -> pd.DataFrame:
-    cells = [(s, c.name, c.source, c.expected, c.measured, c.tolerance, c.kind, c.verdict) for s, c in rows]
+    cells = [(s, c.name, c.citation, c.expected, c.measured, c.tolerance, c.kind, c.verdict) for s, c in rows]
     return pd.DataFrame(cells, columns=COLUMNS)
+
+
+def census(verdicts: Iterable[tuple[str, str]]) -> list[tuple[str, ...]]:
+    """A header, and a line for each kind with how many of these (kind, verdict) pairs it has."""
+    counts = Counter(verdicts)
+    columns = {"agrees": "Agree", "differs": "Differ"}
+    if any(verdict == "skipped" for _, verdict in counts):
+        columns["skipped"] = "Skipped"
+    lines = [("Kind", "Rows", *columns.values(), "The expected figure")]
+    for kind, meaning in KINDS.items():
+        numbers = [counts[kind, verdict] for verdict in columns]
+        lines.append((kind, *map(str, (sum(numbers), *numbers)), meaning))
+    return lines
+
+
+def notes(checks: Iterable[Check]) -> list[tuple[str, str]]:
+    """What rows rest on and why they differ. Rows with the same note share it."""
+    names = defaultdict(list)
+    for check in checks:
+        if check.rests_on:
+            names[f"Rests on {check.rests_on}"].append(check.name)
+        if check.reason:
+            names[f"Differs. {check.reason}"].append(check.name)
+    return [("; ".join(each), note) for note, each in names.items()]
 
 
 def surprises(rows: Rows) -> list[str]:
