@@ -2,6 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <vector>
+
 #include "support.h"
 
 namespace rekeysim::test {
@@ -55,6 +60,7 @@ TEST(Metrics, DecipheredIsOfPacketsSentAndOutOfSyncIsOfPacketsThatArrive) {
     expectScalars(metrics, 1s, 0,
                   {{"decipheredRatio", 1.0 / 28},
                    {"outOfSyncRatio", 2.0 / 10},
+                   {"rekeyingLossRatio", (2 + 3 + 4 + 7) / (28.0 - 5 - 6)},
                    {"packetsDeciphered", 1},
                    {"packetsOutOfSync", 2},
                    {"packetsFailedAuthentication", 3},
@@ -66,8 +72,8 @@ TEST(Metrics, DecipheredIsOfPacketsSentAndOutOfSyncIsOfPacketsThatArrive) {
 
 TEST(Metrics, ARatioOfNothingIsNotANumber) {
     Metrics metrics(0s);
-    for (const char* name :
-         {"decipheredRatio", "outOfSyncRatio", "dataBitsPerKeyBit", "latency", "latencyMax"}) {
+    for (const char* name : {"decipheredRatio", "outOfSyncRatio", "rekeyingLossRatio", "dataBitsPerKeyBit",
+                             "dataPerKeyMax", "latency", "latencyMedian", "latencyP99", "latencyMax"}) {
         EXPECT_TRUE(std::isnan(scalar(metrics, name, 1s))) << name;
     }
 }
@@ -95,6 +101,8 @@ TEST(Metrics, TheWarmUpCountsForNothingButTheKeyLedger) {
                    {"goodput", 3 * 8000 / 10.0},
                    {"dataBitsPerKeyBit", 80},
                    {"latency", 2},
+                   {"latencyMedian", 1},
+                   {"latencyP99", 3},
                    {"latencyMax", 3},
                    {"keyAge", 3},
                    {"keyAgeMax", 4},
@@ -103,10 +111,40 @@ TEST(Metrics, TheWarmUpCountsForNothingButTheKeyLedger) {
                    {"keyBitsConsumed", 400}});
 }
 
+TEST(Quantiles, LieWithinTheStatedErrorOfTheSortedSample) {
+    for (unsigned seed = 0; seed < 50; ++seed) {
+        std::mt19937 random(seed);
+        std::uniform_real_distribution<double> exponent(-14, seed % 2 == 0 ? 6 : -8);
+        core::Quantiles quantiles;
+        std::vector<Time> spans(1 + (random() % 3000));
+        for (Time& span : spans) {
+            span = core::fromSeconds(std::pow(10, exponent(random)));
+            quantiles.add(span);
+        }
+        std::sort(spans.begin(), spans.end());
+        for (const int percent : {1, 50, 99, 100}) {
+            const double rank = std::ceil(static_cast<double>(spans.size()) * percent / 100);
+            const double exact = core::toSeconds(spans[static_cast<std::size_t>(rank) - 1]);
+            EXPECT_NEAR(quantiles.seconds(percent), exact, exact / 512) << seed << ", " << percent;
+        }
+    }
+}
+
+TEST(Quantiles, AreExactForRepeatedValues) {
+    core::Quantiles quantiles;
+    for (int i = 0; i < 100000; ++i) {
+        quantiles.add(i < 99000 ? 20837us : 1s);
+    }
+    EXPECT_EQ(quantiles.seconds(99), 0.020837);
+    quantiles.add(1s);
+    EXPECT_EQ(quantiles.seconds(99), 1);
+}
+
 TEST(Metrics, TimeWithoutKeyIsTheMeanOfTheSendersAfterTheWarmUp) {
     Metrics metrics(10s);
-    metrics.addSender();
-    metrics.addSender();
+    for (int i = 0; i < 2; ++i) {
+        metrics.addSender([](Time /*end*/) { return core::Exposure{}; });
+    }
     metrics.senderKeyed(5s, true);
     metrics.senderKeyed(12s, true);
     metrics.senderKeyed(17s, false);

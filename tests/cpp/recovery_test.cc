@@ -13,8 +13,10 @@ using core::Fate;
 /// The disturbance ends at 10 s. A packet is sent every 10 ms until `end`, and the fates come newest first.
 core::Metrics run(const std::function<Fate(Time)>& fateOf, Time end = 40s, double disturbanceEnd = 10) {
     core::Metrics metrics(0s);
-    metrics.configure(
-        Values({{"disturbanceEnd", disturbanceEnd}, {"recoveryWindow", 5}, {"recoveryShare", 0.99}}));
+    metrics.configure(Values({{"disturbanceEnd", disturbanceEnd},
+                              {"recoveryWindow", 5},
+                              {"recoveryShare", 0.99},
+                              {"forgeryRate", 1}}));
     for (Time sentAt = end - 10ms; sentAt >= 0s; sentAt -= 10ms) {
         metrics.packetSent(sentAt);
         metrics.packetEnded(sentAt, fateOf(sentAt));

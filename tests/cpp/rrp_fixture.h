@@ -21,6 +21,7 @@ inline Scenario rrpScenario() {
                        {"keyInterval", 0.1},
                        {"targetDataBitsPerKeyBit", 0},
                        {"maxKeyAge", 60},
+                       {"maxKeyInterval", 0},
                        {"omitCount", 0},
                        {"omitAfter", 200},
                        {"maxCatchUp", 5},

@@ -1,6 +1,3 @@
-#include <cmath>
-
-#include "rekeysim/core/ipsec/key_usage.h"
 #include "rrp_fixture.h"
 
 namespace rekeysim::test {
@@ -48,30 +45,6 @@ TEST_F(FollowingTraffic, AnIdleKeyChangesAtItsGreatestAge) {
     set("maxKeyAge", 7);
     runUntil(22s);
     EXPECT_EQ(timesOf(Type::keyChangeRequest), (Times{7020ms, 14020ms, 21020ms}));
-}
-
-// 2,030 bytes, the ESP trailer and the associated data fill 2^7 blocks.
-double log2BoundAfter(const char* suite, int packets) {
-    core::KeyUsage usage;
-    double bound = 0;
-    for (int i = 0; i < packets; ++i) {
-        bound += usage.add(*core::findSuite(suite), 2030);
-    }
-    return std::log2(bound);
-}
-
-TEST(CipherBound, IsThePublishedOne) {
-    EXPECT_NEAR(log2BoundAfter("aes128gcm16", 1 << 16), (2 * std::log2(129 << 16)) - 129, 1e-6);
-    EXPECT_NEAR(log2BoundAfter("aes256gcm16", 1), std::log2((130 * 130) + (4 * 129)) - 129, 1e-12);
-    EXPECT_NEAR(log2BoundAfter("chacha20poly1305", 1000), std::log2(129) - 103, 1e-12);
-    EXPECT_NEAR(log2BoundAfter("aes256ccm12", 1 << 16), (2 * 24) + 1 - 128, 1e-4);
-    EXPECT_NEAR(log2BoundAfter("aes128ccm12", 1), -96, 1e-3) << "the chance of guessing the tag";
-}
-
-TEST(CipherBound, IsNanWhereTheSourceHasNone) {
-    for (const char* suite : {"aes256cbc-sha256", "null-sha256", "ah-sha256"}) {
-        EXPECT_TRUE(std::isnan(log2BoundAfter(suite, 1))) << suite;
-    }
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "rrp_fixture.h"
 
 namespace rekeysim::test {
@@ -34,6 +36,27 @@ TEST_F(RunningDry, HoldUsesNoKeyBeyondItsPeriod) {
     EXPECT_EQ(peers().metric("resets"), 0);
 }
 
+// With n of 50 keys left, a key serves for 50/n periods. That makes H(50) times what the full queue holds.
+TEST_F(RunningDry, AStretchedPeriodGrowsAsTheQueueEmpties) {
+    scenario.keys = constantRate(0, 60000);
+    set("installedSas", 101);
+    set("maxKeyInterval", 8);
+    runUntil(100s);
+    const Times changes = timesOf(Type::keyChangeRequest);
+    for (std::size_t left = 1; left <= 50; ++left) {
+        const Time period = changes.at(changes.size() - left) - changes.at(changes.size() - left - 1);
+        EXPECT_NEAR(core::toSeconds(period), 0.1 * 50 / static_cast<double>(left), 1e-9) << left;
+    }
+    EXPECT_NEAR(peers().metric("starvationTime"), 100 - core::toSeconds(changes.back()) - 8, 0.051);
+}
+
+TEST_F(RunningDry, NoStretchedKeyOutlivesItsGreatestAge) {
+    set("maxKeyInterval", 100);
+    set("maxKeyAge", 2);
+    peers().sendDataUntil(30s, 10ms);
+    EXPECT_NEAR(peers().metric("keyAgeMax"), 1.995, 0.0051);
+}
+
 TEST_F(RunningDry, WithNoKeyAtAllASenderStarvesFromTheStart) {
     scenario.keys = constantRate(0);
     runUntil(7s);
@@ -46,6 +69,27 @@ TEST_F(RunningDry, AnUnknownPolicyIsRefused) {
 }
 
 using Starving = RrpTest;
+
+TEST_F(Starving, StretchingChangesNothingWhileThereIsKey) {
+    set("maxKeyInterval", 5);
+    runUntil(350ms);
+    EXPECT_EQ(timesOf(Type::keyChangeRequest), (Times{120ms, 220ms, 320ms}));
+}
+
+TEST_F(Starving, AStretchedPeriodEndsWhenKeyComesAgain) {
+    scenario.keySource = "constantRate";
+    scenario.keys = constantRate(100000);
+    scenario.keys.numbers.at("capacity") = 1000;
+    scenario.keys.texts.at("outages") = "2s..5s";
+    set("maxKeyInterval", 50);
+    setText("starvationPolicy", "hold");
+    runUntil(1s);
+    EXPECT_EQ(peers().dataLostOver(3900ms), 0);
+    runUntil(6s);
+    const Times changes = timesOf(Type::keyChangeRequest);
+    EXPECT_LT(*std::upper_bound(changes.begin(), changes.end(), 3s), 5050ms);
+    EXPECT_EQ(changes.back() - changes.at(changes.size() - 2), 100ms);
+}
 
 TEST_F(Starving, TheGreatestAgeDoesNotShortenAPeriodWhileThereIsKey) {
     set("keyInterval", 5);

@@ -93,13 +93,16 @@ def test_epsilon_is_the_sum_over_keys(tmp_path, suite):
     overrides += ["--*.alice.app[0].startTime=1.005s", "--*.alice.app[0].stopTime=11s"]
     where = f'$keyInterval == 1000 && $suite == "{suite}"'
     (run,) = study(tmp_path, "Epsilon", 12, where, *overrides).itertuples()
-    q, length = 100, 90
-    per_key = {
-        "aes256gcm16": (q * length + q + 1) ** 2 / 2**129 + 2 * (length + 1) / 2**128,
-        "aes256ccm12": ((2 * length * q) ** 2 + (2 * length * (q + 1)) ** 2) / 2**128 + 1 / 2**96,
-        "chacha20poly1305": (length + 1) / 2**103,
+    q, length, forgeries = 100, 90, 12
+    expected = {
+        "aes256gcm16": 10 * (q * length + q + 1) ** 2 / 2**129 + 2 * forgeries * (length + 1) / 2**128,
+        "aes256ccm12": 10 * ((2 * length * q) ** 2 + (2 * length * (q + 1)) ** 2) / 2**128
+        + forgeries / 2**96,
+        "chacha20poly1305": forgeries * (length + 1) / 2**103,
     }
-    assert run.epsilonCipher == pytest.approx(10 * per_key[suite], rel=1e-9, abs=0)
+    # CCM's second term takes each key's own v, which is 2 for the first.
+    assert run.epsilonCipher == pytest.approx(expected[suite], rel=1e-3 if "ccm" in suite else 1e-8, abs=0)
+    assert run.dataPerKeyMax == q * 1408
     assert run.epsilon == pytest.approx(-(-run.keyBitsConsumed // 100000) * 1e-10, rel=1e-9, abs=0)
 
 

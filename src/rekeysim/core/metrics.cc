@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 namespace rekeysim::core {
 namespace {
@@ -37,6 +38,7 @@ double Metrics::Spans::meanSeconds() const { return ratio(sumTicks / 1e12, count
 double Metrics::Spans::maxSeconds() const { return count > 0 ? toSeconds(longest) : undefined; }
 
 void Metrics::configure(const Parameters& parameters) {
+    forgeryRate_ = parameters.number("forgeryRate");
     if (parameters.number("disturbanceEnd") >= 0) {
         recovery_.emplace(parameters);
     }
@@ -53,11 +55,12 @@ void Metrics::packetDeciphered(Time sentAt, Time now) {
     packetEnded(sentAt, Fate::deciphered);
     if (measures(sentAt)) {
         latency_.add(now - sentAt);
+        latencies_.add(now - sentAt);
     }
 }
 
-void Metrics::addSender() {
-    ++senders_;
+void Metrics::addSender(std::function<Exposure(Time)> exposureAt) {
+    senders_.push_back(std::move(exposureAt));
     ++keyless_.senders;
 }
 
@@ -86,15 +89,31 @@ std::vector<Scalar> Metrics::finish(Time end, std::int64_t inFlight) {
     requireBalance("key", "bits generated", keyBitsGenerated_,
                    keyBitsConsumed_ + keyBitsDiscarded_ + keyBitsStored);
 
+    Exposure exposure;
+    for (const auto& exposureAt : senders_) {
+        exposure.add(exposureAt(end));
+    }
+    // Nothing here bounds the attacker's chance against a key that rests on no QKD key.
+    double keyEpsilon = exposure.allFromQkd ? 0 : undefined;
+    for (const auto& epsilon : keyEpsilons_) {
+        keyEpsilon += epsilon();
+    }
+    const std::int64_t lostToRekeying = ended(Fate::outOfSync) + ended(Fate::failedAuthentication) +
+                                        ended(Fate::replayed) + ended(Fate::heldBack);
+
     std::vector<Scalar> scalars;
     const auto add = [&](const char* name, auto value) {
         scalars.push_back({name, static_cast<double>(value)});
     };
     add("decipheredRatio", ratio(ended(Fate::deciphered), sent_));
     add("outOfSyncRatio", ratio(ended(Fate::outOfSync), arrived_));
+    add("rekeyingLossRatio", ratio(lostToRekeying, lostToRekeying + ended(Fate::deciphered)));
     add("goodput", ratio(8 * deliveredBytes_, toSeconds(end - warmup_)));
     add("dataBitsPerKeyBit", ratio(8 * protectedBytes_, keyBitsConsumedAfterWarmup_));
+    add("dataPerKeyMax", keyAge_.count > 0 ? static_cast<double>(exposure.mostBytesPerKey) : undefined);
     add("latency", latency_.meanSeconds());
+    add("latencyMedian", latencies_.seconds(50));
+    add("latencyP99", latencies_.seconds(99));
     add("latencyMax", latency_.maxSeconds());
     add("keyChanges", happened(Event::keyChange));
     add("keyChangesPostponed", happened(Event::keyChangePostponed));
@@ -102,10 +121,10 @@ std::vector<Scalar> Metrics::finish(Time end, std::int64_t inFlight) {
     add("keyAge", keyAge_.meanSeconds());
     add("keyAgeMax", keyAge_.maxSeconds());
     add("resets", happened(Event::reset));
-    add("timeWithoutKey", ratio(keyless_.seconds, senders_));
-    add("starvationTime", ratio(starved_.seconds, senders_));
-    add("epsilon", atMostOne(keyEpsilon_ + cipherEpsilon_));
-    add("epsilonCipher", atMostOne(cipherEpsilon_));
+    add("timeWithoutKey", ratio(keyless_.seconds, senders_.size()));
+    add("starvationTime", ratio(starved_.seconds, senders_.size()));
+    add("epsilon", atMostOne(keyEpsilon + exposure.cipherEpsilon));
+    add("epsilonCipher", atMostOne(exposure.cipherEpsilon));
     add("controlBytes", controlBytes_);
     add("packetsSent", sent_);
     add("packetsDeciphered", ended(Fate::deciphered));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "rekeysim/core/parameters.h"
+#include "rekeysim/core/quantiles.h"
 #include "rekeysim/core/recovery.h"
 #include "rekeysim/core/tally.h"
 #include "rekeysim/core/time.h"
@@ -32,6 +34,19 @@ enum class Event : std::uint8_t { keyChange, keyChangePostponed, controlKeyChang
 struct Scalar {
     std::string name;
     double value;
+};
+
+/// What rests on the data keys of one sender, or of several.
+struct Exposure {
+    double cipherEpsilon = 0;
+    std::int64_t mostBytesPerKey = 0;
+    bool allFromQkd = true;
+
+    void add(const Exposure& other) {
+        cipherEpsilon += other.cipherEpsilon;
+        mostBytesPerKey = std::max(mostBytesPerKey, other.mostBytesPerKey);
+        allFromQkd = allFromQkd && other.allFromQkd;
+    }
 };
 
 /// A ledger does not balance: the model has lost track of packets or of key.
@@ -85,15 +100,18 @@ class Metrics {
         }
     }
 
-    /// Adds a sender of data, which starts with no key.
-    void addSender();
+    /// Adds a sender of data, which starts with no key. `exposureAt` is asked at the end of the run.
+    void addSender(std::function<Exposure(Time)> exposureAt);
     void senderKeyed(Time now, bool hasKey) { keyless_.change(now, warmup_, hasKey ? -1 : 1); }
     /// A sender begins or ceases to wait for a key that the supply lacks.
     void senderStarved(Time now, bool starved) { starved_.change(now, warmup_, starved ? 1 : -1); }
 
-    /// The two parts of `epsilon`. They lie many powers of ten apart, so each has its own sum.
-    void addKeyEpsilon(Time now, double epsilon) { keyEpsilon_ += measures(now) ? epsilon : 0; }
-    void addCipherEpsilon(Time now, double epsilon) { cipherEpsilon_ += measures(now) ? epsilon : 0; }
+    /// The forgeries that the attacker of `epsilonCipher` tries on one direction, after the warm-up.
+    double forgeriesBetween(Time from, Time to) const {
+        return forgeryRate_ * toSeconds(std::max(to, warmup_) - std::max(from, warmup_));
+    }
+    /// Adds a key supply's part of `epsilon`, which is asked for at the end of the run.
+    void addKeyEpsilon(std::function<double()> epsilon) { keyEpsilons_.push_back(std::move(epsilon)); }
 
     void keyGenerated(std::int64_t bits) { keyBitsGenerated_ += bits; }
     void keyConsumed(Time now, std::int64_t bits);
@@ -137,6 +155,7 @@ class Metrics {
     std::int64_t deliveredBytes_ = 0;
     std::int64_t controlBytes_ = 0;
     Spans latency_;
+    Quantiles latencies_;
     Spans keyAge_;
     bool hasPings_ = false;
     std::int64_t pingsSent_ = 0;
@@ -144,11 +163,11 @@ class Metrics {
     std::map<std::string, Tally> tallies_;
     std::optional<Recovery> recovery_;
 
-    int senders_ = 0;
+    std::vector<std::function<Exposure(Time)>> senders_;
     SenderTime keyless_;
     SenderTime starved_;
-    double keyEpsilon_ = 0;
-    double cipherEpsilon_ = 0;
+    double forgeryRate_ = 0;
+    std::vector<std::function<double()>> keyEpsilons_;
 
     std::int64_t keyBitsGenerated_ = 0;
     std::int64_t keyBitsConsumed_ = 0;

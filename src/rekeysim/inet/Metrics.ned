@@ -13,11 +13,16 @@ simple Metrics
         double disturbanceEnd @unit(s) @min(-1) @max(9e6) = default(-1s); // when a disturbance ends and `recoveryTime` starts; if negative, that is not recorded
         double recoveryWindow @unit(s) @min(0.001) @max(3600) = default(5s); // how long data must flow for the run to have recovered
         double recoveryShare @min(0) @max(1) = default(0.99); // share of that window's packets that must be deciphered, leaving out those that a link or queue loses
+        double forgeryRate @unit(Hz) @min(0) @max(1e12) = default(1Hz); // forgeries a second that the attacker of `epsilonCipher` tries on each direction that sends
         @scalar[decipheredRatio](title="deciphered / sent");
         @scalar[outOfSyncRatio](title="out of sync / arrived");
+        @scalar[rekeyingLossRatio](title="loss from rekeying");
         @scalar[goodput](title="goodput"; unit=bps);
         @scalar[dataBitsPerKeyBit](title="data bits per key bit");
+        @scalar[dataPerKeyMax](title="most data under one key"; unit=B);
         @scalar[latency](title="mean latency"; unit=s);
+        @scalar[latencyMedian](title="median latency"; unit=s);
+        @scalar[latencyP99](title="99th percentile of latency"; unit=s);
         @scalar[latencyMax](title="longest latency"; unit=s);
         @scalar[keyChanges](title="key changes");
         @scalar[keyChangesPostponed](title="key changes put off for want of a key");

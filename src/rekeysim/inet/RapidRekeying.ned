@@ -13,6 +13,9 @@ simple RapidRekeying extends RekeyingProtocolBase like IRekeyingProtocol
         // Above 0, the key period follows the traffic in place of `keyInterval`: a key changes once it has protected
         // this many data bits for each key bit, no sooner than the key rate allows and no later than `maxKeyAge`.
         double targetDataBitsPerKeyBit @min(0) @max(1e15) = default(0);
+        // Above 0, our extension for when key is short: the key period is divided by the share of the master's queue of
+        // keys that is still filled, up to this length and up to `maxKeyAge`.
+        double maxKeyInterval @unit(s) @min(0) @max(8640000) = default(0s);
         int maxCatchUp @min(1) @max(100000) = default(this.installedSas); // most keys the slave moves on by for one request; a longer gap starts a slave reset
         bool advanceOnData = default(false); // our extension: the slave also moves its window on an authentic data packet under a later SPI
         string controlTransport @enum("tcp", "udp") = default("tcp"); // transport of the control channel

@@ -1,7 +1,5 @@
 #include "rekeysim/core/encryptor/sender.h"
 
-#include <limits>
-
 namespace rekeysim::core::encryptor {
 
 Sender::Sender(const Parameters& parameters, Host& host, Metrics& metrics, KeyReader reader)
@@ -76,9 +74,7 @@ Seal Sender::seal(Time now, int frameBytes) {
         seal.frameBytes += shimBytes_;
         shimBytesSent_.add(now, shimBytes_);
     }
-    metrics_.packetProtected(now, frameBytes - framingBytes, now - key.installedAt);
-    // The bounds behind `epsilonCipher` are for authenticated modes.
-    metrics_.addCipherEpsilon(now, std::numeric_limits<double>::quiet_NaN());
+    channel_.noteProtected(now, frameBytes - framingBytes);
     return seal;
 }
 

@@ -71,6 +71,7 @@ Children::Child& Children::add(IkeSpi owner, const Agreement& agreement) {
     ++added_;
     child.sa = {agreement.inboundSpi,           agreement.outboundSpi, keyFrom(material, 1 - own, added_),
                 keyFrom(material, own, added_), agreement.mixed,       agreement.sharedKeyLoadedAt};
+    child.sa.outboundKey.fromQkd = agreement.mixed && local_.extensions.keys->givesQkdKeys();
     child.owner = owner;
     return child;
 }

@@ -24,6 +24,8 @@ class SharedKeySource {
 
     virtual ~SharedKeySource() = default;
     virtual void start() {}
+    /// For measurement alone.
+    virtual bool givesQkdKeys() const { return false; }
     /// For the initiator of an exchange.
     virtual void fetchNew(Answer answer) = 0;
     /// For its responder. `id` comes from the network and may be anything.

@@ -195,9 +195,7 @@ Verdict Ipsec::protect(Time now, const Route& route, Address source, int payload
     envelope.keyFingerprint = sa.keyFingerprint;
     envelope.keyPosition = sa.keyPosition;
     channel->noteProtected(now, payloadBytes);
-    if (isData) {
-        metrics_.packetProtected(now, payloadBytes, now - sa.installedAt);
-    } else {
+    if (!isData) {
         metrics_.controlPacketSent(now, ipv4HeaderBytes + envelope.bytes);
     }
     return {Verdict::Action::sendProtected, *readyAt};

@@ -1,45 +1,54 @@
 #include "rekeysim/core/ipsec/key_usage.h"
 
 #include <algorithm>
-#include <array>
-#include <cstddef>
+#include <cmath>
 #include <limits>
-#include <utility>
 
 namespace rekeysim::core {
-namespace {
 
-/// The chance to guess a tag, for each length in bytes that CCM allows.
-constexpr auto forgeryOdds = [] {
-    std::array<double, 17> odds{1};
-    for (std::size_t bytes = 1; bytes < odds.size(); ++bytes) {
-        odds[bytes] = odds[bytes - 1] / 256;
+void KeyUsage::changeKey(Time now, bool fromQkd) {
+    if (key_.measured) {
+        earlierKeys_ = exposure(now);
+        chargedTo_ = now;
     }
-    return odds;
-}();
-
-}  // namespace
-
-double KeyUsage::add(const Suite& suite, int payloadBytes) {
-    // SPI and sequence number are the associated data, and fill one block (RFC 4106 section 5).
-    const int blocks = 1 + ((suite.paddedBytes(payloadBytes) + 15) / 16);
-    packets_ += 1;
-    blocks_ += blocks;
-    longest_ = std::max<double>(longest_, blocks);
-    const double before = std::exchange(bound_, bound(suite));
-    return bound_ - before;
+    key_ = {fromQkd};
 }
 
-double KeyUsage::bound(const Suite& suite) const {
+void KeyUsage::addPacket(Time now, int payloadBytes) {
+    // SPI and sequence number are the associated data, and fill one block (RFC 4106 section 5).
+    const int blocks = 1 + ((suite_.paddedBytes(payloadBytes) + 15) / 16);
+    key_.measured = metrics_.measures(now);
+    key_.bytes += payloadBytes;
+    key_.packets += 1;
+    key_.blocks += blocks;
+    longest_ = std::max<double>(longest_, blocks);
+}
+
+Exposure KeyUsage::exposure(Time end) const {
+    Exposure all = earlierKeys_;
+    if (key_.measured) {
+        all.add({0, key_.bytes, key_.fromQkd});
+    }
+    // The attacker goes on after the last packet.
+    if (all.mostBytesPerKey > 0) {
+        all.cipherEpsilon += bound(metrics_.forgeriesBetween(chargedTo_, end));
+    }
+    return all;
+}
+
+double KeyUsage::bound(double forgeries) const {
     const auto square = [](double value) { return value * value; };
-    switch (suite.aead) {
+    switch (suite_.aead) {
         case Aead::gcm:
-            return (square(blocks_ + packets_ + 1) * 0x1p-129) + (2 * (longest_ + 1) * 0x1p-128);
+            return (square(key_.blocks + key_.packets + 1) * 0x1p-129) +
+                   (2 * forgeries * (longest_ + 1) * 0x1p-128);
         case Aead::ccm:
-            return ((square(2 * longest_ * packets_) + square(2 * longest_ * (1 + packets_))) * 0x1p-128) +
-                   forgeryOdds[suite.tagBytes];
+            return ((square(2 * longest_ * key_.packets) +
+                     square(2 * longest_ * (forgeries + key_.packets))) *
+                    0x1p-128) +
+                   std::ldexp(forgeries, -8 * suite_.tagBytes);
         case Aead::chachaPoly:
-            return (longest_ + 1) * 0x1p-103;
+            return forgeries * (longest_ + 1) * 0x1p-103;
         case Aead::none:
             break;
     }

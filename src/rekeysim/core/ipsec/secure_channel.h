@@ -28,11 +28,14 @@ class SecureChannel {
           suite_(suite),
           replayWindow_(replayWindow),
           inbound_(inbound),
-          metrics_(metrics) {
+          metrics_(metrics),
+          usage_(suite, metrics) {
         if (carriesData()) {
-            metrics.addSender();
+            metrics.addSender([this](Time end) { return usage_.exposure(end); });
         }
     }
+    SecureChannel(const SecureChannel&) = delete;
+    SecureChannel& operator=(const SecureChannel&) = delete;
 
     bool carriesData() const { return kind_ == Kind::data; }
     const Suite& suite() const { return suite_; }
@@ -49,7 +52,7 @@ class SecureChannel {
             metrics_.senderKeyed(now, true);
         }
         outbound_ = OutboundSa{spi, key.fingerprint(), key.position, now, kept(key), lastSequence};
-        usage_ = {};
+        usage_.changeKey(now, key.fromQkd);
     }
 
     void removeOutbound(Time now) {
@@ -91,6 +94,17 @@ class SecureChannel {
     /// `observer` runs before each outbound packet, whether or not there is an SA. It may change the SAs.
     void observeOffered(std::function<void()> observer) { offerObserver_ = std::move(observer); }
 
+    /// For whoever sends a packet under the outbound SA.
+    void noteProtected(Time now, int payloadBytes) {
+        if (carriesData()) {
+            usage_.addPacket(now, payloadBytes);
+            metrics_.packetProtected(now, payloadBytes, now - outbound_.value().installedAt);
+        }
+        if (outboundObserver_) {
+            outboundObserver_(payloadBytes);
+        }
+    }
+
   private:
     friend class Ipsec;
 
@@ -107,16 +121,6 @@ class SecureChannel {
     template <typename AnyKey>
     [[gnu::cold, gnu::noinline]] static std::shared_ptr<const Key> copyOf(AnyKey key) {
         return std::make_shared<const Key>(Key(key));
-    }
-
-    /// Runs for each packet that leaves under the outbound SA.
-    void noteProtected(Time now, int payloadBytes) {
-        if (carriesData()) {
-            metrics_.addCipherEpsilon(now, usage_.add(suite_, payloadBytes));
-        }
-        if (outboundObserver_) {
-            outboundObserver_(payloadBytes);
-        }
     }
 
     Kind kind_;

@@ -19,6 +19,7 @@ class HandshakeKeys : public ike::SharedKeySource {
     /// `waits` hears when a handshake of this peer's own begins or ceases to wait for the supply.
     HandshakeKeys(const Settings& settings, std::function<void(bool)> waits);
 
+    bool givesQkdKeys() const override { return true; }
     void fetchNew(Answer answer) override;
     void fetch(const Bytes& id, Answer answer) override;
 

@@ -17,6 +17,8 @@ struct Key {
     std::uint64_t position = 0;
     std::size_t size = 0;
     std::array<std::uint8_t, maxBytes> bytes{};
+    /// For measurement alone: whether it is a QKD key, or is derived from one.
+    bool fromQkd = false;
 
     /// Stands in for the integrity check: it is equal at both ends only if the bytes are.
     std::size_t fingerprint() const {
@@ -39,6 +41,8 @@ struct Key {
 /// A key of the supply, whose bytes are made only if they are asked for: they are the random words of `seed`
 /// from `firstWord` on.
 struct KeyRef {
+    static constexpr bool fromQkd = true;
+
     std::uint64_t position = 0;
     std::size_t size = 0;
     std::uint64_t seed = 0;
@@ -49,7 +53,7 @@ struct KeyRef {
     std::size_t fingerprint() const { return static_cast<std::size_t>(randomWord(seed, firstWord)); }
 
     explicit operator Key() const {
-        Key key{position, size};
+        Key key{position, size, {}, fromQkd};
         for (std::size_t i = 0; 8 * i < size; ++i) {
             writeBigEndian(reversedBytes(randomWord(seed, firstWord + i)), &key.bytes[8 * i]);
         }

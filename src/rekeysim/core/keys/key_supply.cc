@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 namespace rekeysim::core {
 namespace {
@@ -24,6 +25,7 @@ KeySupply::KeySupply(std::unique_ptr<KeySource> source, const std::function<doub
       comesAtOnce_(source_->hops.empty() && source_->outages.empty() && !source_->q3p &&
                    source_->delivery.isDirect()) {
     metrics.addKeyStock([this](Time now) { return storedBits(now); });
+    metrics.addKeyEpsilon([this] { return epsilon(); });
 }
 
 std::optional<KeyReader> KeySupply::open(const StreamName& name, Role role, std::string_view algorithm,
@@ -93,14 +95,37 @@ std::int64_t KeySupply::storedBits(Time now) {
     return bits;
 }
 
-// A block's ε holds for any part of it, so a block counts in full from its first bit.
-void KeySupply::noteConsumed(Time now, std::int64_t bits) {
-    metrics_.keyConsumed(now, bits);
-    if (metrics_.measures(now)) {
-        for (blockBitsLeft_ -= bits; blockBitsLeft_ < 0; blockBitsLeft_ += source_->epsilon.blockBits) {
-            metrics_.addKeyEpsilon(now, source_->epsilon.perBlock);
+void KeySupply::noteConsumed(Stream& stream, Time now) {
+    metrics_.keyConsumed(now, stream.keyBits());
+    if (!metrics_.measures(now)) {
+        stream.inUseAtWarmup = bitsConsumed_;
+        bitsConsumedInWarmup_ += stream.keyBits();
+    }
+    bitsConsumed_ += stream.keyBits();
+}
+
+// A block's ε holds for any part of it, so a block counts in full if one of its bits is in use after the
+// warm-up.
+double KeySupply::epsilon() const {
+    std::vector<std::pair<std::int64_t, std::int64_t>> inUse;
+    if (bitsConsumed_ > bitsConsumedInWarmup_) {
+        inUse.emplace_back(bitsConsumedInWarmup_, bitsConsumed_ - 1);
+    }
+    for (const auto& [name, stream] : streams_) {
+        if (const auto first = stream.inUseAtWarmup) {
+            inUse.emplace_back(*first, *first + stream.keyBits() - 1);
         }
     }
+    std::sort(inUse.begin(), inUse.end());
+    const std::int64_t blockBits = source_->epsilon.blockBits;
+    std::int64_t blocks = 0;
+    std::int64_t firstUncounted = 0;
+    for (const auto& [firstBit, lastBit] : inUse) {
+        const std::int64_t end = (lastBit / blockBits) + 1;
+        blocks += end - std::max(firstUncounted, firstBit / blockBits);
+        firstUncounted = end;
+    }
+    return static_cast<double>(blocks) * source_->epsilon.perBlock;
 }
 
 std::optional<Key> KeyReader::take(Time now) {
@@ -138,7 +163,7 @@ void KeyReader::moveTo(std::uint64_t position) {
 
 void KeyReader::noteConsumed(Time now) {
     if (role_ == Role::master) {
-        supply_->noteConsumed(now, keyBits());
+        supply_->noteConsumed(*stream_, now);
     }
 }
 

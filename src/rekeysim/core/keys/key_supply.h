@@ -66,8 +66,6 @@ class KeySupply {
   private:
     friend class KeyReader;
 
-    void noteConsumed(Time now, std::int64_t bits);
-
     struct ClaimedKey {
         std::uint64_t serial;
         /// When the master and the slave can have it.
@@ -87,6 +85,8 @@ class KeySupply {
         std::array<std::optional<Time>, 2> dueAt;
         std::array<bool, 2> opened{};
         std::any memo;
+        /// Where the stream's last key of the warm-up begins among the bits consumed.
+        std::optional<std::int64_t> inUseAtWarmup;
 
         std::int64_t keyBits() const { return 8 * static_cast<std::int64_t>(keyBytes); }
         std::uint64_t endPosition() const { return firstPosition + keys.size(); }
@@ -99,11 +99,13 @@ class KeySupply {
     void request(Stream& stream, Time now);
     bool hasCome(Stream& stream, Role role, Time now);
     std::int64_t storedBits(Time now);
+    void noteConsumed(Stream& stream, Time now);
+    double epsilon() const;
 
     std::unique_ptr<KeySource> source_;
     Metrics& metrics_;
-    /// What the block that last entered `epsilon` has left.
-    std::int64_t blockBitsLeft_ = 0;
+    std::int64_t bitsConsumed_ = 0;
+    std::int64_t bitsConsumedInWarmup_ = 0;
     std::uint64_t seed_;
     KeyStore store_;
     /// Key is unlimited, and no interface delays it.

@@ -10,9 +10,9 @@ namespace {
 
 constexpr ike::Prf mkmpHash = ike::Prf::sha256;
 
-MasterKey splitPair(MasterKeyId id, const std::uint8_t* pair) {
+MasterKey splitPair(MasterKeyId id, const std::uint8_t* pair, bool fromQkd) {
     const std::uint8_t* middle = pair + (MasterKey::pairBytes / 2);
-    return {id, Bytes(pair, middle), Bytes(middle, pair + MasterKey::pairBytes)};
+    return {id, Bytes(pair, middle), Bytes(middle, pair + MasterKey::pairBytes), fromQkd};
 }
 
 /// Keyed MD5 has a key as long as its tag, and the HMACs of RFC 4868 one twice as long.
@@ -28,11 +28,11 @@ std::size_t authenticationKeyBytes(const Suite& suite) {
 
 MasterKey MasterKey::manual(const std::string& secret) {
     const Bytes pair = ike::prfPlus(mkmpHash, Bytes(secret.begin(), secret.end()), {'M'}, pairBytes);
-    return splitPair(1, pair.data());
+    return splitPair(1, pair.data(), false);
 }
 
 MasterKey MasterKey::fromSupply(const Key& key) {
-    return splitPair(static_cast<MasterKeyId>(key.position + 1), key.bytes.data());
+    return splitPair(static_cast<MasterKeyId>(key.position + 1), key.bytes.data(), true);
 }
 
 Mac MasterKey::macOf(const Message& message) const {
@@ -46,6 +46,7 @@ Mac MasterKey::macOf(const Message& message) const {
 Key MasterKey::sessionKey(const Suite& suite, Direction direction, const Mac& t) const {
     const std::size_t macBytes = authenticationKeyBytes(suite);
     Key key;
+    key.fromQkd = fromQkd;
     for (const auto& [use, length] : {std::pair{'E', suite.keyBytes - macBytes}, std::pair{'A', macBytes}}) {
         const Bytes transform{static_cast<std::uint8_t>(use), static_cast<std::uint8_t>(length),
                               static_cast<std::uint8_t>(direction)};

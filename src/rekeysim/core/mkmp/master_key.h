@@ -28,6 +28,7 @@ struct MasterKey {
     MasterKeyId id = 0;
     Bytes authentication;
     Bytes derivation;
+    bool fromQkd = false;
 };
 
 }  // namespace rekeysim::core::mkmp

@@ -15,6 +15,7 @@ class PpkStore : public ike::SharedKeySource {
     PpkStore(const ProtocolContext& context, std::unique_ptr<ike::SharedKeySource> source);
 
     void start() override { source_->start(); }
+    bool givesQkdKeys() const override { return source_->givesQkdKeys(); }
     void fetchNew(Answer answer) override;
     void fetch(const Bytes& id, Answer answer) override;
 

@@ -15,6 +15,7 @@ class QkdSource : public ike::SharedKeySource {
   public:
     explicit QkdSource(const ProtocolContext& context);
 
+    bool givesQkdKeys() const override { return true; }
     void fetchNew(Answer answer) override;
     void fetch(const Bytes& id, Answer answer) override;
 

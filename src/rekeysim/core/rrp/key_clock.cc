@@ -20,6 +20,7 @@ KeyClock::KeyClock(const Settings& settings, std::function<void()> due)
       intervalSeconds_(settings.context.parameters.sampler("keyInterval")),
       target_(settings.context.parameters.number("targetDataBitsPerKeyBit")),
       longestPeriod_(settings.context.parameters.duration("maxKeyAge")),
+      longestStretch_(std::min(settings.context.parameters.duration("maxKeyInterval"), longestPeriod_)),
       keyBits_(8 * static_cast<double>(settings.data.suite().keyBytes)),
       controlKeyBitsPerSecond_(8 * static_cast<double>(settings.control.suite().keyBytes) /
                                toSeconds(settings.controlKeyInterval)),
@@ -32,6 +33,7 @@ KeyClock::KeyClock(const Settings& settings, std::function<void()> due)
 
 void KeyClock::restart() {
     if (!adaptive()) {
+        installedAt_ = host_.now();
         timer_.startAfter(fromSeconds(intervalSeconds_()));
         return;
     }
@@ -42,6 +44,22 @@ void KeyClock::restart() {
     timer_.startAfter(longestPeriod_);
 }
 
+bool KeyClock::stretch(double fill) {
+    const Time age = host_.now() - installedAt_;
+    const Time plain = std::exchange(plainPeriod_, std::nullopt).value_or(age);
+    if (fill >= 1) {
+        return false;
+    }
+    const Time period = fill * toSeconds(longestStretch_) > toSeconds(plain)
+                            ? fromSeconds(toSeconds(plain) / fill)
+                            : longestStretch_;
+    if (period > age) {
+        plainPeriod_ = plain;
+        timer_.startAfter(period - age);
+    }
+    return stretching();
+}
+
 void KeyClock::postpone() {
     if (!adaptive()) {
         restart();
@@ -50,13 +68,14 @@ void KeyClock::postpone() {
 
 void KeyClock::stop() {
     timer_.stop();
+    plainPeriod_.reset();
     dataBits_ = 0;
 }
 
 void KeyClock::packetProtected(int bytes) {
     lastPacketBits_ = 8.0 * bytes;
     dataBits_ += lastPacketBits_;
-    if (timer_.running() && surplusBits() >= 0) {
+    if (timer_.running() && !stretching() && surplusBits() >= 0) {
         timer_.startAt(std::max(host_.now(), after(installedAt_, shortestPeriod())));
     }
 }

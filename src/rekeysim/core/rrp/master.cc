@@ -109,12 +109,15 @@ void Master::keyInstalled() {
 }
 
 void Master::keyCame() {
-    if (starvation_.active()) {
+    if (starvation_.active() || keyClock_.stretching()) {
         changeKey();
     }
 }
 
 [[gnu::flatten]] void Master::changeKey() {
+    if (!starvation_.active() && keyClock_.stretch(dataQueue_.fill())) {
+        return;
+    }
     const SpiAndKey* next = dataQueue_.upcoming();
     if (next == nullptr) {
         metrics_.count(host_.now(), Event::keyChangePostponed);

@@ -1,6 +1,5 @@
 #include "rekeysim/core/rrp/master_queue.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "rekeysim/core/prefetch.h"
@@ -47,7 +46,7 @@ void MasterQueue::installNext() {
 }
 
 void MasterQueue::draw() {
-    while (queue_.size() < std::max<std::size_t>(1, chain_.ahead())) {
+    while (queue_.size() < capacity()) {
         if (!chain_.next(host_.now(), queue_.spare())) {
             refillTimer_.startAt(chain_.reader().retryAt());
             return;

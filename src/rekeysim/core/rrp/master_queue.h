@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 
@@ -27,8 +29,11 @@ class MasterQueue {
     /// What `installNext` would install, or null if the key supply is short.
     const SpiAndKey* upcoming() const { return queue_.empty() ? nullptr : &queue_.front(); }
     void installNext();
+    /// The share of the queue that holds keys.
+    double fill() const { return static_cast<double>(queue_.size()) / static_cast<double>(capacity()); }
 
   private:
+    std::size_t capacity() const { return std::max<std::size_t>(1, chain_.ahead()); }
     void draw();
     void refill();
 
