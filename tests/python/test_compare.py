@@ -259,3 +259,10 @@ def test_a_redefined_scalar_is_compared_if_it_is_named(tmp_path):
 def test_on_one_side_of_the_correction_epsilon_counts(tmp_path, old, new):
     result = rekeysim.compare(*across_releases(tmp_path, old, new))
     assert result.changes["metric"].tolist() == ["epsilon", "epsilonCipher"]
+
+
+def test_the_effect_on_a_ratio_stays_within_one(tmp_path):
+    old, new = [0.1, 0.9, 0.5], [0.9, 0.1, 0.6]
+    table = compare(tmp_path, {"decipheredRatio": old, "x": old}, {"decipheredRatio": new, "x": new}).table
+    assert table.loc[0, ["ci_low", "ci_high"]].tolist() == [-1, 1]
+    assert table.loc[1, "ci_high"] > 1

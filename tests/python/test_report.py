@@ -65,7 +65,7 @@ def test_a_page_has_intervals_and_provenance_and_needs_nothing_else(tmp_path):
     page = Page(path)
     assert path == tmp_path / "report.html"
     # 0.1, 0.2 and 0.3 have s = 0.1, and Student's t for 2 degrees of freedom is 4.303.
-    assert {"25|3|0.20 ± 0.25|", "50|3|7 ± 0|"} <= set(page.texts("tr"))
+    assert {"25|3|0.20 (0 to 0.45)|", "50|3|7 ± 0|"} <= set(page.texts("tr"))
     links = page.values("href") + page.values("src")
     assert all(link.startswith("data:") or link[1:] in page.values("id") for link in links)
     assert "url(" not in page.texts("style")[0]

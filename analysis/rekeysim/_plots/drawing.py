@@ -121,7 +121,7 @@ def _title(chart: Chart, panels: Collection[Cells], shown: str, letters: int) ->
         is_filled = chart.kind == "line" and any(
             c.unseen.keys() - c.gaps.keys() or chart.against for c in panels
         )
-        lines.append(f"{'filled, with no' if is_filled else 'no'} interval: {'; '.join(captions)}")
+        lines.append(f"{'filled' if is_filled else 'no interval'}: {'; '.join(captions)}")
     if FORMULA in chart.table:
         lines.append("crosses: the formula for UDP control")
     if chart.against and chart.x:

@@ -29,8 +29,8 @@ module Encryptor
         // `maxKeyAge` old and then holds frames back; "hold" holds them back at once. Neither sends cleartext.
         string starvationPolicy @enum("keep", "hold") = default("keep");
         double maxKeyAge @unit(s) @min(0.0001) @max(8640000) = default(600s); // age at which an overdue key goes out of use; it does not shorten a longer key period
-        @metric[shimBytes](title="bytes of shims sent"; unit=B);
-        @metric[framesTooLong](title="frames dropped for want of room for a shim");
+        @metric[shimBytes](title="bytes of shims sent"; unit=B; kind=total);
+        @metric[framesTooLong](title="frames dropped for want of room for a shim"; kind=total);
         eth[*].interfaceTableModule = absPath(".interfaceTable");
         eth[*].mac.promiscuous = true;
         eth[*].fcsMode = "declared";

@@ -16,5 +16,5 @@ simple HandshakeForger extends ServiceBase like IApp
         double requestRate @min(0) @max(1e5) = default(10); // IKE_SA_INIT requests a second
         double startTime @unit(s) @min(0) @max(8640000) = default(0s); // when the first request leaves
         double stopTime @unit(s) @min(-1) @max(8640000) = default(-1s); // no request leaves from then on; negative means never
-        @metric[handshakesForged](title="forged handshake requests");
+        @metric[handshakesForged](title="forged handshake requests"; kind=total);
 }

@@ -11,7 +11,7 @@ simple Herald extends RekeyingProtocolBase like IRekeyingProtocol
         double keyInterval @unit(s) @min(0.0001) @max(86400) = default(100ms); // key period
         int copies @min(1) @max(100) = default(1); // times that each announcement is sent
         int heraldPort @min(1) @max(65535) = default(30000 + this.tunnelIndex); // UDP port at both ends
-        @metric[keysMissed](title="keys that a receiver passed over");
+        @metric[keysMissed](title="keys that a receiver passed over"; kind=total);
         @signal[sendingKey](type=double);
         @statistic[sendingKey](title="position of the key that this peer sends under"; record=vector; interpolationmode=sample-hold);
 }

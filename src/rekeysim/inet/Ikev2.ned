@@ -51,17 +51,17 @@ simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
 
         @signal[childSa](type=double);
         @statistic[childSa](title="number of the child SA that this peer sends under"; record=vector; interpolationmode=sample-hold);
-        @metric[handshakes](title="handshakes completed");
-        @metric[handshakeDelay](title="mean time for a handshake"; unit=s);
-        @metric[keyChangeDelay](title="mean time for a key change"; unit=s);
-        @metric[ikeRekeys](title="IKE SAs rekeyed");
-        @metric[rekeyCollisions](title="simultaneous rekeyings");
-        @metric[childExpiries](title="child SAs that expired in use");
-        @metric[retransmissions](title="IKE requests sent again");
-        @metric[authenticationFailures](title="handshakes that failed authentication");
-        @metric[giveUps](title="requests given up");
-        @metric[giveUpTime](title="when a request was last given up"; unit=s);
-        @metric[downgrades](title="fall-backs to plain IKEv2");
-        @metric[downgradesRefused](title="fall-backs refused by policy");
-        @metric[handshakesLimited](title="handshake requests dropped by the rate limit");
+        @metric[handshakes](title="handshakes completed"; kind=total);
+        @metric[handshakeDelay](title="mean time for a handshake"; unit=s; kind=level);
+        @metric[keyChangeDelay](title="mean time for a key change"; unit=s; kind=level);
+        @metric[ikeRekeys](title="IKE SAs rekeyed"; kind=total);
+        @metric[rekeyCollisions](title="simultaneous rekeyings"; kind=total);
+        @metric[childExpiries](title="child SAs that expired in use"; kind=total);
+        @metric[retransmissions](title="IKE requests sent again"; kind=total);
+        @metric[authenticationFailures](title="handshakes that failed authentication"; kind=total);
+        @metric[giveUps](title="requests given up"; kind=total);
+        @metric[giveUpTime](title="when a request was last given up"; unit=s; kind=level);
+        @metric[downgrades](title="fall-backs to plain IKEv2"; kind=total);
+        @metric[downgradesRefused](title="fall-backs refused by policy"; kind=total);
+        @metric[handshakesLimited](title="handshake requests dropped by the rate limit"; kind=total);
 }

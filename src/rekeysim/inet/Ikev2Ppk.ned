@@ -25,11 +25,11 @@ simple Ikev2Ppk extends Ikev2 like IRekeyingProtocol
 
         @signal[ppkAge](type=double);
         @statistic[ppkAge](title="age of the PPK, each second"; unit=s; record=vector; interpolationmode=none);
-        @metric[ppksAgreed](title="fresh PPKs");
-        @metric[ppkFailures](title="requests that gave no fresh PPK");
-        @metric[ppkReuses](title="PPKs used again");
-        @metric[ppkDelay](title="mean time to get a fresh PPK"; unit=s);
-        @metric[ppkCoverage](title="time under a PPK / time");
-        @metric[ppkAge](title="mean PPK age"; unit=s);
-        @metric[ppkAgeMax](title="greatest PPK age"; unit=s);
+        @metric[ppksAgreed](title="fresh PPKs"; kind=total);
+        @metric[ppkFailures](title="requests that gave no fresh PPK"; kind=total);
+        @metric[ppkReuses](title="PPKs used again"; kind=total);
+        @metric[ppkDelay](title="mean time to get a fresh PPK"; unit=s; kind=level);
+        @metric[ppkCoverage](title="time under a PPK / time"; kind=share);
+        @metric[ppkAge](title="mean PPK age"; unit=s; kind=level);
+        @metric[ppkAgeMax](title="greatest PPK age"; unit=s; kind=level);
 }

@@ -30,7 +30,7 @@ simple Ipseq extends Ikev2 like IRekeyingProtocol
 
         @signal[windowLength](type=double);
         @statistic[windowLength](title="key reuse of the window in use"; record=vector; interpolationmode=sample-hold);
-        @metric[keyReuse](title="mean key reuse (packets)");
-        @metric[keyReuseMax](title="greatest key reuse (packets)");
-        @metric[keyBitsDrained](title="key lost to forged handshakes"; unit=b);
+        @metric[keyReuse](title="mean key reuse (packets)"; kind=level);
+        @metric[keyReuseMax](title="greatest key reuse (packets)"; kind=level);
+        @metric[keyBitsDrained](title="key lost to forged handshakes"; unit=b; kind=total);
 }

@@ -16,8 +16,8 @@ simple KeyBroker extends ServiceBase like IApp
         int queueCapacity @min(1) @max(1000000) = default(1000); // requests that may wait or be in service; further ones are dropped
         string outages = default(""); // periods in which it drops all requests, such as "10s..20s, 5min.."; it keeps its accounts
 
-        @metric[brokerRequests](title="requests to the broker");
-        @metric[brokerRequestsDropped](title="requests that the broker dropped");
-        @metric[brokerWait](title="mean wait in the broker's queue"; unit=s);
-        @metric[brokerUtilization](title="broker busy / time");
+        @metric[brokerRequests](title="requests to the broker"; kind=total);
+        @metric[brokerRequestsDropped](title="requests that the broker dropped"; kind=total);
+        @metric[brokerWait](title="mean wait in the broker's queue"; unit=s; kind=total);
+        @metric[brokerUtilization](title="broker busy / time"; kind=share);
 }

@@ -27,12 +27,12 @@ simple Mkmp extends RekeyingProtocolBase like IRekeyingProtocol
 
         @signal[sessionKey](type=double);
         @statistic[sessionKey](title="number of the session key that this peer sends under"; record=vector; interpolationmode=sample-hold);
-        @metric[keyChangeDelay](title="mean time for a key change"; unit=s);
-        @metric[retransmissions](title="requests sent again");
-        @metric[rekeyCollisions](title="simultaneous rekeyings");
-        @metric[staleMessages](title="messages rejected for their nonce or master key ID");
-        @metric[invalidMessages](title="messages rejected for their form or MAC");
-        @metric[sessionKeyExpiries](title="session keys that expired in use");
-        @metric[masterKeyChanges](title="master keys replaced");
-        @metric[masterKeyExpiries](title="master keys that expired in use");
+        @metric[keyChangeDelay](title="mean time for a key change"; unit=s; kind=level);
+        @metric[retransmissions](title="requests sent again"; kind=total);
+        @metric[rekeyCollisions](title="simultaneous rekeyings"; kind=total);
+        @metric[staleMessages](title="messages rejected for their nonce or master key ID"; kind=total);
+        @metric[invalidMessages](title="messages rejected for their form or MAC"; kind=total);
+        @metric[sessionKeyExpiries](title="session keys that expired in use"; kind=total);
+        @metric[masterKeyChanges](title="master keys replaced"; kind=total);
+        @metric[masterKeyExpiries](title="master keys that expired in use"; kind=total);
 }
