@@ -44,7 +44,7 @@ paper: all
 
 comparison: RESULTS = results/comparison$(if $(filter inet,$(ENGINE)),-inet)
 comparison: all
-	for config in HeadToHead Untuned Recovery Frontier; do \
+	for config in Tradeoff HeadToHead Untuned Recovery Frontier; do \
 	    $(BIN)/rekeysim run comparison -c $$config --engine $(ENGINE) -j $(JOBS) --result-dir '$(RESULTS)'/$$config $(value ARGS) && \
 	    $(BIN)/rekeysim plot '$(RESULTS)'/$$config || exit; \
 	done

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from matplotlib.text import Annotation
 
+import rekeysim
 from rekeysim._paths import studies_dir
 from rekeysim._plots.drawing import draw
 from rekeysim._plots.sets import default_charts
@@ -51,13 +52,14 @@ def test_the_key_that_each_protocol_spends_follows_from_its_key_lengths(plentifu
 def test_the_figures_hold_the_means_with_control_traffic_as_a_rate(plentiful):
     folder, runs = plentiful
     drawn = charts(folder).by_name
-    assert set(drawn) == {"comparison", "delivery", "key-age", "overhead"}
+    assert set(drawn) == {"comparison", "loss", "delivery", "key-age", "overhead"}
     means = runs.groupby(["link", "protocol"])[["decipheredRatio", "keyAge", "controlBytes"]].mean()
     numbers = drawn["overhead"].numbers.set_index(["link", "protocol"])
     assert dict(numbers["mean"]) == pytest.approx(dict(8 * means.controlBytes / 4))
 
-    # There are no runs with an outage, so its panel is left out.
-    delivery, age, control = draw(drawn["comparison"]).axes
+    # There are no runs with an outage, so its panels are left out.
+    age, control = draw(drawn["comparison"]).axes
+    [delivery] = draw(drawn["delivery"]).axes
     means = means.loc[numbers.index]
     assert dots(delivery) == pytest.approx(list(100 * means.decipheredRatio))
     assert dots(age) == pytest.approx(list(means.keyAge))
@@ -65,6 +67,41 @@ def test_the_figures_hold_the_means_with_control_traffic_as_a_rate(plentiful):
     labels = [label.get_text() for label in delivery.get_yticklabels()]
     bands = [labels[round(container[0].get_ydata()[0])] for container in delivery.containers]
     assert dict(zip(means.index, bands, strict=True))["bursty", "ipseq"] == "IPSeQ"
+
+
+def test_results_without_the_loss_from_rekeying_get_their_figures(plentiful):
+    scalars = rekeysim.read_scalars(plentiful[0])
+    drawn = charts(scalars[scalars["name"] != "rekeyingLossRatio"]).by_name
+    assert set(drawn) == {"comparison", "delivery", "key-age", "overhead"}
+
+
+def test_every_protocol_has_the_same_reserve_when_the_supply_stops(tmp_path):
+    where = '$link == "metro" && $keys == "outage" && $protocol != "ikev2"'
+    options = ["--repeat=1", "--warmup-period=1s", "--sim-time-limit=5.05s"]
+    runs = simulate(tmp_path, "comparison", "HeadToHead", *options, filter=where)
+    assert list(runs.keyBitsStored) == pytest.approx([128000] * 6, abs=600)
+
+
+def test_the_tradeoff_holds_all_to_the_limit_and_draws_the_setting_that_lost_least(tmp_path):
+    where = '$link == "wan" && $keyAgeLimit == 100 && $keysAhead < 100'
+    runs = simulate(tmp_path, "comparison", "Tradeoff", *SHORT, filter=where).reset_index()
+    assert runs.keyAgeMax.between(0.02, 0.1).all()
+    means = runs.groupby(["protocol", "rekeyAt"], sort=False).rekeyingLossRatio.mean()
+    least = means.groupby("protocol").min()
+    assert least["rrpUdp"] == 0 < least["ikev2"] < means["ikev2"].max()
+
+    chart = charts(tmp_path).by_name["tradeoff"]
+    numbers = chart.numbers.set_index("protocol")
+    assert dict(numbers.query("age == 'limit'")["mean"]) == pytest.approx(dict(least))
+    # By mean age, a setting is drawn unless another has younger keys and no more loss.
+    ike = runs.query("protocol == 'ikev2'").groupby("rekeyAt")[["keyAge", "rekeyingLossRatio"]].mean()
+    unbeaten = {at for at, row in ike.iterrows() if (ike <= row).all(axis=1).sum() == 1}
+    assert set(numbers.query("age == 'mean'").rekeyAt[["ikev2"]]) == unbeaten < set(ike.index)
+
+    axes, _ = draw(chart).axes
+    [none_seen] = (label.get_position()[1] for label in axes.get_yticklabels() if "none" in label.get_text())
+    heights = sorted(line.get_ydata()[0] for line in axes.lines)
+    assert heights == pytest.approx(sorted(least.replace(0, none_seen)))
 
 
 def test_a_mean_with_runs_that_did_not_recover_is_marked_as_a_bound(tmp_path):

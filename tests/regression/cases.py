@@ -117,6 +117,14 @@ CASES = [
     _encryptors("L2Starvation", "$outage == 20", "--sim-time-limit=35s", "--*.alice.app[0].dataRate=100kbps"),
     _encryptors("L2ShimLoss", "$shimRate == 32 && $frameLoss == 0.01", "--sim-time-limit=8s"),
     Case(COMPARISON, "HeadToHead", 12, '$link == "bursty" && $keys == "scarce"', 3, ("--warmup-period=2s",)),
+    Case(
+        COMPARISON,
+        "Tradeoff",
+        7,
+        '$link == "bursty" && $keyAgeLimit == 100 && ($keysAhead == 7 || $rekeyAt == 30)',
+        3,
+        ("--warmup-period=2s",),
+    ),
     Case(COMPARISON, "Untuned", 7, '$link == "satellite"', 3, ("--warmup-period=2s",)),
     Case(
         COMPARISON,

@@ -1,0 +1,129 @@
+"""Panels with a band for each protocol, and in it a dot for each link."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from rekeysim._plots.chart import whiskers
+from rekeysim._plots.contest.parts import (
+    Contest,
+    add_key,
+    dot,
+    label_of,
+    make_logarithmic,
+    periods,
+)
+from rekeysim._plots.style import (
+    COLOURS,
+    FONT_SIZE,
+    LETTERS_PER_INCH,
+    SMALL_FONT_SIZE,
+    NotebookFigure,
+    plain,
+    style_axes,
+)
+from rekeysim._results.variables import Value
+
+# In inches.
+_NAMES_WIDTH = 1.6
+_NARROWEST_PANEL = 1.35
+
+
+@dataclass(frozen=True)
+class Axis:
+    metric: str
+    label: str
+    factor: float = 1
+    log: bool = False
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    axis: Axis
+    where: Mapping[str, Value] = field(default_factory=dict)
+
+    def rows(self, table: pd.DataFrame, metric: str | None = None) -> pd.DataFrame:
+        rows = table[table["metric"] == (metric or self.axis.metric)]
+        for name, value in self.where.items():
+            rows = rows[rows[name] == value]
+        return rows
+
+
+DELIVERY = Axis("decipheredRatio", "packets delivered (%)", 100)
+LOSS = Axis("rekeyingLossRatio", "loss from rekeying (%)", 100)
+KEY_AGE = Axis("keyAge", "mean key age (s)", log=True)
+CONTROL = Axis("controlRate", "control traffic (kbit/s)", 1e-3)
+RECOVERY = Axis("recoveryTime", "recovery time (s)")
+
+
+def draw_dots(contest: Contest, panels: Sequence[Panel]) -> Figure:
+    protocols, links = contest.protocols, contest.links
+    count = len(protocols.values)
+    columns = max(1, min(len(panels), int((contest.width - _NAMES_WIDTH) / _NARROWEST_PANEL)))
+    rows = math.ceil(len(panels) / columns)
+    figure = NotebookFigure((contest.width, 0.65 + rows * (0.6 + 0.33 * count)))
+    figure.set_layout_engine("constrained", wspace=0.06)
+    if "keyPeriod" in contest.table:
+        goal = f"The goal is a new key every {periods(contest)} ms, from QKD where the protocol can take one"
+        figure.suptitle(plain(goal, int(contest.width * LETTERS_PER_INCH)), fontsize=FONT_SIZE + 1)
+    is_one_scale = len({panel.axis for panel in panels}) == 1
+    grid = list(figure.subplots(rows, columns, sharex=is_one_scale, sharey=True, squeeze=False).flat)
+    while len(grid) > len(panels):
+        grid.pop().remove()
+    has_bounds = False
+    for axes, panel in zip(grid, panels, strict=True):
+        has_bounds |= _draw_panel(axes, contest, panel)
+        for band in range(0, count, 2):
+            axes.axhspan(band - 0.5, band + 0.5, color="0.95", linewidth=0, zorder=0)
+        axes.set_ylim(count - 0.5, -0.5)
+        axes.set_yticks(range(count), [label_of(value) for value in protocols.values])
+        axes.tick_params(axis="y", length=0)
+        axes.grid(axis="x", color="0.85", linewidth=0.5)
+        axes.tick_params(labelbottom=True)
+        axes.set_xlabel(panel.axis.label, fontsize=FONT_SIZE)
+        axes.set_title(plain(panel.title, int((contest.width - 1) * LETTERS_PER_INCH)), fontsize=FONT_SIZE)
+        style_axes(axes)
+    for axes, panel in zip(grid, panels, strict=True):
+        if panel.axis in (CONTROL, LOSS, RECOVERY):
+            axes.set_xlim(left=-0.03 * axes.get_xlim()[1])
+    handles = [Line2D([], [], linestyle="none", **dot(index)) for index in range(len(links.values))]
+    note = "; an arrow marks a lower bound, as some runs did not recover" if has_bounds else ""
+    add_key(figure, contest, handles, links, note)
+    return figure
+
+
+def _draw_panel(axes: Axes, contest: Contest, panel: Panel) -> bool:
+    """Returns whether some mean is only a lower bound."""
+    protocols, links = contest.protocols, contest.links
+    recovered = panel.rows(contest.table, "recovered").set_index(["protocol", "link"])["mean"]
+    rows = panel.rows(contest.table)
+    shown = np.isfinite(rows["mean"]) & ((rows["mean"] > 0) | (not panel.axis.log))
+    points = {(row["protocol"], row["link"]): row for row in rows.assign(shown=shown).to_dict("records")}
+    for (index, link), (band, protocol) in product(enumerate(links.values), enumerate(protocols.values)):
+        y = band + 0.8 * ((index + 0.5) / len(links.values) - 0.5)
+        row = points.get((protocol, link))
+        if not row or not row["shown"]:
+            reason = f"{row['mean']:g}".replace("nan", "NaN") if row else "no runs"
+            style: dict[str, Any] = {"fontsize": SMALL_FONT_SIZE, "color": COLOURS[index], "va": "center"}
+            axes.text(0.03, y, reason, transform=axes.get_yaxis_transform(), **style)
+            continue
+        mean, bars = panel.axis.factor * row["mean"], panel.axis.factor * whiskers(pd.DataFrame([row]))
+        axes.errorbar(mean, y, xerr=bars, elinewidth=0.9, **dot(index))
+        if recovered.get((protocol, link), 1) < 1:
+            arrow = {"arrowstyle": "<-", "color": COLOURS[index], "linewidth": 0.8}
+            axes.annotate("", (mean, y), (14, 0), textcoords="offset points", arrowprops=arrow)
+    if panel.axis.log and shown.any():
+        make_logarithmic(axes)
+    elif axes.get_xscale() == "linear":
+        axes.xaxis.set_major_locator(MaxNLocator("auto", min_n_ticks=3, steps=[1, 2, 5, 10]))
+    return bool((recovered < 1).any())
