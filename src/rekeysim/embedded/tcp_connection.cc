@@ -170,11 +170,7 @@ bool TcpConnection::receiveAck(const TcpHeader& header, bool hasData) {
     if (header.acknowledged > sendUnacknowledged_) {
         sendUnacknowledged_ = header.acknowledged;
         sendNext_ = std::max(sendNext_, sendUnacknowledged_);
-        const std::int64_t acknowledged = sendUnacknowledged_ - bufferStart_;
-        const std::int64_t stored = std::min(acknowledged, static_cast<std::int64_t>(buffer_.size()));
-        buffer_.erase(buffer_.begin(), buffer_.begin() + stored);
-        zeros_ -= acknowledged - stored;
-        bufferStart_ = sendUnacknowledged_;
+        trimBuffer();
         notePeerWindow(header);
         return true;
     }
@@ -185,6 +181,18 @@ bool TcpConnection::receiveAck(const TcpHeader& header, bool hasData) {
         duplicateAcks_ = 0;
     }
     return false;
+}
+
+// Only once half of the buffer can go, so that a backlog is not moved for every ACK.
+void TcpConnection::trimBuffer() {
+    const std::int64_t acknowledged = sendUnacknowledged_ - bufferStart_;
+    const auto size = static_cast<std::int64_t>(buffer_.size());
+    if (2 * acknowledged >= size) {
+        const std::int64_t stored = std::min(acknowledged, size);
+        buffer_.erase(buffer_.begin(), buffer_.begin() + stored);
+        zeros_ -= acknowledged - stored;
+        bufferStart_ = sendUnacknowledged_;
+    }
 }
 
 void TcpConnection::notePeerWindow(const TcpHeader& header) {

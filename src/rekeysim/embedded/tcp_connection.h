@@ -60,6 +60,7 @@ class TcpConnection {
     bool acceptable(const TcpHeader& header, std::int64_t length) const;
     bool receiveAck(const TcpHeader& header, bool hasData);
     core::Bytes receiveData(std::int64_t sequence, core::Bytes&& bytes, bool acksNewData);
+    void trimBuffer();
     void notePeerWindow(const TcpHeader& header);
     void newDataAcknowledged();
     void duplicateAck();
@@ -83,7 +84,7 @@ class TcpConnection {
     int mss_;
     int synRetransmissions_ = 0;
 
-    /// What is unacknowledged or unsent. The SYN is number 0.
+    /// The stream from `bufferStart_` on, with all that is unacknowledged or unsent. The SYN is number 0.
     core::Bytes buffer_;
     /// These follow `buffer_`.
     std::int64_t zeros_ = 0;
