@@ -120,6 +120,43 @@ TEST_F(IkeTest, AnExpiredSaHoldsTrafficBackUntilItsSuccessorComes) {
     EXPECT_EQ(lostBetween(5500ms, 7s), 0);
 }
 
+// Alice has the new SA at 1060 ms and drops the old one at 1140 ms. Her delete comes again at 5060 ms.
+TEST_F(IkeTest, DataUnderTheNewSaMakesUpForALostDelete) {
+    rekeyEverySecond();
+    loseFirst(Exchange::informational, false);
+    EXPECT_EQ(lostBetween(40ms, 2s), 0);
+    EXPECT_EQ(peers().bob.signals.at("childSa"), (std::vector<double>{1, 2}));
+}
+
+TEST_F(IkeTest, APeerThatWaitsForALostDeleteSendsUnderAnExpiredSa) {
+    rekeyEverySecond();
+    set("switchOnData", 0);
+    loseFirst(Exchange::informational, false);
+    // What bob sends from 1130 ms on arrives too late.
+    EXPECT_EQ(lostBetween(41ms, 2s), (2000 - 1130) / 5);
+    EXPECT_EQ(metric("packetsOutOfSync"), (2000 - 1130) / 5);
+}
+
+TEST_F(IkeTest, DataUnderTheOldSaDoesNotMoveAPeerWhoseResponseIsLost) {
+    rekeyEverySecond();
+    set("expiryMargin", -1);
+    loseFirst(Exchange::createChild, true);
+    EXPECT_EQ(lostBetween(40ms, 2s), 0);
+    EXPECT_EQ(peers().bob.signals.at("childSa"), (std::vector<double>{1}));
+}
+
+// The old SA expires at bob at 1055 ms, and alice has its successor at 1060 ms. So both delete it.
+TEST_F(IkeTest, DeletesThatCrossGetResponsesWithoutADelete) {
+    rekeyEverySecond();
+    scenario.bob.numbers["keyInterval"] = 1.025;
+    scenario.bob.numbers["expiryMargin"] = 0;
+    peers().runUntil(1500ms);
+    const IkeSizes all = sizes();
+    EXPECT_EQ(IkeSizes(all.begin() + 6, all.end()), (IkeSizes{69, 69, 57, 57}));
+    EXPECT_EQ(lostBetween(1500ms, 1900ms), 0);
+    EXPECT_EQ(peers().alice.inboundSas() + peers().bob.inboundSas(), 2);
+}
+
 // The SA of the second handshake is used up at about 1.65 s, while that of the first awaits its delete.
 TEST_F(IkeTest, ASenderNeverReturnsToAnSaThatItHasLeft) {
     set("rekeyJitter", 0);
@@ -299,6 +336,7 @@ TEST_F(IkeTest, AfterLossDuplicationAndReorderingThePeersAgreeAgain) {
         run.set("overlap", bit(4) ? 0 : 0.1);
         run.set("expiryMargin", bit(5) ? -1 : 0.5);
         run.set("pfs", seed % 3 == 0 ? 0 : 1);
+        run.set("switchOnData", seed % 5 == 2 ? 0 : 1);
         run.set("dhCost", bit(6) ? 0.003 : 0);
         for (const auto& [name, value] : {std::pair{"keyInterval", 0.3},
                                           {"ikeInterval", 1.1},

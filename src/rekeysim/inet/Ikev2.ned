@@ -36,6 +36,9 @@ simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
         // How long a replaced child SA still receives after its delete. With 0 each peer drops it as soon as it
         // has the new one, and the packets in flight are lost.
         double overlap @unit(s) @min(0) @max(3600) = default(5s);
+        // The peer that answers a rekeying moves to the new child SA on the first valid packet under it, if that comes
+        // before the old one's delete (RFC 7296, 2.8). With false it waits for the delete, as strongSwan does.
+        bool switchOnData = default(true);
         double ikeInterval @unit(s) @min(0) @max(8640000) = default(14400s); // age at which the initiator renews the IKE SA, less the jitter; 0 for never
         // "rekey" renews the IKE SA by CREATE_CHILD_SA and keeps the child SA. "reauthenticate" makes a new IKE SA
         // and child SA by a full handshake, and then deletes the old ones.

@@ -1,6 +1,7 @@
 #include "rekeysim/core/ike/children.h"
 
 #include <algorithm>
+#include <functional>
 #include <iterator>
 
 #include "rekeysim/core/ike/standard_data_plane.h"
@@ -43,7 +44,7 @@ Children::Children(Local& local)
     spiBase_ = space.base + firstChildSpi;
     spiCount_ = space.mask - firstChildSpi + 1;
     plane_.onSent = [this](int bytes) { noteSent(bytes); };
-    plane_.onReceived = [this] { local_.lastHeard = local_.now(); };
+    plane_.onReceived = [this](Spi spi) { noteReceived(spi); };
 }
 
 // In turn from a random start, so that an SPI returns as late as it can.
@@ -156,14 +157,13 @@ void Children::chooseSender() {
     if (sending_ != nullptr && !sending_->doomed) {
         return;
     }
-    const auto fresh = [](const Child& child) { return child.installed && !child.doomed && !child.used; };
     const auto oldestOf = [&](IkeSpi owner) {
         return std::find_if(live_.begin(), live_.end(),
-                            [&](const Child& child) { return fresh(child) && child.owner == owner; });
+                            [&](const Child& child) { return child.fresh() && child.owner == owner; });
     };
     // A delete shows that the peer has the next child, but not that it has any later one. So a child of the
     // same IKE SA comes first, and then the oldest of the newest IKE SA.
-    if (const Child* latest = latestChild(live_, fresh)) {
+    if (const Child* latest = latestChild(live_, std::mem_fn(&Child::fresh))) {
         const auto sibling = sending_ != nullptr ? oldestOf(sending_->owner) : live_.end();
         sendUnder(sibling != live_.end() ? *sibling : *oldestOf(latest->owner));
         return;
@@ -265,6 +265,19 @@ void Children::noteSent(int bytes) {
     if (used >= settings.expiryFactor && child.expiresAt > local_.now()) {
         child.expiresAt = local_.now();
         child.end.set(child.expiresAt, [this, &child] { expire(child); });
+    }
+}
+
+// RFC 7296 section 2.8: a valid packet under a child shows that the peer can receive under it too.
+void Children::noteReceived(Spi spi) {
+    local_.lastHeard = local_.now();
+    if (!local_.settings.switchesOnData || sending_ == nullptr || sending_->sa.inboundSpi == spi) {
+        return;
+    }
+    Child* child = withInbound(spi);
+    if (child != nullptr && child->fresh() &&
+        child->sa.outboundKey.position > sending_->sa.outboundKey.position) {
+        sendUnder(*child);
     }
 }
 

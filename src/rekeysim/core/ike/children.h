@@ -26,11 +26,14 @@ struct Agreement {
 /// A peer's child SAs, their lifetimes, and the choice of the one that sends.
 ///
 /// The peer that asked for a child sends under it at once, as the other has it by then. The other waits
-/// until the old one is deleted, which shows that the response has arrived.
+/// for a sign that the response has arrived: the delete of the old child, or a packet under the new one.
 class Children {
   public:
     struct Child {
         explicit Child(Agenda& agenda) : end(agenda) {}
+
+        /// Whether this peer may begin to send under it.
+        bool fresh() const { return installed && !doomed && !used; }
 
         ChildSa sa;
         IkeSpi owner = 0;
@@ -39,6 +42,8 @@ class Children {
         bool used = false;
         /// This peer is to delete it.
         bool doomed = false;
+        /// This peer has sent that delete.
+        bool deleting = false;
         Time rekeyAt = never;
         /// No rekeying starts sooner, after one has failed.
         Time pausedUntil{0};
@@ -85,6 +90,7 @@ class Children {
     void chooseSender();
     void expire(Child& child);
     void noteSent(int bytes);
+    void noteReceived(Spi spi);
 
     Local& local_;
     std::unique_ptr<DataPlane> standardPlane_;

@@ -31,11 +31,10 @@ class DataPlane {
     /// IKE begins or ceases to wait for a shared key that it may not do without.
     virtual void starve(bool /*starved*/) {}
 
-    /// IKE sets these two, for lifetimes by volume and for dead peer detection. The plane calls the first
-    /// with the payload length of each packet that leaves, and the second for each authentic one that
-    /// arrives.
+    /// IKE sets these two. The plane calls the first with the payload length of each packet that leaves, and
+    /// the second, which may lead to `sendUnder`, with the SPI of each authentic one that arrives.
     std::function<void(int)> onSent = [](int) {};
-    std::function<void()> onReceived = [] {};
+    std::function<void(Spi)> onReceived = [](Spi) {};
 };
 
 }  // namespace rekeysim::core::ike

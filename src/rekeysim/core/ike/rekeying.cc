@@ -142,6 +142,9 @@ void Rekeying::childAgreed(IkeSa& sa, const Attempt& attempt, const Agreement& a
 
 void Rekeying::deleteChildren(IkeSa& sa, const std::vector<Spi>& spis) {
     sa.busy = true;
+    for (const Spi spi : spis) {
+        children_.withInbound(spi)->deleting = true;
+    }
     sa.request(Exchange::informational, {local_.algorithms.childDeletion(spis)},
                [this, &sa, spis](const Message&) {
                    sa.busy = false;
@@ -228,8 +231,12 @@ void Rekeying::answerDeletion(IkeSa& sa, const Message& request) {
     std::vector<Spi> paired;
     for (const Spi spi : deletedChildren(request)) {
         if (Children::Child* child = children_.withOutbound(spi)) {
-            paired.push_back(child->sa.inboundSpi);
-            children_.retire(*child);
+            // Section 1.4.1: where two deletes cross, neither response names the child, and it receives
+            // until the response to this peer's own request.
+            if (!child->deleting) {
+                paired.push_back(child->sa.inboundSpi);
+                children_.retire(*child);
+            }
         } else if (const auto own = attempt_.lock()) {
             own->deleted.push_back(spi);
         }

@@ -78,6 +78,7 @@ Settings::Settings(const ProtocolContext& context, const Extensions& extensions)
     pfs = parameters.flag("pfs");
     context.requireSameAtPeer("pfs", pfs ? "true" : "false");
     overlap = parameters.duration("overlap");
+    switchesOnData = parameters.flag("switchOnData");
     ikeInterval = periodOrNever(parameters, "ikeInterval");
     dpdInterval = periodOrNever(parameters, "dpdInterval");
     restartAt = parameters.number("restartAt") < 0 ? never : parameters.duration("restartAt");

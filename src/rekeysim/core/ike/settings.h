@@ -41,6 +41,7 @@ struct Settings {
     double expiryFactor;
     bool pfs;
     Time overlap;
+    bool switchesOnData;
     /// This and the two times after it may be `never`.
     Time ikeInterval;
     Time dpdInterval;

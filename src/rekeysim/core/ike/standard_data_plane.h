@@ -14,7 +14,7 @@ class StandardDataPlane : public DataPlane {
     StandardDataPlane(const ProtocolContext& context, SecureChannel& channel)
         : host_(context.host), metrics_(context.metrics), channel_(channel), starvation_(context, channel) {
         channel.observeProtected([this](int bytes) { onSent(bytes); });
-        channel.observeAuthentic([this](std::uint64_t) { onReceived(); });
+        channel.observeAuthentic([this](Spi spi, std::uint64_t) { onReceived(spi); });
     }
 
     void receiveUnder(const ChildSa& child) override {

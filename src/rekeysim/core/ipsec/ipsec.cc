@@ -238,7 +238,7 @@ MaybeTime Ipsec::receiveProtected(Time now, const Flow& flow, const Envelope& en
         }
     }
     if (channel.observer_) {
-        channel.observer_(keyPosition);
+        channel.observer_(envelope.spi, keyPosition);
     }
 
     if (!satisfies(channel, routeFor(flow, flow.destination, flow.source))) {

@@ -85,8 +85,10 @@ class SecureChannel {
     void expectSoon(Spi spi) const { inbound_.prefetchPlace(peer_, spi); }
     void expectNext(Spi spi) const { inbound_.prefetchSa(peer_, spi); }
 
-    /// `observer` gets the key position of every authentic inbound packet. It may change the SAs.
-    void observeAuthentic(std::function<void(std::uint64_t)> observer) { observer_ = std::move(observer); }
+    /// `observer` gets the SPI and key position of every authentic inbound packet. It may change the SAs.
+    void observeAuthentic(std::function<void(Spi, std::uint64_t)> observer) {
+        observer_ = std::move(observer);
+    }
 
     /// `observer` gets the payload length of every outbound packet. It must not change the SAs.
     void observeProtected(std::function<void(int)> observer) { outboundObserver_ = std::move(observer); }
@@ -136,7 +138,7 @@ class SecureChannel {
     KeyUsage usage_;
     std::function<void()> offerObserver_;
     std::function<void(int)> outboundObserver_;
-    std::function<void(std::uint64_t)> observer_;
+    std::function<void(Spi, std::uint64_t)> observer_;
 };
 
 }  // namespace rekeysim::core

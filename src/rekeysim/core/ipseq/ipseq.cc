@@ -14,7 +14,7 @@ Ipseq::Ipseq(const ProtocolContext& context)
         sender_.packetSent();
         onSent(payloadBytes);
     });
-    settings_.data.observeAuthentic([this](std::uint64_t /*position*/) { onReceived(); });
+    settings_.data.observeAuthentic([this](Spi spi, std::uint64_t /*position*/) { onReceived(spi); });
 }
 
 ike::Extensions Ipseq::extensions() {
