@@ -13,7 +13,7 @@ inline Values ikeDefaults() {
          {"rekeyPackets", 0},      {"rekeyJitter", 0.1},   {"expiryMargin", 0.1},    {"pfs", 1},
          {"overlap", 5},           {"ikeInterval", 14400}, {"retransmitTimeout", 4}, {"retransmitBase", 1.8},
          {"retransmitTries", 5},   {"retryInterval", 1},   {"dpdInterval", 30},      {"restartAt", -1},
-         {"restartDuration", 0}, {"switchOnData", 1}},
+         {"restartDuration", 0},   {"switchOnData", 1}},
         {{"mode", "transport"},
          {"traffic", ""},
          {"dataSuite", "aes256ccm12"},

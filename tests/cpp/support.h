@@ -55,6 +55,7 @@ struct Values : core::Parameters {
 
 inline Values ipsecDefaults() {
     return {{{"replayWindow", 64},
+             {"copyDontFragment", 0},
              {"perPacketCost", 0},
              {"perByteCost", 0},
              {"ipCost", 0},

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "rekeysim/core/ipsec/ecn.h"
 #include "rekeysim/core/ipsec/ipsec.h"
 #include "rekeysim/core/ipsec/reassembly.h"
 #include "rekeysim/core/rrp/spi_chain.h"
@@ -144,6 +145,94 @@ TEST(Reassembly, APacketIsWholeWithItsLastFragmentUnlessThatComesTooLate) {
     EXPECT_FALSE(packets.completes(0s, aliceAddress, 2, 520, 1000));
     EXPECT_TRUE(packets.completes(60s, aliceAddress, 1, 520, 1000));
     EXPECT_FALSE(packets.completes(61s, aliceAddress, 2, 480, 1000));
+}
+
+TEST(Reassembly, ACongestionMarkOnAnyFragmentHoldsForThePacket) {
+    for (const int marked : {0, 1, 2, -1}) {
+        core::Reassembly packets;
+        bool congested = false;
+        for (int part = 0; part < 3; ++part) {
+            congested = part == marked;
+            EXPECT_EQ(packets.completes(0s, aliceAddress, 1, 100, 300, congested), part == 2);
+        }
+        EXPECT_EQ(congested, marked >= 0);
+    }
+}
+
+TEST(Ecn, LeavesATunnelAsInFigure4OfRfc6040) {
+    using core::Ecn;
+    const Ecn order[] = {Ecn::notEct, Ecn::ect0, Ecn::ect1, Ecn::congestion};
+    const std::optional<Ecn> figure[4][4] = {
+        {Ecn::notEct, Ecn::notEct, Ecn::notEct, std::nullopt},
+        {Ecn::ect0, Ecn::ect0, Ecn::ect1, Ecn::congestion},
+        {Ecn::ect1, Ecn::ect1, Ecn::ect1, Ecn::congestion},
+        {Ecn::congestion, Ecn::congestion, Ecn::congestion, Ecn::congestion}};
+    for (int inner = 0; inner < 4; ++inner) {
+        for (int outer = 0; outer < 4; ++outer) {
+            EXPECT_EQ(core::ecnAfterTunnel(order[inner], order[outer]), figure[inner][outer]);
+        }
+    }
+}
+
+/// Alice's IPsec, for packets that forbid fragments.
+struct Unfragmented {
+    Unfragmented(const char* suite, bool tunnel, bool copies)
+        : ipsec(settings(copies), findHost, recorder, metrics),
+          channel(
+              ipsec.addDataChannel(bobAddress, *core::findSuite(suite), {tunnel ? aliceAddress : 0, {}})) {
+        channel.installOutbound(0s, 256, core::Key{});
+    }
+    static Values settings(bool copies) {
+        Values values = ipsecDefaults();
+        values.numbers["copyDontFragment"] = copies ? 1 : 0;
+        return values;
+    }
+    std::optional<int> refuses(int ipBytes, int mtu, Time now = 0s) {
+        return ipsec.refuseTooBig(now, flow, ipBytes - 20, mtu);
+    }
+    int onWire(int ipBytes) { return 20 + ipsec.send(0s, flow, ipBytes - 20).envelope.bytes; }
+
+    core::Flow flow{{aliceAddress, 1}, {bobAddress, 2}, core::IpProtocol::udp};
+    NullRecorder recorder;
+    core::Metrics metrics{0s};
+    core::Ipsec ipsec;
+    core::SecureChannel& channel;
+};
+
+TEST(PathMtu, TheSourceHearsOfTheLongestPacketThatFitsOnceProtected) {
+    for (const char* suite : {"aes256ccm12", "aes256cbc-sha384", "ah-sha256", "ipst-des-md5"}) {
+        for (int mtu = 560; mtu < 600; ++mtu) {
+            Unfragmented alice(suite, mtu % 3 == 0, true);
+            const int longest = alice.refuses(mtu, mtu).value_or(0);
+            EXPECT_LE(alice.onWire(longest), mtu);
+            EXPECT_GT(alice.onWire(longest + 1), mtu);
+            EXPECT_EQ(alice.refuses(longest, mtu), std::nullopt);
+            EXPECT_EQ(alice.refuses(longest + 1, mtu), longest);
+        }
+    }
+}
+
+TEST(PathMtu, ATunnelThatClearsTheBitRefusesNothing) {
+    EXPECT_EQ(Unfragmented("aes256ccm12", true, false).refuses(1500, 1500), std::nullopt);
+}
+
+// ESP adds 28 bytes, and a trailer of 2.
+TEST(PathMtu, ARoutersReportOnlyLowersItAndHoldsForTenMinutes) {
+    Unfragmented alice("aes256ccm12", false, false);
+    alice.ipsec.notePathMtu(0s, bobAddress, 1000);
+    alice.ipsec.notePathMtu(1s, bobAddress, 1200);
+    alice.ipsec.notePathMtu(1s, serverAddress, 600);
+    EXPECT_EQ(alice.refuses(1500, 1500, 599s), 970);
+    EXPECT_EQ(alice.refuses(1500, 1500, 600s), 1470);
+}
+
+TEST(PathMtu, ARefusedPacketStandsBesideTheLedgerAndIsNoLossFromRekeying) {
+    Unfragmented alice("aes256ccm12", false, false);
+    alice.refuses(1500, 1500);
+    EXPECT_EQ(scalar(alice.metrics, "packetsTooBig", 1s), 1);
+    for (const char* name : {"packetsSent", "packetsLostOnLink", "decipheredRatio", "rekeyingLossRatio"}) {
+        EXPECT_EQ(scalar(alice.metrics, name, 1s), 0) << name;
+    }
 }
 
 }  // namespace

@@ -99,6 +99,23 @@ def test_a_fault_is_refused_at_its_line(tmp_path, line, message):
         own_study(tmp_path, line + PING)
 
 
+@pytest.mark.parametrize("engine", ["embedded", pytest.param("inet", marks=pytest.mark.inet)])
+@pytest.mark.parametrize(
+    ("setting", "tunnels", "others"),
+    [
+        ("installedSas=100000", 51, []),
+        ("installedControlSas=100000", 51, []),
+        ("keyBufferSize=10000", 501, ['--**.rekeying[*].typename="Ipseq"']),
+        ("keysPerRequest=10000", 251, ['--*.qkd.delivery="etsi014"', "--*.qkd.maxKeysPerRequest=10000"]),
+    ],
+)
+def test_tunnels_that_together_would_exhaust_memory_are_refused(tmp_path, setting, tunnels, others, engine):
+    overrides = [f"--**.numTunnels={tunnels}", f"--**.{setting}", *others]
+    name = setting.partition("=")[0]
+    with pytest.raises(RekeysimError, match=f"{name} adds up to more than the limit of 10 million"):
+        simulate(tmp_path, "tunnels.ini", "ShortMtu", *overrides, engine=engine, filter="0")
+
+
 def test_a_transfer_needs_a_sink_on_a_port_of_its_own(tmp_path):
     with pytest.raises(RekeysimError, match="bob has no sink on TCP port 5002"):
         own_study(tmp_path, "**.destPort = 5002", base="TwoHosts")

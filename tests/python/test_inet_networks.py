@@ -26,6 +26,21 @@ def test_goodput_counts_each_byte_of_a_tcp_transfer_once(tmp_path):
     assert run.goodput == pytest.approx(300_000 * 8 / 60)
 
 
+def test_goodput_is_the_same_whichever_application_is_handed_the_bytes(tmp_path):
+    runs = simulate(tmp_path, "inet_only.ini", "TcpServers", engine="inet")
+    assert list(runs.goodput) == [100_000 * 8 / 10] * 3
+
+
+def test_goodput_counts_an_echo_at_both_ends(tmp_path):
+    run = one_run(tmp_path, "DontFragment", '--*.bob.app[0].typename="UdpEchoApp"')
+    assert run.goodput == pytest.approx(2 * 100 * 1000 * 8 / 3)
+
+
+def test_sack_survives_timeouts(tmp_path):
+    runs = simulate(tmp_path, "inet_only.ini", "Sack", engine="inet")
+    assert list(runs.keyChanges) == pytest.approx([2 * 30 / 0.025] * 4, rel=0.3)
+
+
 def test_a_packet_is_lost_when_either_of_its_two_fragments_is(tmp_path):
     run = one_run(tmp_path, "Fragments", "--sim-time-limit=50s")
     assert run.packetsLostOnLink / run.packetsSent == pytest.approx(1 - 0.9**2, abs=0.02)

@@ -100,6 +100,7 @@ std::vector<Scalar> Metrics::finish(Time end, std::int64_t inFlight) {
     }
     const std::int64_t lostToRekeying = ended(Fate::outOfSync) + ended(Fate::failedAuthentication) +
                                         ended(Fate::replayed) + ended(Fate::heldBack);
+    const std::int64_t droppedByIp = ended(Fate::tooBig) + ended(Fate::notForwarded);
 
     std::vector<Scalar> scalars;
     const auto add = [&](const char* name, auto value) {
@@ -107,7 +108,9 @@ std::vector<Scalar> Metrics::finish(Time end, std::int64_t inFlight) {
     };
     add("decipheredRatio", ratio(ended(Fate::deciphered), sent_));
     add("outOfSyncRatio", ratio(ended(Fate::outOfSync), arrived_));
-    add("rekeyingLossRatio", ratio(lostToRekeying, lostToRekeying + ended(Fate::deciphered)));
+    add("rekeyingLossRatio", lostToRekeying == 0 && droppedByIp > 0
+                                 ? 0
+                                 : ratio(lostToRekeying, lostToRekeying + ended(Fate::deciphered)));
     add("goodput", ratio(8 * deliveredBytes_, toSeconds(end - warmup_)));
     add("dataBitsPerKeyBit", ratio(8 * protectedBytes_, keyBitsConsumedAfterWarmup_));
     add("dataPerKeyMax", keyAge_.count > 0 ? static_cast<double>(exposure.mostBytesPerKey) : undefined);
@@ -126,7 +129,7 @@ std::vector<Scalar> Metrics::finish(Time end, std::int64_t inFlight) {
     add("epsilon", atMostOne(keyEpsilon + exposure.cipherEpsilon));
     add("epsilonCipher", atMostOne(exposure.cipherEpsilon));
     add("controlBytes", controlBytes_);
-    add("packetsSent", sent_);
+    add("packetsSent", sent_ - droppedByIp);
     add("packetsDeciphered", ended(Fate::deciphered));
     add("packetsOutOfSync", ended(Fate::outOfSync));
     add("packetsFailedAuthentication", ended(Fate::failedAuthentication));
@@ -135,6 +138,8 @@ std::vector<Scalar> Metrics::finish(Time end, std::int64_t inFlight) {
     add("packetsDroppedInQueue", ended(Fate::droppedInQueue));
     add("packetsHeldBack", ended(Fate::heldBack));
     add("packetsInFlight", inFlight);
+    add("packetsTooBig", ended(Fate::tooBig));
+    add("packetsNotForwarded", ended(Fate::notForwarded));
     add("packetsDiscardedByPolicy", happened(Event::discardedByPolicy));
     add("keyBitsGenerated", keyBitsGenerated_);
     add("keyBitsConsumed", keyBitsConsumed_);

@@ -27,6 +27,9 @@ enum class Fate : std::uint8_t {
     lostOnLink,
     droppedInQueue,
     heldBack,
+    /// These two are IP's doing, and stand beside the ledger: they do not count in `packetsSent`.
+    tooBig,
+    notForwarded,
 };
 
 enum class Event : std::uint8_t { keyChange, keyChangePostponed, controlKeyChange, reset, discardedByPolicy };
@@ -74,8 +77,9 @@ class Metrics {
     void packetDeciphered(Time sentAt, Time now);
     void packetEnded(Time sentAt, Fate fate) {
         fates_[static_cast<int>(fate)] += measures(sentAt) ? 1 : 0;
-        // What a link or a queue loses says nothing about the keys.
-        if (recovery_ && fate != Fate::lostOnLink && fate != Fate::droppedInQueue) {
+        // What the network loses says nothing about the keys.
+        if (recovery_ && fate != Fate::lostOnLink && fate != Fate::droppedInQueue && fate != Fate::tooBig &&
+            fate != Fate::notForwarded) {
             recovery_->note(sentAt, fate == Fate::deciphered);
         }
     }
@@ -149,7 +153,7 @@ class Metrics {
     Time warmup_;
     std::int64_t sent_ = 0;
     std::int64_t arrived_ = 0;
-    std::array<std::int64_t, static_cast<int>(Fate::heldBack) + 1> fates_{};
+    std::array<std::int64_t, static_cast<int>(Fate::notForwarded) + 1> fates_{};
     std::array<std::int64_t, static_cast<int>(Event::discardedByPolicy) + 1> events_{};
     std::int64_t protectedBytes_ = 0;
     std::int64_t deliveredBytes_ = 0;

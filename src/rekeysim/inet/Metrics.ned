@@ -44,6 +44,8 @@ simple Metrics
         @scalar[packetsDroppedInQueue](title="data packets dropped in a queue"; kind=total);
         @scalar[packetsHeldBack](title="data packets held back for want of a key"; kind=total);
         @scalar[packetsInFlight](title="data packets in flight at the end"; kind=level);
+        @scalar[packetsTooBig](title="data packets too big to go unfragmented"; kind=total);
+        @scalar[packetsNotForwarded](title="data packets that a node did not forward"; kind=total);
         @scalar[packetsDiscardedByPolicy](title="packets discarded by policy"; kind=total);
         @scalar[keyBitsGenerated](title="key generated"; unit=b; kind=total);
         @scalar[keyBitsConsumed](title="key consumed"; unit=b; kind=total);

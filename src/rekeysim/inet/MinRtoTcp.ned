@@ -4,7 +4,8 @@ import inet.transportlayer.tcp.Tcp;
 
 //
 // INET's TCP, with the minimum retransmission timeout as a parameter. At the default of 1 s it is
-// INET's own algorithm, untouched. Other values work with TcpReno only.
+// INET's own algorithm. Other values work with TcpReno only. It also mends a fault of INET's that stops runs
+// with `sackSupport`: after a timeout it resends in order, and skips nothing that was selectively acknowledged.
 //
 simple MinRtoTcp extends Tcp
 {

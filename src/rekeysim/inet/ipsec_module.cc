@@ -6,10 +6,12 @@
 #include <inet/networklayer/common/L3AddressResolver.h>
 #include <inet/networklayer/common/NextHopAddressTag_m.h>
 #include <inet/networklayer/contract/IInterfaceTable.h>
+#include <inet/networklayer/ipv4/Icmp.h>
 
 #include <string>
 
 #include "rekeysim/inet/adapters.h"
+#include "rekeysim/inet/drops.h"
 #include "rekeysim/inet/ipv4_packets.h"
 #include "rekeysim/inet/metrics_module.h"
 #include "rekeysim/inet/packet_bytes.h"
@@ -25,6 +27,16 @@ class VerifiedTag : public inet::TagBase {
   public:
     VerifiedTag* dup() const override { return new VerifiedTag(*this); }
 };
+
+int payloadBytesOf(const inet::Packet& packet) {
+    return static_cast<int>(packet.getByteLength()) - core::ipv4HeaderBytes;
+}
+
+/// For a packet that may be another node's protected one. IPv4 reports no drop by a hook.
+inet::INetfilter::IHook::Result dropAs(core::Fate fate, const inet::Packet* packet) {
+    noteDrop(packet, fate);
+    return inet::INetfilter::IHook::DROP;
+}
 
 }  // namespace
 
@@ -85,17 +97,22 @@ bool IpsecModule::cameFromOutside(const inet::Packet& packet) const {
 
 IpsecModule::Result IpsecModule::datagramPostRoutingHook(inet::Packet* packet) {
     const auto way = outside_.find(packet->getTag<inet::InterfaceReq>()->getInterfaceId());
-    if (way == outside_.end()) {
+    // IPv4 drops a packet whose time to live is spent after this hook, where a tunnel would have hidden it.
+    if (way == outside_.end() || packet->peekAtFront<inet::Ipv4Header>()->getTimeToLive() <= 0) {
         return ACCEPT;
     }
     const core::Time now = toCore(omnetpp::simTime());
     const core::Flow flow = flowOf(*packet);
+    const int mtu = way->second->getMtu();
+    if (refuseTooBig(packet, flow, mtu)) {
+        return dropAs(core::Fate::tooBig, packet);
+    }
     const core::Departure departure = ipsec_->send(
-        now, flow, static_cast<int>(packet->getByteLength()) - core::ipv4HeaderBytes,
-        [packet] { return bytesOf(packet->peekData()); }, way->second->getMtu());
+        now, flow, payloadBytesOf(*packet), [packet] { return bytesOf(packet->peekData()); }, mtu);
     if (departure.action != core::Departure::Action::sendProtected) {
-        return departure.action == core::Departure::Action::sendPlain ? releaseAt(departure.readyAt, packet)
-                                                                      : DROP;
+        return departure.action == core::Departure::Action::sendPlain
+                   ? releaseAt(departure.readyAt, packet)
+                   : dropAs(core::Fate::notForwarded, packet);
     }
     if (isIpsec(*packet->peekAtFront<inet::Ipv4Header>())) {
         throw omnetpp::cRuntimeError(
@@ -108,11 +125,23 @@ IpsecModule::Result IpsecModule::datagramPostRoutingHook(inet::Packet* packet) {
     if (departure.envelope.isData && ledger_->metrics.measures(now)) {
         wrapper->journey = std::make_shared<Journey>(ledger_);
     }
-    wrap(packet, wrapper, static_cast<std::uint16_t>(++packetsProtected_));
+    wrap(packet, wrapper, static_cast<std::uint16_t>(++packetsProtected_), ipsec_->copiesDontFragment());
     if (departure.envelope.tunnelled()) {
         routeTo(packet, inet::Ipv4Address(departure.envelope.outerDestination));
     }
     return releaseAt(departure.readyAt, packet);
+}
+
+bool IpsecModule::refuseTooBig(inet::Packet* packet, const core::Flow& flow, int mtu) {
+    if (!packet->peekAtFront<inet::Ipv4Header>()->getDontFragment()) {
+        return false;
+    }
+    const auto longest = ipsec_->refuseTooBig(toCore(omnetpp::simTime()), flow, payloadBytesOf(*packet), mtu);
+    if (longest) {
+        auto* ip = omnetpp::check_and_cast<omnetpp::cModule*>(ip_);
+        inet::getModuleFromPar<inet::Icmp>(ip->par("icmpModule"), ip)->sendPtbMessage(packet, *longest);
+    }
+    return longest.has_value();
 }
 
 void IpsecModule::routeTo(inet::Packet* packet, const inet::Ipv4Address& peer) {
@@ -127,16 +156,21 @@ IpsecModule::Result IpsecModule::datagramPreRoutingHook(inet::Packet* packet) {
     const auto header = packet->peekAtFront<inet::Ipv4Header>();
     const core::Time now = toCore(omnetpp::simTime());
     if (!isIpsec(*header) || !routes_->isLocalAddress(header->getDestAddress())) {
-        const auto readyAt = cameFromOutside(*packet) ? ipsec_->admitPlain(now) : now;
-        return readyAt ? releaseAt(*readyAt, packet) : DROP;
+        return cameFromOutside(*packet) ? admitPlain(packet) : ACCEPT;
     }
     const auto wrapper = protectedContent(*packet);
     core::Envelope envelope = wrapper->envelope;
     const inet::B part = packet->getDataLength() - header->getChunkLength();
+    const auto outerEcn = static_cast<core::Ecn>(header->getEcn());
+    bool congested = outerEcn == core::Ecn::congestion;
     if (!reassembly_.completes(now, header->getSrcAddress().getInt(),
                                (std::uint64_t{envelope.spi} << 32U) | envelope.sequence,
-                               static_cast<int>(part.get<inet::B>()), envelope.bytes)) {
+                               static_cast<int>(part.get<inet::B>()), envelope.bytes, congested)) {
         return DROP;
+    }
+    const auto ecn = ecnOfPayload(*wrapper, congested ? core::Ecn::congestion : outerEcn);
+    if (!ecn) {
+        return dropAs(core::Fate::droppedInQueue, packet);  // the queue that marked it meant no less
     }
     if (wrapper->journey && !wrapper->journey->arrive()) {
         envelope.isData = false;  // the ledger has counted an earlier copy
@@ -147,15 +181,26 @@ IpsecModule::Result IpsecModule::datagramPreRoutingHook(inet::Packet* packet) {
         return DROP;
     }
     ++packetsAccepted_;
-    unwrap(packet, *wrapper);
+    unwrap(packet, *wrapper, *ecn);
     packet->addTagIfAbsent<VerifiedTag>();
     return releaseAt(*readyAt, packet);
+}
+
+IpsecModule::Result IpsecModule::admitPlain(inet::Packet* packet) {
+    const core::Time now = toCore(omnetpp::simTime());
+    const auto report = mtuReportIn(*packet);
+    if (report && routes_->isLocalAddress(packet->peekAtFront<inet::Ipv4Header>()->getDestAddress())) {
+        ipsec_->notePathMtu(now, report->peer, report->mtu);
+        return DROP;
+    }
+    const auto readyAt = ipsec_->admitPlain(now);
+    return readyAt ? releaseAt(*readyAt, packet) : dropAs(core::Fate::droppedInQueue, packet);
 }
 
 IpsecModule::Result IpsecModule::datagramForwardHook(inet::Packet* packet) {
     return checkPlain(packet) == ACCEPT && ipsec_->mayForward(toCore(omnetpp::simTime()), flowOf(*packet))
                ? ACCEPT
-               : DROP;
+               : dropAs(core::Fate::notForwarded, packet);
 }
 
 IpsecModule::Result IpsecModule::checkPlain(inet::Packet* packet) {

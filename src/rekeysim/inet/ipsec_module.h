@@ -40,6 +40,8 @@ class IpsecModule : public omnetpp::cSimpleModule,
     void findOutsideInterfaces();
     bool cameFromOutside(const inet::Packet& packet) const;
     void routeTo(inet::Packet* packet, const inet::Ipv4Address& peer);
+    bool refuseTooBig(inet::Packet* packet, const core::Flow& flow, int mtu);
+    Result admitPlain(inet::Packet* packet);
     Result checkPlain(inet::Packet* packet);
     Result releaseAt(core::Time time, inet::Packet* packet);
 

@@ -2,6 +2,7 @@
 
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/packet/chunk/SliceChunk.h>
+#include <inet/networklayer/ipv4/IcmpHeader_m.h>
 #include <inet/transportlayer/tcp_common/TcpHeader.h>
 #include <inet/transportlayer/udp/UdpHeader_m.h>
 
@@ -41,14 +42,21 @@ inet::Ptr<inet::Ipv4Header> copyOf(const inet::Ipv4Header& header) {
     return inet::staticPtrCast<inet::Ipv4Header>(header.dupShared());
 }
 
-// RFC 4301 section 5.1.2.1. The don't-fragment bit stays clear, so the outer packet may be fragmented.
+inet::Ptr<inet::Ipv4Header> withEcn(const inet::Ipv4Header& header, core::Ecn ecn) {
+    auto copy = copyOf(header);
+    copy->setEcn(static_cast<short>(ecn));
+    return copy;
+}
+
+// RFC 4301 section 5.1.2.1. The type of service holds the DSCP and the ECN field.
 inet::Ptr<inet::Ipv4Header> outerHeader(const inet::Ipv4Header& inner, const core::Envelope& envelope,
-                                        std::uint16_t identification) {
+                                        std::uint16_t identification, bool copiesDontFragment) {
     auto outer = inet::makeShared<inet::Ipv4Header>();
     outer->setIdentification(identification);
     outer->setSrcAddress(inet::Ipv4Address(envelope.outerSource));
     outer->setDestAddress(inet::Ipv4Address(envelope.outerDestination));
     outer->setTypeOfService(inner.getTypeOfService());
+    outer->setDontFragment(copiesDontFragment && inner.getDontFragment());
     outer->setTimeToLive(outerTimeToLive);
     outer->setChecksumMode(inner.getChecksumMode());
     outer->setChecksum(inner.getChecksum());
@@ -84,26 +92,59 @@ inet::Ptr<const ProtectedPacket> protectedContent(const inet::Packet& packet) {
     return wrapper;
 }
 
-void wrap(inet::Packet* packet, const inet::Ptr<ProtectedPacket>& wrapper, std::uint16_t identification) {
+void wrap(inet::Packet* packet, const inet::Ptr<ProtectedPacket>& wrapper, std::uint16_t identification,
+          bool copiesDontFragment) {
     const core::Envelope& envelope = wrapper->envelope;
     wrapper->setChunkLength(inet::B(envelope.bytes));
     const auto inner = packet->peekAtFront<inet::Ipv4Header>();
     const inet::b start = envelope.tunnelled() ? inet::b(0) : inner->getChunkLength();
     wrapper->payload = packet->peekDataAt(start, packet->getDataLength() - start);
-    rebuild(packet, envelope.tunnelled() ? outerHeader(*inner, envelope, identification) : copyOf(*inner),
+    rebuild(packet,
+            envelope.tunnelled() ? outerHeader(*inner, envelope, identification, copiesDontFragment)
+                                 : copyOf(*inner),
             envelope.protocol, wrapper);
 }
 
-void unwrap(inet::Packet* packet, const ProtectedPacket& wrapper) {
+std::optional<core::Ecn> ecnOfPayload(const ProtectedPacket& wrapper, core::Ecn outer) {
+    if (!wrapper.envelope.tunnelled()) {
+        return outer;
+    }
+    const inet::Packet inner("inner", wrapper.payload);
+    return core::ecnAfterTunnel(static_cast<core::Ecn>(inner.peekAtFront<inet::Ipv4Header>()->getEcn()),
+                                outer);
+}
+
+void unwrap(inet::Packet* packet, const ProtectedPacket& wrapper, core::Ecn ecn) {
     if (wrapper.envelope.tunnelled()) {
         const inet::Packet inner("inner", wrapper.payload);
-        const auto header = inner.peekAtFront<inet::Ipv4Header>();
+        auto header = inner.peekAtFront<inet::Ipv4Header>();
+        if (static_cast<core::Ecn>(header->getEcn()) != ecn) {
+            const auto marked = withEcn(*header, ecn);
+            marked->updateChecksum();
+            header = marked;
+        }
         const inet::b start = header->getChunkLength();
         replace(packet, header, inner.peekDataAt(start, inner.getDataLength() - start));
     } else {
-        rebuild(packet, copyOf(*packet->peekAtFront<inet::Ipv4Header>()), wrapper.flow.protocol,
+        rebuild(packet, withEcn(*packet->peekAtFront<inet::Ipv4Header>(), ecn), wrapper.flow.protocol,
                 wrapper.payload);
     }
+}
+
+std::optional<MtuReport> mtuReportIn(const inet::Packet& packet) {
+    const auto header = packet.peekAtFront<inet::Ipv4Header>();
+    if (header->getProtocolId() != inet::IP_PROT_ICMP || header->isFragment()) {
+        return std::nullopt;
+    }
+    const auto report = inet::dynamicPtrCast<const inet::IcmpPtb>(
+        packet.peekDataAt<inet::IcmpHeader>(header->getChunkLength()));
+    if (!report) {
+        return std::nullopt;
+    }
+    const auto quoted =
+        packet.peekDataAt<inet::Ipv4Header>(header->getChunkLength() + report->getChunkLength());
+    return isIpsec(*quoted) ? std::optional(MtuReport{quoted->getDestAddress().getInt(), report->getMtu()})
+                            : std::nullopt;
 }
 
 }  // namespace rekeysim

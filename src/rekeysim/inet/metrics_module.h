@@ -3,13 +3,15 @@
 #include <inet/common/packet/Packet.h>
 
 #include <memory>
+#include <optional>
 
+#include "rekeysim/inet/deliveries.h"
 #include "rekeysim/inet/protected_packet.h"
 #include "rekeysim/inet/run_end.h"
 
 namespace rekeysim {
 
-/// See Metrics.ned. It hears of drops and deliveries through INET's signals, so it works in any network.
+/// See Metrics.ned. It hears of drops and deliveries through signals, so it works in any network.
 class MetricsModule : public omnetpp::cSimpleModule, public omnetpp::cListener {
   public:
     /// The module that the `metricsModule` parameter names.
@@ -28,6 +30,7 @@ class MetricsModule : public omnetpp::cSimpleModule, public omnetpp::cListener {
 
     std::shared_ptr<Ledger> ledger_;
     RunEnd runEnd_;
+    std::optional<Deliveries> deliveries_;
     omnetpp::simsignal_t discardedSignal_ = registerSignal("messageDiscarded");
 };
 

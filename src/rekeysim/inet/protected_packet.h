@@ -3,6 +3,7 @@
 #include <inet/common/packet/chunk/FieldsChunk.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <utility>
 
@@ -17,8 +18,8 @@ struct Ledger {
 
     core::Metrics metrics;
     std::int64_t inFlight = 0;
-    std::int64_t lostOnLink = 0;
-    std::int64_t droppedInQueue = 0;
+    /// Packets that ended on their way, by cause.
+    std::map<core::Fate, std::int64_t> dropped;
 };
 
 /// The journey of one measured data packet, shared by all its copies and fragments.
@@ -41,7 +42,7 @@ class Journey {
 
     void copyDropped(core::Fate fate) {
         if (count_ == &ledger_->inFlight) {
-            moveTo(fate == core::Fate::droppedInQueue ? &ledger_->droppedInQueue : &ledger_->lostOnLink);
+            moveTo(&ledger_->dropped[fate]);
         }
     }
 

@@ -46,6 +46,7 @@ Ipsec::Ipsec(const Parameters& parameters, const HostLookup& hosts, Recorder& re
       outputFilter_(readPolicies(parameters, "outputFilter", hosts)),
       processor_(parameters),
       replayWindow_(static_cast<std::uint32_t>(parameters.integer("replayWindow"))),
+      copiesDontFragment_(parameters.flag("copyDontFragment")),
       latencySignal_(recorder.signal("latency")),
       outOfSyncSignal_(recorder.signal("outOfSync")),
       heldBackSignal_(recorder.signal("heldBack")) {
@@ -58,7 +59,7 @@ Ipsec::Ipsec(const Parameters& parameters, const HostLookup& hosts, Recorder& re
 void Ipsec::attachWire(const Parameters& parameters, wire::Capture& capture) {
     const bool captures = parameters.flag("capture");
     if (parameters.flag("realCrypto")) {
-        wire_ = std::make_shared<wire::Wire>(captures ? &capture : nullptr);
+        wire_ = std::make_shared<wire::Wire>(captures ? &capture : nullptr, copiesDontFragment_);
     } else if (captures) {
         parameters.reject("realCrypto", "a capture needs real packets. Turn this on, or capture off.");
     }
@@ -126,6 +127,28 @@ Departure Ipsec::send(Time now, const Flow& flow, int payloadBytes, const Packet
     return {verdict, std::move(envelope)};
 }
 
+std::optional<int> Ipsec::refuseTooBig(Time now, const Flow& flow, int payloadBytes, int mtu) {
+    const Route route = routeFor(flow, flow.source, flow.destination);
+    if (route.action != PolicyAction::protect || route.channel == nullptr) {
+        return std::nullopt;
+    }
+    const SecureChannel& channel = *route.channel;
+    const int pathMtu = pathMtus_.to(now, channel.peer_, mtu);
+    if (pathMtu == 0 || (channel.wrapsWholePackets() && !copiesDontFragment_)) {
+        return std::nullopt;
+    }
+    const int longest = channel.suite().longestPayload(pathMtu - ipv4HeaderBytes) +
+                        (channel.wrapsWholePackets() ? 0 : ipv4HeaderBytes);
+    if (ipv4HeaderBytes + payloadBytes <= longest) {
+        return std::nullopt;
+    }
+    if (route.isData) {
+        metrics_.packetSent(now);
+        metrics_.packetEnded(now, Fate::tooBig);
+    }
+    return std::max(0, longest);
+}
+
 void Ipsec::putOnWire(Time now, const Flow& flow, Verdict verdict, Envelope& envelope, Bytes packet) {
     if (verdict.action == Verdict::Action::sendPlain) {
         wire_->sendPlain(now, verdict.readyAt, std::move(packet));
@@ -175,7 +198,7 @@ Verdict Ipsec::protect(Time now, const Route& route, Address source, int payload
         refuse(envelope, Fate::heldBack);
         return {};
     }
-    if (channel->tunnelSource_ != 0 || channel->suite().isIpst) {
+    if (channel->wrapsWholePackets()) {
         envelope.outerSource = channel->tunnelSource_ != 0 ? channel->tunnelSource_ : source;
         envelope.outerDestination = channel->peer_;
         payloadBytes += ipv4HeaderBytes;

@@ -10,6 +10,7 @@
 
 #include "rekeysim/core/host.h"
 #include "rekeysim/core/ipsec/flow_cache.h"
+#include "rekeysim/core/ipsec/path_mtus.h"
 #include "rekeysim/core/ipsec/policy_database.h"
 #include "rekeysim/core/ipsec/processor.h"
 #include "rekeysim/core/ipsec/sa_database.h"
@@ -105,6 +106,14 @@ class Ipsec {
     Verdict depart(Time now, const Flow& flow, int payloadBytes, int mtu, Envelope& envelope);
     /// The second half, which only real encryption needs, for a packet that was not dropped.
     void putOnWire(Time now, const Flow& flow, Verdict verdict, Envelope& envelope, Bytes packet);
+    /// Comes before `send` for a packet that forbids fragments. If it would not fit the path once protected,
+    /// it is counted as dropped, and this gives the MTU to report to its source (RFC 4301 section 8.2).
+    std::optional<int> refuseTooBig(Time now, const Flow& flow, int payloadBytes, int mtu);
+    /// A router has reported that a protected packet for `peer` did not fit `mtu`.
+    void notePathMtu(Time now, Address peer, int mtu) { pathMtus_.report(now, peer, mtu); }
+    /// Whether a tunnel's outer header forbids fragments if the inner one does (RFC 4301 section 8.1).
+    bool copiesDontFragment() const { return copiesDontFragment_; }
+
     /// When to deliver the payload, or nothing to drop it. `flow` is that of the payload.
     MaybeTime receiveProtected(Time now, const Flow& flow, const Envelope& envelope);
     /// When IP is done with a packet or fragment that has come in the clear, or nothing to drop it.
@@ -146,6 +155,8 @@ class Ipsec {
     SaDatabase inbound_;
     Processor processor_;
     std::uint32_t replayWindow_;
+    bool copiesDontFragment_;
+    PathMtus pathMtus_;
     std::deque<SecureChannel> channels_;
     SelectorTable<ControlRoute> controlChannels_;
     SelectorTable<SecureChannel*> dataChannels_;

@@ -20,18 +20,28 @@ class Reassembly {
     /// Takes `bytes` of a packet's `totalBytes`, both without IP headers. True for the last part to come.
     /// `packet` tells it from the sender's others.
     bool completes(Time now, Address sender, std::uint64_t packet, int bytes, int totalBytes) {
+        bool congested = false;
+        return completes(now, sender, packet, bytes, totalBytes, congested);
+    }
+
+    /// `congested` says whether this part has ECN's congestion mark. After the last part it says whether any
+    /// had (RFC 3168 section 5.3).
+    bool completes(Time now, Address sender, std::uint64_t packet, int bytes, int totalBytes,
+                   bool& congested) {
         if (bytes == totalBytes) {
             return true;
         }
         for (; !started_.empty() && now - started_.front().first > timeout; started_.pop_front()) {
             arrived_.erase(started_.front().second);
         }
-        const auto [entry, isNew] = arrived_.try_emplace({sender, packet}, 0);
+        const auto [entry, isNew] = arrived_.try_emplace({sender, packet});
         if (isNew) {
             started_.emplace_back(now, entry->first);
         }
-        entry->second += bytes;
-        if (entry->second < totalBytes) {
+        Parts& parts = entry->second;
+        parts.bytes += bytes;
+        congested = parts.congested = parts.congested || congested;
+        if (parts.bytes < totalBytes) {
             return false;
         }
         arrived_.erase(entry);
@@ -41,7 +51,12 @@ class Reassembly {
   private:
     using Name = std::pair<Address, std::uint64_t>;
 
-    std::map<Name, int> arrived_;
+    struct Parts {
+        int bytes = 0;
+        bool congested = false;
+    };
+
+    std::map<Name, Parts> arrived_;
     std::deque<std::pair<Time, Name>> started_;
 };
 

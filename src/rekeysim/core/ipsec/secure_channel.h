@@ -110,6 +110,8 @@ class SecureChannel {
   private:
     friend class Ipsec;
 
+    bool wrapsWholePackets() const { return tunnelSource_ != 0 || suite_.isIpst; }
+
     template <typename AnyKey>
     InboundKey inboundKey(const AnyKey& key) const {
         return {key.fingerprint(), key.position, kept(key)};

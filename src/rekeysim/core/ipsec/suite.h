@@ -48,6 +48,12 @@ struct Suite {
     int protectedBytes(int payloadBytes) const {
         return headerBytes() + ivBytes + (isEsp() ? paddedBytes(payloadBytes) : payloadBytes) + tagBytes;
     }
+
+    /// The longest payload for which `protectedBytes` is at most `bytes`. Negative if there is none.
+    int longestPayload(int bytes) const {
+        const int room = bytes - headerBytes() - ivBytes - tagBytes;
+        return isEsp() ? (room & -alignmentBytes) - 2 : room;
+    }
 };
 
 /// The suite of that name, or null.

@@ -41,6 +41,7 @@ Settings::Settings(const ProtocolContext& context)
       keyQueueLength(static_cast<std::size_t>(context.parameters.integer("keyQueueLength"))),
       fault(readQuantumKeyFault(context.parameters)) {
     context.requireSameAtPeer("qkiPort", std::to_string(transport.peer.port));
+    context.keys.reserve(context.parameters, "keyBufferSize");
     for (const Selector& selector : ControlChannel::selectors(transport)) {
         context.ipsec.addPlainControl(selector);
     }

@@ -14,6 +14,11 @@ std::uint64_t drawSeed(const std::function<double()>& random) {
     return (high << 32U) | static_cast<std::uint64_t>(random() * twoTo32);
 }
 
+std::string tooManyHeld(const std::string& setting, const std::string& holders) {
+    return setting + " adds up to more than the limit of " + std::to_string(KeySupply::mostHeld / 1'000'000) +
+           " million over all " + holders + ". Lower it, or use fewer tunnels.";
+}
+
 }  // namespace
 
 KeySupply::KeySupply(std::unique_ptr<KeySource> source, const std::function<double()>& random,
@@ -37,10 +42,22 @@ std::optional<KeyReader> KeySupply::open(const StreamName& name, Role role, std:
     if (stream.keyBytes != 0 && (stream.algorithm != algorithm || stream.keyBytes != keyBytes)) {
         return std::nullopt;
     }
+    if (stream.keyBytes == 0) {
+        keysInRequests_ += source_->delivery.keysPerRequest(8 * static_cast<std::int64_t>(keyBytes));
+    }
+    if (keysInRequests_ > mostHeld) {
+        throw std::invalid_argument(tooManyHeld("keysPerRequest", "key streams"));
+    }
     stream.algorithm = algorithm;
     stream.keyBytes = keyBytes;
     stream.masterIsFirstEnd = name.master < name.slave;
     return KeyReader(*this, stream, role);
+}
+
+void KeySupply::reserve(const Parameters& parameters, const char* setting) {
+    if ((reserved_[setting] += parameters.integer(setting)) > mostHeld) {
+        parameters.reject(setting, tooManyHeld(setting, "tunnel ends"));
+    }
 }
 
 void KeySupply::Stream::forgetRead() {

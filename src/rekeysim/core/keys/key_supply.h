@@ -57,6 +57,11 @@ class KeySupply {
         return agreed_.emplace(name, value).first->second == value;
     }
 
+    /// Books room for the SAs or keys that a setting makes one tunnel end hold. Memory is what all ends ask
+    /// for together, so this rejects the setting once their sum passes `mostHeld`.
+    void reserve(const Parameters& parameters, const char* setting);
+    static constexpr std::int64_t mostHeld = 10'000'000;
+
     /// The secret bit/s that all streams together can draw at present. Infinite if key is unlimited.
     double meanRate(Time now) const { return store_.rateAt(now); }
 
@@ -113,6 +118,9 @@ class KeySupply {
     std::uint64_t nextSerial_ = 0;
     std::map<StreamName, Stream> streams_;
     std::map<StreamName, std::string> agreed_;
+    std::map<std::string, std::int64_t> reserved_;
+    /// What one request of each stream fetches.
+    std::int64_t keysInRequests_ = 0;
 };
 
 /// One end of a key stream. It only moves forward, so it gives no key twice.

@@ -54,6 +54,9 @@ KeyChain Settings::chain(Role role, const char* suiteName, const Suite& suite, S
     if (!reader) {
         context.parameters.reject(suiteName, "the peer uses another suite. Give both ends the same one.");
     }
+    if (role == Role::slave) {
+        context.keys.reserve(context.parameters, sizeName);
+    }
     const auto tunnel = [&](const char* name) { return static_cast<Spi>(context.parameters.integer(name)); };
     return {*reader, space.part(tunnel("tunnelIndex"), tunnel("tunnelCount")),
             static_cast<std::size_t>(context.parameters.integer(sizeName))};

@@ -14,7 +14,8 @@ Slave::Slave(const Settings& settings, std::function<void()> controlKeyed)
       firstSignal_(host_.signal("windowFirst")),
       lastSignal_(host_.signal("windowLast")) {
     if (settings.advanceOnData) {
-        settings.data.observeAuthentic([this](Spi /*spi*/, std::uint64_t position) { dataWindow_.advanceTo(position); });
+        settings.data.observeAuthentic(
+            [this](Spi /*spi*/, std::uint64_t position) { dataWindow_.advanceTo(position); });
     }
 }
 

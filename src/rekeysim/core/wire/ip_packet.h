@@ -20,6 +20,7 @@ void append(Bytes& bytes, Unsigned value) {
 
 inline void append(Bytes& bytes, const Bytes& more) { bytes.insert(bytes.end(), more.begin(), more.end()); }
 
+inline constexpr std::uint16_t dontFragment = 0x4000;
 inline constexpr std::uint16_t moreFragments = 0x2000;
 
 /// An IPv4 header without options (RFC 791 section 3.1).

@@ -5,7 +5,8 @@
 
 namespace rekeysim::core::wire {
 
-Wire::Wire(Capture* capture) : capture_(capture) {
+Wire::Wire(Capture* capture, bool copiesDontFragment)
+    : capture_(capture), copiesDontFragment_(copiesDontFragment) {
     if (capture_ != nullptr) {
         capture_->open();
     }
@@ -29,6 +30,7 @@ std::shared_ptr<const SealedPacket> Wire::sendProtected(const Departure& departu
         IpHeader outer{envelope.outerSource, envelope.outerDestination};
         outer.identification = ++lastIdentification_;
         outer.typeOfService = header.typeOfService;
+        outer.fragment = copiesDontFragment_ ? header.fragment & dontFragment : 0;
         header = outer;
         plaintext = {ipInIp, std::move(packet)};
     } else {

@@ -24,7 +24,7 @@ struct SealedPacket {
 class Wire {
   public:
     /// `capture` may be null.
-    explicit Wire(Capture* capture);
+    Wire(Capture* capture, bool copiesDontFragment);
 
     void sendPlain(Time now, Time leavesAt, Bytes packet);
     std::shared_ptr<const SealedPacket> sendProtected(const Departure& departure, const Transform& transform,
@@ -32,6 +32,7 @@ class Wire {
 
   private:
     Capture* capture_;
+    bool copiesDontFragment_;
     std::uint16_t lastIdentification_ = 0;
 };
 
