@@ -89,12 +89,24 @@ TEST(Expression, EvaluatesInPrefixOrder) {
                                                                {"!= 1 1", 0},
                                                                {"&& 1 0", 0},
                                                                {"|| 1 0", 1},
+                                                               {"&& 1 1", 1},
+                                                               {"|| 0 0", 0},
+                                                               {"|| 0 1", 1},
+                                                               {"&& 0 bernoulli 7", 0},
+                                                               {"|| 1 bernoulli 7", 1},
                                                                {"! 0", 1},
                                                                {"simTime", 2.5},
                                                                {"@net.a:x", 42},
                                                                {"? 1 5 bernoulli 7", 5},
                                                                {"? 0 bernoulli 7 6", 6}}) {
         EXPECT_DOUBLE_EQ(valueOf(text), value) << text;
+    }
+}
+
+TEST(Expression, AnOperandThatIsSkippedDrawsNothing) {
+    for (const char* text : {"+ && 0 bernoulli 0.5 uniform 0 1", "+ ! || 1 bernoulli 0.5 uniform 0 1",
+                             "+ ? 1 0 bernoulli 0.5 uniform 0 1"}) {
+        EXPECT_EQ(valueOf(text), valueOf("uniform 0 1")) << text;
     }
 }
 

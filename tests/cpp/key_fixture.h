@@ -37,6 +37,10 @@ inline Values keyValues(const std::map<std::string, double>& numbers = {},
                            {"pollInterval", 0.29}});
     values.texts.insert({{"points", "0km: 12500bps, 25km: 3300bps, 50km: 550bps"},
                          {"relayPositions", ""},
+                         {"timeColumn", ""},
+                         {"rateColumn", ""},
+                         {"timeUnit", ""},
+                         {"rateUnit", ""},
                          {"decoys", "vacuumWeak"},
                          {"eavesdropping", ""}});
     Values common = constantRate(256);

@@ -125,7 +125,7 @@ TEST(Bb84, AnEavesdropperLowersTheRateAndTheCutOffStopsIt) {
 }
 
 TEST(Relays, TheSlowestHopSetsTheRateAndEveryHopPays) {
-    KeyLink link("relayChain", keyValues({}, {{"hopRates", "1.024kbps, 128bps, 256bps"}}));
+    KeyLink link("relayChain", keyValues({}, {{"hopRates", "1.024kbps; 128bps\r\n256bps\n"}}));
     EXPECT_EQ(millisecondsOfKeys(link.master, 3), (Milliseconds{2000, 4000, 6000}));
     EXPECT_FALSE(link.master.take(6s));
     EXPECT_EQ(link.keys.meanRate(0s), 128);
@@ -164,6 +164,7 @@ TEST(KeySources, RefuseWhatTheyCannotHonour) {
     expect("measured", keyValues({}, {{"points", "0km: 1bps, 9km: 0bps"}}), "above zero");
     expect("measured", keyValues({{"distance", 9}}, {{"relayPositions", "9km"}}), "out of place");
     expect("bb84", keyValues({{"decoyIntensity", 0.48}}), "decoyIntensity: ");
+    expect("unlimited", keyValues({}, {{"outages", "0s...20s"}}), "is not a period");
     expect("relayChain", keyValues({}, {{"hopRates", ""}}), "1 to 100 hops");
     expect("relayChain", keyValues({}, {{"hopRates", "12,500bps"}}), "\"12\" is not a key rate");
 }

@@ -15,6 +15,7 @@ Times sendingTimes(const char* pattern, double start, double stop, double on = 1
                    double rate = 8e5) {
     const Values values({{"messageLength", 1000},
                          {"dataRate", rate},
+                         {"drawPerPacket", 0},
                          {"startTime", start},
                          {"stopTime", stop},
                          {"onDuration", on},
@@ -62,6 +63,56 @@ TEST(Traffic, AnOnOffSourceHasTheRateTimesItsDutyCycleHoweverShortItsPeriods) {
         EXPECT_NEAR(static_cast<double>(sendingTimes("onOff", 0, 120, on, 3 * on).size()), 12000 / 4.0, 1)
             << on;
     }
+}
+
+Values perPacketValues(const char* pattern) {
+    return {{{"messageLength", 1000},
+             {"dataRate", 8e5},
+             {"sendInterval", 1},
+             {"drawPerPacket", 1},
+             {"startTime", 0},
+             {"stopTime", 400},
+             {"onDuration", 1},
+             {"offDuration", 1}},
+            {{"pattern", pattern}}};
+}
+
+TEST(Traffic, AMixOfSizesKeepsThePayloadRate) {
+    for (const auto& [pattern, share] : {std::pair("constant", 1.0), {"poisson", 1.0}, {"onOff", 0.5}}) {
+        Values values = perPacketValues(pattern);
+        embedded::RandomStream random(1);
+        core::TrafficPattern traffic(values, [&] { return random.uniform(); });
+        double bits = 0;
+        for (Time time = traffic.first(); time != never; time = traffic.next(time)) {
+            const int bytes = random.upTo(11) < 7 ? 64 : 1400;
+            values.numbers["messageLength"] = bytes;
+            ASSERT_EQ(traffic.takePayloadBytes(), bytes);
+            bits += 8 * bytes;
+        }
+        EXPECT_NEAR(bits / 400, share * 8e5, 0.025 * 8e5) << pattern;
+    }
+}
+
+TEST(Traffic, ARateThatIsReadForEachPacketMayPause) {
+    Values values = perPacketValues("constant");
+    core::TrafficPattern traffic(values, {});
+    Times times;
+    for (Time time = traffic.first(); time < 1011ms; time = traffic.next(time)) {
+        values.numbers["dataRate"] = time < 1s ? 0 : 1.6e6;
+        if (traffic.takePayloadBytes() > 0) {
+            times.push_back(time);
+        }
+    }
+    EXPECT_EQ(times, (Times{1000ms, 1005ms, 1010ms}));
+}
+
+TEST(Traffic, PingsFollowTheirIntervalUntilBeforeTheStop) {
+    Values values = perPacketValues("");
+    const core::PingPattern pings(values);
+    EXPECT_EQ(pings.next(pings.first()), 1s);
+    values.numbers["sendInterval"] = 200;
+    EXPECT_EQ(pings.next(1s), 201s);
+    EXPECT_EQ(pings.next(200s), never);
 }
 
 TEST(Traffic, AnUnknownPatternAndEmptyOnPeriodsAreRejected) {

@@ -56,6 +56,9 @@ bool       | 1<2==true                 | true
 bool       | "a"<"b" && !false         | true
 bool       | false && 1                | false
 bool       | true || false && false    | true
+bool       | false && uniform(2,1)<1   | false
+bool       | true || 1%0==0            | true
+int        | true ? 1 : 1%0            | 1
 bool       | 1=="a"                    | !
 string     | "a"+'b'                   | "ab"
 string     | string(5)+string(2ms)     | "52ms"

@@ -101,6 +101,21 @@ def test_sweep(tmp_path, case):
     assert listing(write(tmp_path, f"[A]\n{lines}\n")) == expected_listing(labels)
 
 
+FRAGMENT = "*.a=${a=1,2}\ninclude part.ini\n*.c=${c=4}\n[A]\n*.d=${d=5}\n[General]\n*.e=${e=6}\n"
+FRAGMENT_RUNS = expected_listing("d=5, a=1, b=3, c=4, e=6|d=5, a=2, b=3, c=4, e=6")
+
+
+def test_lines_above_the_first_section_are_general(tmp_path):
+    write(tmp_path, "*.b=${b=3}\n[B]\n", "part.ini")
+    assert listing(write(tmp_path, FRAGMENT)) == FRAGMENT_RUNS
+
+
+@pytest.mark.inet
+def test_opp_run_takes_them_as_general_too(tmp_path, opp_env):
+    write(tmp_path, "*.b=${b=3}\n[B]\n", "part.ini")
+    assert opp_listing(opp_env, write(tmp_path, FRAGMENT)) == FRAGMENT_RUNS
+
+
 @pytest.mark.parametrize("lines", FAULTS)
 def test_faulty_file_is_refused_at_its_line(tmp_path, lines):
     with pytest.raises(RekeysimError, match=r"study\.ini" + FAULTS[lines]):

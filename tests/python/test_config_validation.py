@@ -5,7 +5,7 @@ import re
 import pytest
 
 from config_files import check, extend_rrp, plan_value, write
-from rekeysim._config import check_keys, list_configs, load_study, shadow_warnings
+from rekeysim._config import check_keys, draw_warnings, list_configs, load_study, shadow_warnings
 from rekeysim._errors import RekeysimError
 from rekeysim._paths import studies_dir
 
@@ -238,7 +238,8 @@ def test_a_line_that_its_own_section_outranks_gets_a_warning(tmp_path, line):
 def test_the_shipped_studies_get_no_warning():
     for file in studies_dir().glob("*.ini"):
         for config in list_configs(file):
-            assert shadow_warnings(load_study(file, config).runs("0")[0]) == []
+            runs = load_study(file, config).runs("0")
+            assert shadow_warnings(runs[0]) + draw_warnings(runs) == []
 
 
 def test_the_common_settings_suit_hosts_without_applications(tmp_path):

@@ -14,10 +14,10 @@ sim-time-limit = 10s
 """
 
 
-def replay(folder, log, results="results", engine="embedded"):
+def replay(folder, log, results="results", engine="embedded", **settings):
     (folder / "logs").mkdir(exist_ok=True)
     (folder / "logs/rates.csv").write_bytes(log)
-    (folder / "own.ini").write_text(INI)
+    (folder / "own.ini").write_text(INI + "".join(f'*.qkd.{k} = "{v}"\n' for k, v in settings.items()))
     return simulate(
         folder / results, str(folder / "own.ini"), "General", engine=engine
     ).keyBitsGenerated.item()
@@ -43,3 +43,25 @@ def test_an_edited_log_is_read_afresh_and_never_resumes_into_old_results(tmp_pat
 def test_a_bad_log_names_its_file_and_the_cause(tmp_path, log, cause):
     with pytest.raises(RekeysimError, match=rf"own\.ini:5.*rates\.csv.*{cause}"):
         replay(tmp_path, log)
+
+
+@pytest.mark.parametrize("engine", ["embedded", pytest.param("inet", marks=pytest.mark.inet)])
+def test_a_log_in_doubt_is_refused_until_the_parameters_settle_it(tmp_path, engine):
+    log = b"Trial in kbit/s\nstep,qber,north\n0,0.02,3\n4000,0.02,1\n"
+    settings = {"timeColumn": "1", "rateColumn": "North"}
+    with pytest.raises(RekeysimError, match=r"line 2 of the log.*timeColumn and rateColumn"):
+        replay(tmp_path, log, engine=engine)
+    with pytest.raises(RekeysimError, match=r"line 1 of the log.*kbit/s.*Set rateUnit"):
+        replay(tmp_path, log, engine=engine, **settings)
+    assert (
+        replay(tmp_path, log, engine=engine, timeUnit="ms", rateUnit="kbit/s", **settings)
+        == 4 * 3000 + 6 * 1000
+    )
+
+
+def test_a_file_over_the_limit_is_refused_unread(tmp_path):
+    (tmp_path / "own.ini").write_text(INI.replace("logs/", ""))
+    with (tmp_path / "rates.csv").open("wb") as file:
+        file.truncate(10**8 + 1)
+    with pytest.raises(RekeysimError, match=r"own\.ini:5.*over the limit of 100 MB"):
+        simulate(tmp_path / "results", str(tmp_path / "own.ini"), "General")

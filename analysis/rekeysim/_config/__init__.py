@@ -1,5 +1,6 @@
 """Reads ini and NED files, checks them, and turns a run into a plan for the embedded engine."""
 
+from .draws import draw_warnings
 from .entries import Entry, Origin
 from .keys import check_keys
 from .plan import explain, make_plan
@@ -13,6 +14,7 @@ __all__ = [
     "Run",
     "Study",
     "check_keys",
+    "draw_warnings",
     "explain",
     "list_configs",
     "load_study",

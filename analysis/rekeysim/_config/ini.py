@@ -54,7 +54,7 @@ class IniFile:
 
 def read_ini(path: Path) -> IniFile:
     reader = _Reader()
-    reader.read(path, None, (), Origin(path))
+    reader.read(path, "General", (), Origin(path))
     origins = {"General": Origin(path, 1)} | reader.headings
     sections = {
         name: Section(name, origin, tuple(reader.entries.get(name, ()))) for name, origin in origins.items()
@@ -85,7 +85,7 @@ class _Reader:
     objections: list[Objection] = field(default_factory=list)
     includes: int = 0
 
-    def read(self, path: Path, section: str | None, includers: tuple[Path, ...], asked_at: Origin) -> None:
+    def read(self, path: Path, section: str, includers: tuple[Path, ...], asked_at: Origin) -> None:
         seen = set()
         for origin, line in _logical_lines(path, self._text(path, asked_at)):
             if line.startswith("["):
@@ -98,11 +98,9 @@ class _Reader:
                 self._include(path.parent / include[1], section, (*includers, path.resolve()), origin)
             else:
                 key, value = _key_and_value(line, origin)
-                if section is None:
-                    raise origin.error(f"{key} stands above the first section", "Put [General] above it.")
                 self.entries.setdefault(section, []).append(Entry(key, value, origin, section))
 
-    def _include(self, path: Path, section: str | None, includers: tuple[Path, ...], origin: Origin) -> None:
+    def _include(self, path: Path, section: str, includers: tuple[Path, ...], origin: Origin) -> None:
         self.includes += 1
         if path.resolve() in includers:
             cycle = " -> ".join(each.name for each in (*includers, path))

@@ -87,6 +87,12 @@ class Library:
             conditions += [(channel.name, wiring.condition) for _, channel in wiring.connections]
         return {name: condition for name, condition in conditions if condition}
 
+    @cached_property
+    def drawn_once(self) -> frozenset[str]:
+        """The names of the parameters that are drawn once a run, against what users may expect."""
+        declarations = (each for ned in self._types.values() for each in ned.declarations)
+        return frozenset(each.name for each in declarations if each.setting("drawnOnce"))
+
     def implementations(self, interface: str) -> list[Component]:
         """The types that can stand where a submodule is ``like`` this interface."""
         return [

@@ -23,6 +23,7 @@ from .study import Run
 from .values import Kind, Value
 
 _MAX_MODULES = 50_000
+_MAX_FILE_MB = 100
 _KINDS = get_args(Kind)
 
 
@@ -92,6 +93,13 @@ class Network:
                     with suppress(_Unknowable):
                         self._parameter(module, declaration)
         return list(self._parameters.values())
+
+    def is_read_again(self, module: Module, declaration: Declaration) -> bool:
+        """Whether the module reads a parameter during the run, and not only at its start."""
+        if module.component and (switch := declaration.setting("volatileIf")):
+            value = self._parameter(module, module.component.declarations[switch]).value
+            return bool(value.code or value.number)
+        return declaration.volatile and "drawnOnce" not in declaration.properties
 
     def is_stale(self) -> bool:
         """Whether a file that a parameter was read from has changed since."""
@@ -270,13 +278,12 @@ class Network:
             ) from None
 
     def _check_read_again(self, module: Module, declaration: Declaration) -> None:
-        cause = f"{declaration.name} is read once, at the start, so simTime() is always 0s"
-        if not declaration.volatile:
-            raise Fault(cause, "Write a value that does not depend on time.")
-        if module.component and (switch := declaration.setting("volatileIf")):
-            value = self._parameter(module, module.component.declarations[switch]).value
-            if not value.code and not value.number:
-                raise Fault(cause, f"Set {switch} = true.")
+        if not self.is_read_again(module, declaration):
+            switch = declaration.setting("volatileIf")
+            raise Fault(
+                f"{declaration.name} is read once, at the start, so simTime() is always 0s",
+                f"Set {switch} = true." if switch else "Write a value that does not depend on time.",
+            )
 
     def _check_default(self, module: Module, declaration: Declaration, value: Value) -> None:
         ned = self.ned_source(module, declaration.name)
@@ -308,6 +315,8 @@ class Network:
         file = source.entry.origin.file
         path = (file.parent if file else Path.cwd()) / name
         try:
+            if path.stat().st_size > _MAX_FILE_MB * 10**6:
+                raise Fault(f"{path} is over the limit of {_MAX_FILE_MB} MB", "Thin it out, or cut it short.")
             self._files[path] = path.read_bytes()
         except OSError as error:
             mend = "Give the path from the folder of the file that holds this line."

@@ -78,17 +78,21 @@ def _model(network: Network) -> str:
         for module, stream in network.streams.items()
         if (module.parent or module.declarations) and (kind := module.component)
     ]
-    lines += [_parameter(p) for p in network.parameters() if "defaultOnly" not in p.declaration.properties]
+    lines += [
+        _parameter(network, p) for p in network.parameters() if "defaultOnly" not in p.declaration.properties
+    ]
     return "\n".join(lines)
 
 
-def _parameter(parameter: Parameter) -> str:
+def _parameter(network: Network, parameter: Parameter) -> str:
     path, declaration, value = parameter.module.relative_path, parameter.declaration, parameter.value
     if value.kind == "string":
         return _line("text", path, declaration.name, value.text)
     low, high = allowed_range(declaration)
-    volatile = str(int(declaration.volatile))
-    return _line("number", path, declaration.name, volatile, repr(low), repr(high), value.tokens)
+    volatile = declaration.volatile
+    if "drawnOnce" in declaration.properties:
+        volatile = network.is_read_again(parameter.module, declaration)
+    return _line("number", path, declaration.name, str(int(volatile)), repr(low), repr(high), value.tokens)
 
 
 @lru_cache(maxsize=1024)

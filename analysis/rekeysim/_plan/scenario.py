@@ -72,7 +72,7 @@ class Scenario:
         """Each hop of a chain of relays pays for every key in full."""
         source = self.key_source
         listed = source.get("hopRates") or source.get("relayPositions")
-        items = [item for item in listed.text.split(",") if item.strip()] if listed else []
+        items = [item for item in re.split("[,;\n]", listed.text) if item.strip()] if listed else []
         return max(len(items) + ("hopRates" not in source), 1)
 
     @cached_property

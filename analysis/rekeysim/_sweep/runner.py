@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rekeysim._config import Run, shadow_warnings
+from rekeysim._config import Run, draw_warnings, shadow_warnings
 from rekeysim._errors import RekeysimError
 from rekeysim._files import NO_ROOM
 from rekeysim._host import usable_cores
@@ -61,7 +61,7 @@ def run_campaign(campaign: Campaign, options: Options) -> None:
         store.refuse_conflicts(campaign.study)
     if missing := [run for run in campaign.runs if in_the_way or slot_of(run) not in store.done]:
         driver.check(_one_a_point(missing))
-    for warning in shadow_warnings(campaign.runs[0]):
+    for warning in (*shadow_warnings(campaign.runs[0]), *draw_warnings(campaign.runs)):
         notify(f"Warning: {warning}")
 
     with ExitStack() as stack:

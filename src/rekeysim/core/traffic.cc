@@ -5,17 +5,25 @@
 #include <utility>
 
 namespace rekeysim::core {
+namespace {
+
+Time stopTimeOf(const Parameters& parameters) {
+    const double seconds = parameters.number("stopTime");
+    return seconds < 0 ? never : fromSeconds(seconds);
+}
+
+}  // namespace
 
 TrafficPattern::TrafficPattern(const Parameters& parameters, std::function<double()> random)
     : parameters_(parameters),
       random_(std::move(random)),
+      bytes_(parameters.sampler("messageLength")),
+      bitsPerSecond_(parameters.sampler("dataRate")),
       onSeconds_(parameters.sampler("onDuration")),
       offSeconds_(parameters.sampler("offDuration")),
-      payloadBytes_(static_cast<int>(parameters.integer("messageLength"))),
-      gapSeconds_(8.0 * payloadBytes_ / parameters.number("dataRate")),
-      gap_(fromSeconds(gapSeconds_)),
+      drawPerPacket_(parameters.flag("drawPerPacket")),
       start_(parameters.duration("startTime")),
-      stop_(parameters.number("stopTime") < 0 ? never : parameters.duration("stopTime")) {
+      stop_(stopTimeOf(parameters)) {
     const std::string pattern = parameters.text("pattern");
     if (pattern == "poisson") {
         kind_ = Kind::poisson;
@@ -26,7 +34,23 @@ TrafficPattern::TrafficPattern(const Parameters& parameters, std::function<doubl
     }
 }
 
+// The gap after a datagram is in proportion to its size, so that the payload has dataRate at any mix of
+// sizes.
+[[gnu::noinline]] void TrafficPattern::draw() {
+    constexpr double secondsBetweenIdleReadings = 0.01;
+    const double bytes = bytes_();
+    const double bitsPerSecond = bitsPerSecond_();
+    const bool idle = drawPerPacket_ && bitsPerSecond == 0;
+    payloadBytes_ = idle ? 0 : static_cast<int>(bytes);
+    gapSeconds_ = idle ? secondsBetweenIdleReadings : 8 * bytes / bitsPerSecond;
+    gap_ = fromSeconds(gapSeconds_);
+}
+
 Time TrafficPattern::first() {
+    // Otherwise the first datagram needs no gap, and draws when it is due.
+    if (!drawPerPacket_ || kind_ == Kind::poisson) {
+        draw();
+    }
     if (gap_ == never) {
         return never;
     }
@@ -46,7 +70,8 @@ Time TrafficPattern::next(Time previous) {
 
 [[gnu::noinline]] Time TrafficPattern::nextAtRandom(Time previous) {
     if (kind_ == Kind::poisson) {
-        return beforeStop(after(previous, fromSeconds(-gapSeconds_ * std::log(1 - random_()))));
+        const Time gap = payloadBytes_ == 0 ? gap_ : fromSeconds(-gapSeconds_ * std::log(1 - random_()));
+        return beforeStop(after(previous, gap));
     }
     return beforeStop(skipOffPeriods(after(previous, gap_)));
 }
@@ -65,6 +90,17 @@ Time TrafficPattern::skipOffPeriods(Time time) {
         onUntil_ = after(after(onUntil_, off), fromSeconds(onSeconds_()));
     }
     return time;
+}
+
+PingPattern::PingPattern(const Parameters& parameters)
+    : bytes_(parameters.sampler("messageLength")),
+      intervalSeconds_(parameters.sampler("sendInterval")),
+      start_(parameters.duration("startTime")),
+      stop_(stopTimeOf(parameters)) {}
+
+Time PingPattern::next(Time previous) const {
+    const Time time = after(previous, fromSeconds(intervalSeconds_()));
+    return time < stop_ ? time : never;
 }
 
 }  // namespace rekeysim::core

@@ -8,37 +8,66 @@
 
 namespace rekeysim::core {
 
-/// The sending times of UdpTrafficSource.ned.
+/// The sizes and sending times of UdpTrafficSource.ned.
 class TrafficPattern {
   public:
     /// `random` is uniform on [0, 1). `parameters` must outlive this object.
     TrafficPattern(const Parameters& parameters, std::function<double()> random);
 
-    int payloadBytes() const { return payloadBytes_; }
-
-    /// When the first datagram leaves, or `never`.
+    /// When the first datagram is due, or `never`.
     Time first();
-    /// When the datagram after the one sent at `previous` leaves, or `never`.
+    /// The payload bytes of the datagram that is due now. Call it once for each. While a rate that is read
+    /// for each packet is 0, so is this, and nothing is to be sent.
+    int takePayloadBytes() {
+        if (drawPerPacket_) {
+            draw();
+        }
+        return payloadBytes_;
+    }
+    /// When the datagram after the one taken at `previous` is due, or `never`.
     Time next(Time previous);
 
   private:
     enum class Kind : std::uint8_t { constant, poisson, onOff };
 
+    void draw();
     Time nextAtRandom(Time previous);
     Time skipOffPeriods(Time time);
     Time beforeStop(Time time) const { return time < stop_ ? time : never; }
 
     const Parameters& parameters_;
     std::function<double()> random_;
+    std::function<double()> bytes_;
+    std::function<double()> bitsPerSecond_;
     std::function<double()> onSeconds_;
     std::function<double()> offSeconds_;
     Kind kind_ = Kind::constant;
-    int payloadBytes_;
-    double gapSeconds_;
-    Time gap_;
+    bool drawPerPacket_;
+    int payloadBytes_ = 0;
+    double gapSeconds_ = 0;
+    Time gap_{0};
     Time start_;
     Time stop_;
     Time onUntil_{0};
+};
+
+/// The sizes and sending times of PingSource.ned.
+class PingPattern {
+  public:
+    explicit PingPattern(const Parameters& parameters);
+
+    /// When the first request is due, or `never`.
+    Time first() const { return start_ < stop_ ? start_ : never; }
+    /// The payload bytes of the request that is due now. Call it once for each.
+    int takePayloadBytes() const { return static_cast<int>(bytes_()); }
+    /// When the request after the one taken at `previous` is due, or `never`.
+    Time next(Time previous) const;
+
+  private:
+    std::function<double()> bytes_;
+    std::function<double()> intervalSeconds_;
+    Time start_;
+    Time stop_;
 };
 
 }  // namespace rekeysim::core

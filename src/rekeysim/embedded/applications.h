@@ -25,7 +25,9 @@ class UdpSource {
 
   private:
     [[gnu::flatten]] void send() {
-        udp_.sendFrom({anyAddress, localPort_}, destination_, pattern_.payloadBytes(), {});
+        if (const int bytes = pattern_.takePayloadBytes(); bytes > 0) {
+            udp_.sendFrom({anyAddress, localPort_}, destination_, bytes, {});
+        }
         alarm_.startAt(pattern_.next(scheduler_.now()));
     }
 
@@ -41,21 +43,15 @@ class UdpSource {
 class PingSource {
   public:
     PingSource(Scheduler& scheduler, const Module& module, core::Address destination, Icmp& icmp)
-        : interval_(module.duration("sendInterval")),
-          stop_(module.number("stopTime") < 0 ? never : module.duration("stopTime")),
-          alarm_(scheduler, [this, &scheduler, &icmp, destination,
-                             bytes = static_cast<int>(module.integer("messageLength"))] {
-              icmp.ping(destination, bytes);
-              sendAt(core::after(scheduler.now(), interval_));
+        : pattern_(module), alarm_(scheduler, [this, &scheduler, &icmp, destination] {
+              icmp.ping(destination, pattern_.takePayloadBytes());
+              alarm_.startAt(pattern_.next(scheduler.now()));
           }) {
-        sendAt(module.duration("startTime"));
+        alarm_.startAt(pattern_.first());
     }
 
   private:
-    void sendAt(Time time) { alarm_.startAt(time < stop_ ? time : never); }
-
-    Time interval_;
-    Time stop_;
+    core::PingPattern pattern_;
     Alarm alarm_;
 };
 

@@ -103,8 +103,6 @@ constexpr Operator operators[] = {
     {">=", 2, [](X x, R) { return x[0] >= x[1] ? 1.0 : 0.0; }},
     {"==", 2, [](X x, R) { return x[0] == x[1] ? 1.0 : 0.0; }},
     {"!=", 2, [](X x, R) { return x[0] != x[1] ? 1.0 : 0.0; }},
-    {"&&", 2, [](X x, R) { return x[0] != 0 && x[1] != 0 ? 1.0 : 0.0; }},
-    {"||", 2, [](X x, R) { return x[0] != 0 || x[1] != 0 ? 1.0 : 0.0; }},
     {"min", 2, [](X x, R) { return std::min(x[0], x[1]); }},
     {"max", 2, [](X x, R) { return std::max(x[0], x[1]); }},
     {"exponential", 1, [](X x, R random) { return exponential(x[0], random); }},
@@ -117,6 +115,8 @@ constexpr Operator operators[] = {
     {"weibull", 2, weibull},
     {"triang", 3, triangular},
     {"pareto_shifted", 3, shiftedPareto},
+    {"&&", 2, nullptr},
+    {"||", 2, nullptr},
     {"?", 3, nullptr},
 };
 
@@ -139,7 +139,7 @@ void Expression::read(std::istream& tokens, const Resolver& resolver) {
                                      [&](const Operator& candidate) { return candidate.token == token; });
     if (found != std::end(operators)) {
         function_ = found->function;
-        isChoice_ = token == "?";
+        skipping_ = function_ == nullptr ? token[0] : '\0';
         for (int i = 0; i < found->operands; ++i) {
             operands_.push_back(Expression());
             operands_.back().read(tokens, resolver);
@@ -159,11 +159,16 @@ void Expression::read(std::istream& tokens, const Resolver& resolver) {
 }
 
 double Expression::evaluate(core::Time now, RandomStream& random) const {
-    if (isChoice_) {
-        return operands_[operands_[0].evaluate(now, random) != 0 ? 1 : 2].evaluate(now, random);
-    }
-    if (function_ == nullptr) {
+    if (operands_.empty()) {
         return reference_ ? reference_(now) : constant_;
+    }
+    if (skipping_ != 0) {
+        const double first = operands_[0].evaluate(now, random);
+        if (skipping_ == '?') {
+            return operands_[first != 0 ? 1 : 2].evaluate(now, random);
+        }
+        const bool decides = (first != 0) == (skipping_ == '|');
+        return decides ? first : operands_[1].evaluate(now, random);
     }
     Operands values{};
     for (std::size_t i = 0; i < operands_.size(); ++i) {

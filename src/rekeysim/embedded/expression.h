@@ -21,7 +21,7 @@ class Expression {
     /// Throws `std::invalid_argument` for what is no expression.
     Expression(const std::string& text, const Resolver& resolver);
 
-    bool isConstant() const { return function_ == nullptr && !isChoice_ && !reference_; }
+    bool isConstant() const { return operands_.empty() && !reference_; }
 
     /// Throws `std::domain_error` if a distribution gets arguments that it cannot take.
     double evaluate(core::Time now, RandomStream& random) const;
@@ -36,7 +36,8 @@ class Expression {
     double constant_ = 0;
     Reference reference_;
     Function function_ = nullptr;
-    bool isChoice_ = false;
+    /// `?`, `&` or `|` for an operator that skips an operand, which then neither draws nor fails.
+    char skipping_ = 0;
     std::vector<Expression> operands_;
 };
 

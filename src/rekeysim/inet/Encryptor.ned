@@ -22,7 +22,7 @@ module Encryptor
         // Longest frame on the cipher side, from the destination address to the FCS. A frame that would be longer
         // with a shim is dropped. 1526B is the most that INET carries; 1518B needs hosts with a lower MTU.
         int maxFrameLength @unit(B) @min(64) @max(1526) = default(1526B);
-        double processingDelay @unit(s) @min(0) @max(1) = default(0s); // delay of each frame, in either direction; frames overlap, up to `queueCapacity` of them
+        double processingDelay @unit(s) @min(0) @max(1) @drawnOnce(frame) = default(0s); // delay of each frame, in either direction; frames overlap, up to `queueCapacity` of them
         int queueCapacity @min(1) @max(1000000) = default(1000); // frames of one direction that may be in processing or wait for the port
         volatile double keyInterval @unit(s) @min(0.0001) @max(86400) @mutable = default(60s); // key period; read again at every key change
         // When a key change is due and the pair has no key: "keep" sends under the current key until it is

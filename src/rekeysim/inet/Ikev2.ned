@@ -24,7 +24,7 @@ simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
         double dhCost @unit(s) @min(0) @max(10) = default(0s); // time for one Diffie-Hellman operation; an exchange takes two at each peer
         double signCost @unit(s) @min(0) @max(10) = default(0s); // time to make a signature
         double verifyCost @unit(s) @min(0) @max(10) = default(0s); // time to check a signature, and again for its certificate
-        double messageCost @unit(s) @min(0) @max(10) = default(0s); // time to handle one message that arrives
+        double messageCost @unit(s) @min(0) @max(10) @drawnOnce(message) = default(0s); // time to handle one message that arrives
         bool sharesProcessor = default(false); // spend the four costs above on the processor of ~Ipsec, so that data packets wait for them
 
         volatile double keyInterval @unit(s) @min(0) @max(8640000) @mutable = default(3600s); // age at which a child SA is rekeyed, or 0 for none; read again for each, and a draw below 100us counts as 100us

@@ -23,7 +23,7 @@ simple Ipsec
         string outputFilter = default("BYPASS");
         int replayWindow @min(0) @max(1024) = default(64); // anti-replay window in packets; 0 turns the check off
         bool copyDontFragment = default(false); // a tunnel's outer header takes the inner one's Don't Fragment bit (RFC 4301, 8.1); otherwise it is clear
-        double perPacketCost @unit(s) @min(0) @max(1) = default(0s); // time to protect or verify one packet
+        double perPacketCost @unit(s) @min(0) @max(1) @drawnOnce(packet) = default(0s); // time to protect or verify one packet
         double perByteCost @unit(s) @min(0) @max(0.001) = default(0s); // further time for each byte of the ESP or AH packet
         double ipCost @unit(s) @min(0) @max(1) = default(0s); // further time for each IP packet or fragment on an outside interface, protected or not
         double cipherRate @unit(bps) @min(0) @max(1e15) = default(0bps); // speed of the cipher, for suites that encrypt; 0 takes no time

@@ -24,7 +24,7 @@ simple Ipseq extends Ikev2 like IRekeyingProtocol
 
         int keyBufferSize @min(1) @max(10000) = default(32); // keys that the QKI keeps ready for an outbound SA
         double keyRequestRate @unit(bps) @min(0) @max(1e12) = default(0bps); // above 0, that buffer is refilled at this fixed rate; with 0 it is fair, and refilled on demand
-        double qkiDelay @unit(s) @min(0) @max(10) = default(0s); // time for a request to the local QKI and its answer
+        double qkiDelay @unit(s) @min(0) @max(10) @drawnOnce(request) = default(0s); // time for a request to the local QKI and its answer
         int qkiPort @min(1) @max(65535) = default(5500 + this.tunnelIndex); // TCP port on which a QKI hears of the peer's windows
         double qkiTimeout @unit(s) @min(0.001) @max(86400) = default(10s); // a QKI that waits this long for a confirmation opens a new connection; it must exceed two round trips
 

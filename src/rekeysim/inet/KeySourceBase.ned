@@ -21,7 +21,7 @@ simple KeySourceBase
         int q3pMessageCost @unit(b) @min(0) @max(1e6) = default(128b); // key that an assignment spends from the outgoing buffer, and its answer from the incoming one
 
         string delivery @enum("direct", "etsi014", "etsi004") = default("direct"); // at once, or in the manner of ETSI GS QKD 014 or 004
-        double requestLatency @unit(s) @min(0) @max(3600) = default(5ms); // 014 and 004: from a call to its answer, if the key is there
+        double requestLatency @unit(s) @min(0) @max(3600) @drawnOnce(request) = default(5ms); // 014 and 004: from a call to its answer, if the key is there
         int keysPerRequest @min(1) @max(10000) = default(1); // 014: keys that the master wants from one enc_keys
         int maxKeysPerRequest @min(1) @max(10000) = default(128); // 014: the store's limit, to which a request is cut
         double keyIdDelay @unit(s) @min(0) @max(3600) = default(10ms); // 014: time for key IDs to go from the master to the slave

@@ -17,12 +17,12 @@ simple Mkmp extends RekeyingProtocolBase like IRekeyingProtocol
         string masterKey = default("rekeysim"); // the manual master key. Peers with different ones reject each other's messages
         double masterKeyLifetime @unit(s) @min(0) @max(8640000) = default(0s); // 0 for no limit, else at least 1ms. When a manual master key expires, traffic is held back for good
 
-        double keyInterval @unit(s) @min(0.001) @max(8640000) = default(3600s); // lifetime of a session key, after which nothing is sent under it
+        double keyInterval @unit(s) @min(0.001) @max(8640000) @drawnOnce(key) = default(3600s); // lifetime of a session key, after which nothing is sent under it
         double refreshmentFactor @min(1.1) @max(1000000) = default(10); // a session key or QKD master key is replaced when its lifetime divided by this remains
         double gracePeriod @unit(s) @min(0) @max(3600) = default(1s); // how long a session key still receives after its lifetime
         double retransmitTimeout @unit(s) @min(0.001) @max(3600) = default(500ms); // wait before an unanswered S or R message is sent again
 
-        double messageCost @unit(s) @min(0) @max(10) = default(0s); // time to handle one fresh message; a refresh has one at its initiator and two at the other peer
+        double messageCost @unit(s) @min(0) @max(10) @drawnOnce(message) = default(0s); // time to handle one fresh message; a refresh has one at its initiator and two at the other peer
         bool sharesProcessor = default(false); // spend `messageCost` on the processor of ~Ipsec, so that data packets wait for it
 
         @signal[sessionKey](type=double);

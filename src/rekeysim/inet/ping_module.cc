@@ -8,13 +8,15 @@
 #include <memory>
 #include <string>
 
+#include "rekeysim/core/traffic.h"
 #include "rekeysim/inet/adapters.h"
 #include "rekeysim/inet/metrics_module.h"
+#include "rekeysim/inet/source_module.h"
 
 namespace rekeysim {
 
 /// See PingSource.ned.
-class PingSourceModule : public omnetpp::cSimpleModule {
+class PingSourceModule : public SourceModule {
   public:
     ~PingSourceModule() override { cancelAndDelete(timer_); }
 
@@ -27,15 +29,13 @@ class PingSourceModule : public omnetpp::cSimpleModule {
         }
         const NedParameters parameters(*this);
         destination_ = inet::Ipv4Address(core::addressParameter(parameters, "destAddress", inetHosts()));
-        payloadLength_ = inet::B(parameters.integer("messageLength"));
-        interval_ = parameters.duration("sendInterval");
-        stop_ = parameters.number("stopTime") < 0 ? core::never : parameters.duration("stopTime");
+        pattern_ = std::make_unique<core::PingPattern>(parameters);
         ledger_ = MetricsModule::of(*this).ledger();
         ledger_->metrics.addPingSource();
         socket_.setOutputGate(gate("socketOut"));
         socket_.bind(&inet::Protocol::icmpv4, inet::Ipv4Address());
         timer_ = new omnetpp::cMessage("ping");
-        sendAt(parameters.duration("startTime"));
+        sendAt(pattern_->first());
         WATCH(sent_);
         WATCH(answered_);
     }
@@ -54,7 +54,7 @@ class PingSourceModule : public omnetpp::cSimpleModule {
     void sendRequest() {
         const core::Time now = toCore(omnetpp::simTime());
         // The reply echoes this tag with the payload. Sequence numbers would wrap.
-        const auto payload = inet::makeShared<inet::ByteCountChunk>(payloadLength_);
+        const auto payload = inet::makeShared<inet::ByteCountChunk>(inet::B(pattern_->takePayloadBytes()));
         payload->addTag<inet::CreationTimeTag>()->setCreationTime(omnetpp::simTime());
         auto* packet = new inet::Packet("ping", payload);
         const auto request = inet::makeShared<inet::IcmpEchoRequest>();
@@ -65,7 +65,7 @@ class PingSourceModule : public omnetpp::cSimpleModule {
         packet->addTag<inet::PacketProtocolTag>()->setProtocol(&inet::Protocol::icmpv4);
         socket_.sendTo(packet, destination_);
         ledger_->metrics.pingSent(now);
-        sendAt(core::after(now, interval_));
+        sendAt(pattern_->next(now));
     }
 
     void receive(inet::Packet& packet) {
@@ -80,7 +80,7 @@ class PingSourceModule : public omnetpp::cSimpleModule {
     }
 
     void sendAt(core::Time time) {
-        if (time < stop_) {
+        if (time != core::never) {
             scheduleAt(toSimTime(time), timer_);
         }
     }
@@ -95,9 +95,7 @@ class PingSourceModule : public omnetpp::cSimpleModule {
     std::shared_ptr<Ledger> ledger_;
     inet::Ipv4Socket socket_;
     inet::Ipv4Address destination_;
-    inet::B payloadLength_;
-    core::Time interval_{0};
-    core::Time stop_{0};
+    std::unique_ptr<core::PingPattern> pattern_;
     omnetpp::cMessage* timer_ = nullptr;
     long sent_ = 0;
     long answered_ = 0;

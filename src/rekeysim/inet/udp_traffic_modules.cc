@@ -8,11 +8,12 @@
 
 #include "rekeysim/core/traffic.h"
 #include "rekeysim/inet/adapters.h"
+#include "rekeysim/inet/source_module.h"
 
 namespace rekeysim {
 
 /// See UdpTrafficSource.ned.
-class UdpSourceModule : public omnetpp::cSimpleModule {
+class UdpSourceModule : public SourceModule {
   public:
     ~UdpSourceModule() override { cancelAndDelete(timer_); }
 
@@ -37,9 +38,11 @@ class UdpSourceModule : public omnetpp::cSimpleModule {
             delete message;  // replies and ICMP errors mean nothing to this source
             return;
         }
-        const auto payload = inet::makeShared<inet::ByteCountChunk>(inet::B(pattern_->payloadBytes()));
-        socket_.sendTo(new inet::Packet("data", payload), destination_, port_);
-        ++sent_;
+        if (const int bytes = pattern_->takePayloadBytes(); bytes > 0) {
+            const auto payload = inet::makeShared<inet::ByteCountChunk>(inet::B(bytes));
+            socket_.sendTo(new inet::Packet("data", payload), destination_, port_);
+            ++sent_;
+        }
         sendAt(pattern_->next(toCore(omnetpp::simTime())));
     }
 

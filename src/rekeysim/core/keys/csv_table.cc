@@ -10,6 +10,7 @@
 namespace rekeysim::core {
 namespace {
 
+constexpr std::size_t maxLogBytes = 100000000;
 constexpr std::string_view decimalDigits = "0123456789";
 
 bool dropPrefix(std::string_view& text, std::string_view prefix) {
@@ -39,7 +40,10 @@ std::optional<std::vector<std::string>> takeRow(std::string_view& text, char sep
             quoted = !quoted;
             text.remove_prefix(1);
         } else {
-            if (quoted || text[0] != separator) {
+            // Spaces do not part a heading from its unit in brackets.
+            const bool beforeUnit =
+                separator == ' ' && (text.substr(0, 2) == " (" || text.substr(0, 2) == " [");
+            if (quoted || text[0] != separator || (beforeUnit && !cells.back().empty())) {
                 cells.back() += text[0];
             } else if (separator != ' ' || !cells.back().empty()) {
                 cells.emplace_back();
@@ -78,6 +82,16 @@ char separatorOf(std::string_view text) {
         }
     }
     return ' ';
+}
+
+/// A spreadsheet writes #N/A, #DIV/0! or ##### for a value that it lacks. Such a row is no comment.
+bool startsWithFailedCell(const std::vector<std::string>& cells, char separator) {
+    const std::string& cell = cells[0];
+    const bool isError =
+        cell == "#N/A" || cell == "#NV" || cell == "#N/D" ||
+        ((cell.back() == '!' || cell.back() == '?') && cell.find(' ') == std::string::npos) ||
+        (separator != ' ' && cell.size() > 2 && cell.find_first_not_of('#') == std::string::npos);
+    return isError && std::any_of(cells.begin(), cells.end(), looksNumeric);
 }
 
 /// Takes the digits and marks of a number off `text`, less the spaces and apostrophes between thousands.
@@ -169,6 +183,9 @@ CsvTable readCsv(std::string_view text) {
         dropPrefix(text, "\xd0\xcf\x11") || text.find('\0') != std::string_view::npos) {
         throw CsvError(1, "it is a workbook or UTF-16 text. Save it as CSV in UTF-8.");
     }
+    if (text.size() > maxLogBytes) {
+        throw CsvError(1, "it is over the limit of 100 MB. Thin it out, or cut it short.");
+    }
     dropPrefix(text, "\xef\xbb\xbf");
     CsvTable table{separatorOf(text), {}};
     for (std::size_t line = 1; !text.empty();) {
@@ -177,14 +194,27 @@ CsvTable readCsv(std::string_view text) {
         if (!cells) {
             throw CsvError(first, "a quote is never closed. Close it, or remove it.");
         }
-        // A comment may be the header, so one that stands above the data stays.
-        const bool isComment = !cells->empty() && cells->front().substr(0, 1) == "#";
-        const bool inData = !table.rows.empty() && leadingDigits(table.rows.back().cells[0]) > 0;
-        if (!cells->empty() && !(isComment && inData)) {
-            table.rows.push_back({first, std::move(*cells)});
+        if (!cells->empty()) {
+            const bool isComment =
+                cells->front().substr(0, 1) == "#" && !startsWithFailedCell(*cells, table.separator);
+            table.rows.push_back({first, std::move(*cells), isComment});
         }
     }
     return table;
+}
+
+std::string CsvTable::textOf(const CsvRow& row) const {
+    std::string text;
+    for (const std::string& cell : row.cells) {
+        text += separator == ' ' ? " " : ", ";
+        text += cell;
+    }
+    return text.substr(separator == ' ' ? 1 : 2);
+}
+
+bool looksNumeric(const std::string& cell) {
+    const std::size_t first = cell.find_first_not_of("+-.,");
+    return first != std::string::npos && cell[first] >= '0' && cell[first] <= '9';
 }
 
 void CsvNumbers::learnFrom(std::string_view cell) {

@@ -20,15 +20,22 @@ struct CsvRow {
     std::size_t line;
     /// Without quotes, outer spaces, and empty cells at the end of the row.
     std::vector<std::string> cells;
+    /// Whether it starts with `#`. It may still be the header.
+    bool isComment;
 };
 
 struct CsvTable {
     char separator;
-    /// Without empty rows and comments.
+    /// Without empty rows.
     std::vector<CsvRow> rows;
+
+    /// A row as running text, as a title was meant.
+    std::string textOf(const CsvRow& row) const;
 };
 
 CsvTable readCsv(std::string_view text);
+
+bool looksNumeric(const std::string& cell);
 
 /// Reads the numbers of one column, whose decimal mark is a point or a comma.
 class CsvNumbers {

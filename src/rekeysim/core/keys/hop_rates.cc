@@ -147,7 +147,7 @@ std::vector<RateProfile> hopsOf(const std::string& model, const Parameters& para
         return listedHops(parameters);
     }
     if (model == "replay") {
-        return {rateLogIn(parameters, "rateLog")};
+        return {rateLogIn(parameters)};
     }
     throw std::invalid_argument("The core has no key source \"" + model +
                                 "\"; check the NED type's @core property");

@@ -19,12 +19,13 @@ std::optional<double> sizeAmong(std::string_view unit,
     return std::nullopt;
 }
 
-// Case matters only in "B/s", which is bytes, and in "Bps", which people write for both. There is no "milli".
+// Case matters only in "B/s", which is bytes, and in "Bps" and "B/S", which people write for both. There is
+// no "milli".
 std::optional<double> rateUnitSize(std::string_view unit) {
     const auto prefix = sizeAmong(lowerCase(unit.substr(0, 1)), {{"k", 1e3}, {"m", 1e6}, {"g", 1e9}});
     unit.remove_prefix(prefix ? 1 : 0);
     auto size = sizeAmong(unit, {{"B/s", 8}});
-    if (!size && unit != "Bps") {
+    if (!size && unit != "Bps" && unit != "B/S") {
         size = sizeAmong(lowerCase(unit), {{"bps", 1},
                                            {"b/s", 1},
                                            {"bit/s", 1},
@@ -92,7 +93,7 @@ std::vector<std::string> listItems(const Parameters& parameters, const char* nam
     const std::string text = parameters.text(name);
     std::vector<std::string> items;
     for (std::size_t start = 0; start < text.size();) {
-        const std::size_t end = std::min(text.find_first_of(",;", start), text.size());
+        const std::size_t end = std::min(text.find_first_of(",;\n", start), text.size());
         if (const auto item = trimmed(std::string_view(text).substr(start, end - start)); !item.empty()) {
             items.emplace_back(item);
         }
@@ -127,7 +128,7 @@ std::vector<Period> periodsIn(const Parameters& parameters, const char* name) {
     std::vector<Period> periods;
     for (const std::string& item : listItems(parameters, name)) {
         const std::size_t dots = item.find("..");
-        if (dots == std::string::npos) {
+        if (dots == std::string::npos || item.find("...") != std::string::npos) {
             parameters.reject(name,
                               cited(item) + " is not a period. Write it like 10s..20s, or 10s.. for no end.");
         }

@@ -26,7 +26,7 @@ std::string cited(std::string_view text);
 /// The size of a unit such as "ms" or "kbit/s", if it is one of this dimension.
 std::optional<double> unitSize(std::string_view unit, Dimension dimension);
 
-/// The items of a list parameter, which commas or semicolons separate.
+/// The items of a list parameter, which commas, semicolons or line ends separate.
 std::vector<std::string> listItems(const Parameters& parameters, const char* name);
 /// A quantity such as "2.5km" from parameter `name`. It has a unit and is not negative.
 double quantityIn(const Parameters& parameters, const char* name, std::string_view text, Dimension dimension);

@@ -5,8 +5,8 @@
 
 namespace rekeysim::core {
 
-/// The key rates in a string parameter that holds a CSV log. Its first row is time 0, and each rate holds
-/// until the next row.
-RateProfile rateLogIn(const Parameters& parameters, const char* name);
+/// The key rates of ReplayKeySource.ned. The first row of its log is time 0, and each rate holds until the
+/// next row.
+RateProfile rateLogIn(const Parameters& parameters);
 
 }  // namespace rekeysim::core
