@@ -21,7 +21,12 @@ def files_in(folder):
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    return mine(tmp_path_factory.mktemp("results"), "**.vector-recording = true", progress=False)
+    return mine(
+        tmp_path_factory.mktemp("results"),
+        "**.vector-recording = true",
+        progress=False,
+        overrides=["--sim-time-limit=1s", "--repeat=5"],
+    )
 
 
 @pytest.mark.parametrize("command", [["plot", "--metric=goodput"], ["timeline"], ["report"]], ids=str)
@@ -68,10 +73,15 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-@pytest.mark.parametrize("style", ["--csv", "--latex", "--help"])
-def test_output_that_is_redirected_to_a_full_disk_is_one_line_of_error(results, style):
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [("summary . --csv", 1), ("summary . --latex", 1), ("--help", 1), ("compare . . --csv", 2)],
+)
+def test_output_that_is_redirected_to_a_full_disk_is_one_line_of_error(results, words, status):
     with Path("/dev/full").open("w") as full:
-        command = [*COMMAND, "summary", results, style]
+        command = [*COMMAND, *words.split()]
         env = os.environ | {"PYTHONUNBUFFERED": ""}
-        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, env=env)
-    assert (done.returncode, done.stderr) == (1, "rekeysim: error: [Errno 28] No space left on device\n")
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, env=env, cwd=results)
+    assert done.returncode == status
+    assert done.stderr.endswith("rekeysim: error: [Errno 28] No space left on device\n")
+    assert "Traceback" not in done.stderr

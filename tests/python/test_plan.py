@@ -135,6 +135,37 @@ def test_a_failed_confirmation_moves_on_with_new_seeds_and_a_wider_interval(monk
     assert found.confirmation["mean"][0] == 0 < found.confirmation["ci_high"][0]
 
 
+def test_the_targets_for_rekeying_loss_and_data_per_key(tmp_path):
+    found = plan(drop="20%", max_rekeying_loss="2%", max_data_per_key="4kB", duration="70s")
+    # 4 kB hold 15 packets of 258 bytes, which come 20 ms apart.
+    assert 0.28 <= found.key_interval <= 0.3
+    formula = [rekeysim.out_of_sync_probability(n, found.key_interval, 0.2, 0.015) for n in (3, 4)]
+    assert formula[0] > 0.02 > formula[1]
+    assert found.installed_sas == 4
+    assert list(found.confirmation["metric"]) == ["rekeyingLossRatio", "dataPerKeyMax"]
+    folder = rekeysim.run(found.write(tmp_path / "plan.ini"), result_dir=tmp_path / "out", progress=False)
+    runs = rekeysim.read_scalars(folder).pivot_table("value", "run", "name")
+    assert 0 < runs["rekeyingLossRatio"].mean() <= 0.02
+    assert 3500 < runs["dataPerKeyMax"].max() <= 4000
+
+
+def test_every_run_of_uneven_traffic_keeps_to_the_data_per_key():
+    poisson = ['--**.app[*].pattern="poisson"']
+    found = plan(max_rekeying_loss="5%", max_data_per_key=25_800, duration="40s", overrides=poisson)
+    # 100 packets come in 2 s on average, and the fullest of many intervals has far more.
+    assert 1 < found.key_interval < 1.6
+    assert found.confirmation["ci_high"][1] <= 25_800
+
+
+def test_control_keys_that_carry_the_ratio_get_a_warning(lossy):
+    often = ["--**.controlKeyInterval=0.3s"]
+    found = plan(max_out_of_sync="5%", max_data_bits_per_key_bit=50, duration="40s", overrides=often)
+    assert found.key_interval > 4 * lossy.key_interval
+    assert "Warning: control keys" in str(found)
+    assert "--max-data-per-key" in str(found)
+    assert "Warning" not in str(lossy)
+
+
 def refusal(**arguments):
     with pytest.raises(NoPlanError) as caught:
         plan(**({"max_out_of_sync": "2%", "duration": "40s"} | arguments))
@@ -150,6 +181,18 @@ def test_the_key_rate_binds_with_both_directions_and_control_keys():
         "key_rate": PROTECTED / 50,
     }
     assert error.reachable == pytest.approx(expected, rel=0.025)
+
+
+def test_the_key_rate_binds_the_data_per_key_and_the_advice_works():
+    error = refusal(key_rate="1kbps", max_data_per_key="2kB")
+    advised = error.reachable["dataPerKeyMax"]
+    least = PROTECTED / 8 * DATA_KEYS / (1000 - CONTROL_KEY_RATE) + 258
+    assert (error.limit, advised) == ("key rate", pytest.approx(least, rel=0.025))
+    assert plan(max_out_of_sync="5%", key_rate="1kbps", max_data_per_key=advised).key_interval < 0.7
+
+
+def test_a_key_cannot_have_less_than_a_packet_under_it():
+    assert "258B" in str(refusal(max_data_per_key="250B"))
 
 
 def test_each_hop_of_a_relay_chain_pays_for_the_key():
@@ -255,6 +298,9 @@ def test_the_command_overwrites_nothing_unasked(tmp_path, monkeypatch, capsys):
     ("arguments", "message"),
     [
         ({"max_out_of_sync": None}, "needs a target"),
+        ({"max_out_of_sync": None, "max_data_per_key": "1MB"}, "needs a target for delivery"),
+        ({"max_rekeying_loss": "0%"}, "max-rekeying-loss is 0%"),
+        ({"max_data_per_key": "1000"}, "lacks its unit"),
         ({"max_out_of_sync": "0"}, "no number of runs"),
         ({"traffic": None}, "needs a link-rate and traffic"),
         ({"jitter": "20ms"}, "needs a delay"),

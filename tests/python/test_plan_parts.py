@@ -11,7 +11,7 @@ from rekeysim._plan.bounds import risk_of, spread_of
 from rekeysim._plan.evidence import MAX_ATTEMPTS
 from rekeysim._plan.quantities import read, rounded
 from rekeysim._plan.search import least
-from rekeysim._plan.targets import OUT_OF_SYNC, Target
+from rekeysim._plan.targets import DATA_PER_KEY, OUT_OF_SYNC, Target
 
 
 def test_runs_without_an_event_give_the_rule_of_three():
@@ -45,6 +45,11 @@ def test_a_run_in_which_nothing_arrives_counts_as_out_of_sync():
     assert Target(OUT_OF_SYNC, 0.1).spread([{OUT_OF_SYNC: np.nan}] * 5, event=0).mean == 1
 
 
+def test_one_overused_key_is_not_averaged_away():
+    rows = [{DATA_PER_KEY: 1000.0}] * 999 + [{DATA_PER_KEY: 5000.0}]
+    assert Target(DATA_PER_KEY, 2000).spread(rows, event=100).upper(0.025) == 5000
+
+
 @settings(derandomize=True, deadline=None)
 @given(*[st.integers(1, 300)] * 4)
 def test_least_is_the_first_that_holds_from_any_guess(first, guess, low, high):
@@ -65,6 +70,8 @@ def test_least_is_the_first_that_holds_from_any_guess(first, guess, low, high):
         ("15 ms", "s", 0.015),
         ("0", "s", 0),
         ("1KiB", "B", 1024),
+        ("10MB", "B", 1e7),
+        ("80 Mb", "B", 1e7),
         ("500m", "km", 0.5),
         (np.int64(25), "km", 25),
     ],

@@ -9,9 +9,10 @@ from rekeysim._errors import RekeysimError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
     stops = _catch_stops() if argv is None else []
     try:
-        return _execute(sys.argv[1:] if argv is None else argv)
+        return _execute(words)
     except BaseException as error:
         # A library that is interrupted while it loads may raise an ImportError or a RuntimeError instead.
         if stops or isinstance(error, KeyboardInterrupt):
@@ -28,7 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             # The reader, such as `head`, has left.
             return 128 + signal.SIGPIPE
         print(f"rekeysim: error: {error}", file=sys.stderr)
-        return 1
+        # For `compare`, 1 means a change.
+        return 2 if words and words[0] == "compare" else 1
 
 
 def _execute(argv: Sequence[str]) -> int:

@@ -31,10 +31,12 @@ _OPTIONS = {
         ("--transport", "NAME", "of the control channel: tcp (default) or udp"),
         ("--suite", "NAME", "of the data channel (default: aes256ccm12)"),
     ),
-    "targets (give at least one of the first three)": (
+    "targets (give at least one of the first four)": (
+        ("--max-rekeying-loss", "RATIO", "the packets that the protocol costs, such as 0.1%%"),
         ("--max-out-of-sync", "RATIO", "such as 0.1%%"),
         ("--min-deciphered", "RATIO", "such as 98%%"),
         ("--min-goodput", "RATE", "of all sources together"),
+        ("--max-data-per-key", "SIZE", "the most data under one data key, such as 10MB"),
         ("--max-data-bits-per-key-bit", "N", "such as 10000"),
         ("--max-sas", "N", "default: 10000"),
         ("--max-interval", "TIME", "default: 60s"),

@@ -18,7 +18,18 @@ from rekeysim._plan.quantities import Quantity, exact, read, read_whole
 from rekeysim._plan.result import Plan, make_plan
 from rekeysim._plan.scenario import Scenario, load_scenario
 from rekeysim._plan.search import MAX_SAS, Search
-from rekeysim._plan.targets import DATA_PER_KEY, DECIPHERED, GOODPUT, OUT_OF_SYNC, Target, Wishes
+from rekeysim._plan.targets import (
+    BITS_PER_KEY_BIT,
+    DATA_PER_KEY,
+    DECIPHERED,
+    GOODPUT,
+    LOSSES,
+    OUT_OF_SYNC,
+    REKEYING_LOSS,
+    UNITS,
+    Target,
+    Wishes,
+)
 from rekeysim._plan.trials import Timing, Trials
 from rekeysim._sweep.progress import notify
 
@@ -49,9 +60,11 @@ def plan(
     transport: str | None = None,
     suite: str | None = None,
     max_out_of_sync: Quantity | None = None,
+    max_rekeying_loss: Quantity | None = None,
     min_deciphered: Quantity | None = None,
     min_goodput: Quantity | None = None,
     max_data_bits_per_key_bit: Quantity | None = None,
+    max_data_per_key: Quantity | None = None,
     max_sas: Quantity = 10_000,
     max_interval: Quantity = 60,
     duration: Quantity | None = None,
@@ -71,9 +84,21 @@ def plan(
     The result has ``installed_sas``, ``key_interval``, ``confirmation``, ``ruled_out``, ``ini``, ``write``.
     Raises ``NoPlanError`` if nothing meets the targets, and ``RekeysimError`` for bad input.
     """
-    wishes = _wishes(
-        max_out_of_sync, min_deciphered, min_goodput, max_data_bits_per_key_bit, max_sas, max_interval
+    targets = _targets(
+        (OUT_OF_SYNC, "max-out-of-sync", max_out_of_sync, 0, 1),
+        (REKEYING_LOSS, "max-rekeying-loss", max_rekeying_loss, 0, 1),
+        (DECIPHERED, "min-deciphered", min_deciphered, 0, 1),
+        (GOODPUT, "min-goodput", min_goodput, 0, 1e12),
+        (BITS_PER_KEY_BIT, "max-data-bits-per-key-bit", max_data_bits_per_key_bit, 0.001, 1e15),
+        (DATA_PER_KEY, "max-data-per-key", max_data_per_key, 1, 1e15),
     )
+    most_sas = read_whole("max-sas", max_sas, "", 1, MAX_SAS)
+    wishes = Wishes(targets, most_sas, read("max-interval", max_interval, "s", SHORTEST_INTERVAL, 3600))
+    if not wishes.delivery:
+        raise RekeysimError(
+            "a plan needs a target for delivery: max-rekeying-loss (such as 0.1%), max-out-of-sync, "
+            "min-deciphered or min-goodput."
+        )
     effort, seed = read("effort", effort, "", 0.01, 1000), read_whole("seed", seed, "", 0, _MAX_SEED)
     overrides = [overrides] if isinstance(overrides, str) else list(overrides)
     given = [entry.key for entry in read_overrides(overrides)]
@@ -125,42 +150,17 @@ def _timing(scenario: Scenario) -> Timing:
     return Timing(options.warmup, options.limit - options.warmup)
 
 
-def _wishes(
-    out_of_sync: Quantity | None,
-    deciphered: Quantity | None,
-    goodput: Quantity | None,
-    data_per_key: Quantity | None,
-    sas: Quantity,
-    interval: Quantity,
-) -> Wishes:
-    delivery = tuple(
-        Target(metric, read(name, given, unit, 0, most))
-        for metric, name, given, unit, most in (
-            (OUT_OF_SYNC, "max-out-of-sync", out_of_sync, "%", 1),
-            (DECIPHERED, "min-deciphered", deciphered, "%", 1),
-            (GOODPUT, "min-goodput", goodput, "bps", 1e12),
-        )
-        if given is not None
-    )
-    if not delivery:
-        raise RekeysimError(
-            "a plan needs a target: max-out-of-sync (such as 0.1%), min-deciphered or min-goodput."
-        )
-    for target in delivery:
-        if target.metric == OUT_OF_SYNC and target.limit in (0, 1):
-            cause = "anything meets it" if target.limit else "no number of runs can confirm it"
-            raise RekeysimError(
-                f"max-out-of-sync is {target.limit:.0%}, and {cause}. Write a share such as 0.1%."
-            )
-    security = None
-    if data_per_key is not None:
-        security = Target(DATA_PER_KEY, read("max-data-bits-per-key-bit", data_per_key, "", 0.001, 1e15))
-    return Wishes(
-        delivery,
-        security,
-        read_whole("max-sas", sas, "", 1, MAX_SAS),
-        read("max-interval", interval, "s", SHORTEST_INTERVAL, 3600),
-    )
+def _targets(*options: tuple[str, str, Quantity | None, float, float]) -> tuple[Target, ...]:
+    """Each option is a metric, the option's name, what was given for it, and the range."""
+    targets = []
+    for metric, name, given, low, high in options:
+        if given is not None:
+            limit = read(name, given, UNITS[metric], low, high)
+            if metric in LOSSES and limit in (0, 1):
+                cause = "anything meets it" if limit else "no number of runs can confirm it"
+                raise RekeysimError(f"{name} is {limit:.0%}, and {cause}. Write a share such as 0.1%.")
+            targets.append(Target(metric, limit))
+    return tuple(targets)
 
 
 def _link(

@@ -17,6 +17,8 @@ class Spread:
     deviation: float
     least: float
     event: float
+    #: No upper bound lies below this.
+    floor: float = -math.inf
 
     def upper(self, risk: float, runs: int | None = None) -> float:
         """The bound that the true mean exceeds with a chance of `risk`; with `runs`, that of such a sample.
@@ -29,7 +31,8 @@ class Spread:
         variance = runs * (self.deviation * stdtrit(runs - 1, risk) / ndtri(risk)) ** 2 + self.event**2
         if not (total and variance):
             return self.mean
-        return float(self.least + gammainccinv(float(total**2 / variance), risk) * variance / total / runs)
+        excess = gammainccinv(float(total**2 / variance), risk) * variance / total / runs
+        return max(float(self.least + excess), self.floor)
 
     def lower(self, risk: float) -> float:
         """Student's bound, which errs on the safe side when the rare events are bad ones."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rekeysim._errors import RekeysimError
 from rekeysim._plan.quantities import exact, read
+from rekeysim._plan.targets import DATA_PER_KEY, Target
 from rekeysim._plan.trials import Point, Timing, Trials
 
 _UDP_HEADER_BYTES = 8
@@ -25,6 +26,9 @@ class Economy:
     wire_rate: float
     #: What each direction carries for one change of both data keys.
     wire_bits_per_change: float
+    #: The bytes that the busier host protects in a second with all its sources on, and in one packet of each.
+    host_bytes: float
+    packet_bytes: float
 
     def demand(self, interval: float) -> float:
         return self.bits_per_change / interval + self.control_key_rate
@@ -34,8 +38,17 @@ class Economy:
         spare = key_rate - self.control_key_rate
         return self.bits_per_change / spare if spare > 0 else math.inf
 
-    def data_bits_per_key_bit(self, interval: float) -> float:
+    def expected(self, metric: str, interval: float) -> float:
+        """A security metric at this interval."""
+        if metric == DATA_PER_KEY:
+            return self.host_bytes * interval + self.packet_bytes
         return self.protected_rate / self.demand(interval)
+
+    def longest_interval(self, target: Target) -> float:
+        """For a security target."""
+        if target.metric == DATA_PER_KEY:
+            return (target.limit - self.packet_bytes) / self.host_bytes
+        return self.interval_for(self.protected_rate / target.limit)
 
     def load(self, interval: float) -> float:
         return self.wire_rate + self.wire_bits_per_change / interval
@@ -73,7 +86,18 @@ def measure_economy(trials: Trials, timing: Timing) -> Economy:
         protected / scenario.hops,
         wire,
         4 * (busy["controlBytes"] - idle["controlBytes"]) / changes,
+        *max(_host_bytes(trials, host) for host in ("alice", "bob")),
     )
+
+
+def _host_bytes(trials: Trials, host: str) -> tuple[float, float]:
+    rate = packets = 0.0
+    for path, source in trials.scenario.sources.items():
+        if path.startswith(f"{host}.") and source["dataRate"].number:
+            payload = source["messageLength"].number
+            rate += source["dataRate"].number / 8 * (payload + _UDP_HEADER_BYTES) / payload
+            packets += payload + _UDP_HEADER_BYTES
+    return rate, packets
 
 
 def _wire_rate(trials: Trials, ideal: dict[str, str]) -> float:

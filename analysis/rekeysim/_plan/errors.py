@@ -14,4 +14,5 @@ class NoPlanError(RekeysimError):
         self.reachable = reachable
 
     def __str__(self) -> str:
-        return f"no plan meets the targets. Limit: {self.limit}.\n{textwrap.fill(self.args[1], 106)}"
+        explanation = textwrap.fill(self.args[1], 106, break_on_hyphens=False)
+        return f"no plan meets the targets. Limit: {self.limit}.\n{explanation}"

@@ -8,7 +8,15 @@ from rekeysim._errors import RekeysimError
 from rekeysim._plan.bounds import Spread
 from rekeysim._plan.economy import Economy
 from rekeysim._plan.quantities import exact, rounded, show
-from rekeysim._plan.targets import DATA_PER_KEY, DECIPHERED, GOODPUT, OUT_OF_SYNC, Target, Wishes
+from rekeysim._plan.targets import (
+    BITS_PER_KEY_BIT,
+    DATA_PER_KEY,
+    DECIPHERED,
+    GOODPUT,
+    OUT_OF_SYNC,
+    Target,
+    Wishes,
+)
 from rekeysim._plan.trials import MEASURED, Point, Row, Timing, Trials, settings
 
 #: The search has the first block of seed sets, and each confirmation a block of its own.
@@ -126,7 +134,7 @@ class Evidence:
         """What the link's own loss leaves."""
         scenario = self.trials.scenario
         arriving = 1 - (scenario.drop or 0)
-        return {OUT_OF_SYNC: 0.0, DECIPHERED: arriving, GOODPUT: arriving * scenario.offered}[metric]
+        return {DECIPHERED: arriving, GOODPUT: arriving * scenario.offered}.get(metric, 0.0)
 
     def _room(self, target: Target) -> float:
         return target.ceiling - target.sign * self.best_possible(target.metric)
@@ -134,8 +142,10 @@ class Evidence:
     def _event(self, target: Target, point: Point, measured: float) -> float:
         """What one event that no run has shown could do to a run's value."""
         scenario = self.trials.scenario
-        if target.metric == DATA_PER_KEY:
+        if target.metric == BITS_PER_KEY_BIT:
             return target.limit * point.interval / measured
+        if target.metric == DATA_PER_KEY:
+            return self.economy.packet_bytes
         protocol = scenario.protocols[0]
         seconds = point.interval
         if scenario.drop != 0 or self._is_busy(point.interval):

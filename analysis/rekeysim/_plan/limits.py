@@ -10,7 +10,7 @@ from rekeysim._plan.economy import is_out_of_range, key_rate, reach
 from rekeysim._plan.errors import NoPlanError
 from rekeysim._plan.evidence import MIN_INTERVALS, Evidence
 from rekeysim._plan.quantities import rounded, show
-from rekeysim._plan.targets import DATA_PER_KEY, GOODPUT, OUT_OF_SYNC, UNITS, Target
+from rekeysim._plan.targets import BITS_PER_KEY_BIT, DATA_PER_KEY, GOODPUT, LOSSES, UNITS, Target
 from rekeysim._plan.trials import Point, Row, mean, share
 
 SHORTEST_INTERVAL = 0.0001
@@ -22,6 +22,7 @@ _STEADY_SECONDS = 100_000
 _RESERVE = 1.01
 _USUAL_SAS = 15
 _USUAL_BACKLOG = 20
+_WORDS = {BITS_PER_KEY_BIT: "data bits per key bit", DATA_PER_KEY: "under one key"}
 
 
 def strain(evidence: Evidence, point: Point, rows: list[Row]) -> tuple[str, str] | None:
@@ -38,6 +39,10 @@ def strain(evidence: Evidence, point: Point, rows: list[Row]) -> tuple[str, str]
     return None
 
 
+def _in_words(values: dict[str, float]) -> str:
+    return " and ".join(f"{show(value, UNITS[metric])} {_WORDS[metric]}" for metric, value in values.items())
+
+
 class Limits:
     """Finds the range of key intervals, or raises the limit that leaves none."""
 
@@ -45,7 +50,6 @@ class Limits:
         self._evidence, self._economy = evidence, evidence.economy
         self._scenario, wishes = evidence.trials.scenario, evidence.wishes
         self._seconds = evidence.fixed.total if evidence.fixed else _STEADY_SECONDS
-        self._target = wishes.data_per_key
         caps = {"max-interval": wishes.max_interval}
         if evidence.fixed:
             caps["the length of a run"] = evidence.fixed.measured / MIN_INTERVALS
@@ -54,8 +58,7 @@ class Limits:
             raise RekeysimError(
                 f"a run has no time for {MIN_INTERVALS} key intervals. Give a longer duration."
             )
-        if self._target:
-            caps[DATA_PER_KEY] = self._economy.interval_for(self._economy.protected_rate / self._target.limit)
+        caps |= {each.metric: self._economy.longest_interval(each) for each in wishes.security}
         #: What keeps the interval from being longer.
         self.bound = min(caps, key=lambda name: caps[name])
         self.longest = caps[self.bound]
@@ -94,7 +97,7 @@ class Limits:
             raise NoPlanError("link loss", "The link drops every packet. For one in a hundred, write 1%.", {})
         for target in evidence.wishes.delivery:
             best, unit = evidence.best_possible(target.metric), UNITS[target.metric]
-            if target.metric != OUT_OF_SYNC and target.limit >= best:
+            if target.metric not in LOSSES and target.limit >= best:
                 is_idle = target.metric == GOODPUT and target.limit >= offered
                 raise NoPlanError(
                     "traffic" if is_idle else "link loss",
@@ -102,13 +105,17 @@ class Limits:
                     f"So {target.metric} stays under {show(best, unit)}, and the target is {target}.",
                     {target.metric: best},
                 )
+        if self.longest <= 0:
+            packets = self._economy.packet_bytes
+            text = f"One packet of each of a host's sources puts {show(packets, 'B', 6)} under a key"
+            raise NoPlanError("traffic", f"{text}, which leaves max-data-per-key no room.", {})
         if self.longest < SHORTEST_INTERVAL:
-            least = self._advised_ratio(SHORTEST_INTERVAL)
+            least = self._advice(SHORTEST_INTERVAL)
             raise NoPlanError(
                 "shortest interval",
                 f"The targets need a key interval of {show(self.longest, 's')}. The shortest is "
-                f"{show(SHORTEST_INTERVAL, 's')}, which gives {show(least, '')} data bits per key bit.",
-                {DATA_PER_KEY: least},
+                f"{show(SHORTEST_INTERVAL, 's')}, which gives {_in_words(least)}.",
+                least,
             )
 
     def _check_keys(self) -> None:
@@ -135,29 +142,34 @@ class Limits:
             has = f"{self.source_makes}, which does not even pay for the control keys."
         else:
             interval = rounded(self.shortest, 3, up=True)
-            ratio = self._advised_ratio(interval)
-            reachable = {"key_interval": interval, DATA_PER_KEY: ratio}
-            has = (
-                f"{self.source_makes}, which allows an interval of "
-                f"{show(interval, 's')} and {show(ratio, '')} data bits per key bit."
-            )
+            advice = self._advice(interval)
+            reachable = {"key_interval": interval, **advice}
+            has = f"{self.source_makes}, which allows an interval of {show(interval, 's')}"
+            has += f", with {_in_words(advice)}."
             if interval > self._cap:
                 has += " That takes a longer max-interval, and runs of ten intervals or more."
         is_dark = not self.supply and "distance" in self._scenario.key_source
         self._refuse_keys("distance" if is_dark else "key rate", f"{need} {has}", needed, reachable)
 
-    def _advised_ratio(self, interval: float, measured: float = 0) -> float:
-        """A target for data bits per key bit that leaves this interval open."""
-        return rounded(max(self._economy.data_bits_per_key_bit(interval), measured) * _RESERVE, 3, up=True)
+    def _advice(self, interval: float, rows: list[Row] | None = None) -> dict[str, float]:
+        """Security targets that leave this interval open, by arithmetic and by any runs."""
+        advice = {}
+        for metric in dict.fromkeys([BITS_PER_KEY_BIT, *(t.metric for t in self._evidence.wishes.security)]):
+            value = self._economy.expected(metric, interval)
+            if rows:
+                near = Target(metric, value * _RESERVE)
+                value = max(value, self._bound(near, Point(_USUAL_SAS, interval), rows))
+            advice[metric] = rounded(value * _RESERVE, 3, up=True)
+        return advice
 
-    def _ratio_bound(self, target: Target, point: Point, rows: list[Row]) -> float:
-        """What a confirmation would show for data bits per key bit, going by these runs."""
+    def _bound(self, target: Target, point: Point, rows: list[Row]) -> float:
+        """What a confirmation would show for a security target, going by these runs."""
         evidence = self._evidence
         runs = evidence.checks(point) if evidence.thinning(point.interval) < 1 else evidence.most_runs(point)
         return evidence.spread(target, point, rows).upper(risk_of(2), runs)
 
     def _why_so_short(self) -> str:
-        cause = "the target for data bits per key bit" if self.bound == DATA_PER_KEY else self.bound
+        cause = f"the target for {self.bound}" if self.bound in UNITS else self.bound
         return f"The key interval is limited to {show(self.longest, 's', 3)} by {cause}."
 
     def _refuse_keys(self, limit: str, text: str, needed: float, reachable: dict[str, float]) -> NoReturn:
@@ -174,7 +186,7 @@ class Limits:
 
     def _check_runs(self) -> None:
         """Runs have the last word: resets, relays and the ends of a run are not in the arithmetic."""
-        evidence, target = self._evidence, self._target
+        evidence = self._evidence
         while True:
             point = Point(_USUAL_SAS, self.longest)
             rows = evidence.searched(point, 3, whole=True)
@@ -185,19 +197,23 @@ class Limits:
                     f"a run of {show(evidence.timing(point).total, 's')} sends no packet after its warm-up. "
                     "Give more traffic, smaller packets or a longer duration."
                 )
-            if target is None or (high := self._ratio_bound(target, point, rows)) <= target.limit:
+            bounds = ((each, self._bound(each, point, rows)) for each in evidence.wishes.security)
+            if not (missed := [(target, high) for target, high in bounds if high > target.limit]):
                 return
-            if self.longest <= self.shortest:
-                least = rounded(high, 4, up=True)
-                raise NoPlanError(
-                    "key rate" if self.shortest > SHORTEST_INTERVAL else "shortest interval",
-                    f"At the shortest interval there is, {show(self.shortest, 's')}, runs can confirm "
-                    f"no fewer than {show(least, '')} data bits per key bit. The target is {target}.",
-                    {DATA_PER_KEY: least},
-                )
-            shorter = self.longest * min(target.limit / high, 0.999)
-            self.longest = self._round(max(shorter, self.shortest))
-            self.bound = DATA_PER_KEY
+            self.shorten(missed[0][0], point.interval, missed[0][1], 0.999)
+
+    def shorten(self, target: Target, interval: float, high: float, most: float) -> None:
+        """Runs at this interval showed `high` for a security target. Leave at `most` that share of it."""
+        if interval <= self.shortest:
+            least = {target.metric: rounded(high, 4, up=True)}
+            raise NoPlanError(
+                "key rate" if self.shortest > SHORTEST_INTERVAL else "shortest interval",
+                f"At the shortest interval there is, {show(self.shortest, 's')}, runs can confirm "
+                f"no less than {_in_words(least)}. The target is {target}.",
+                least,
+            )
+        self.longest = self._round(max(interval * min(target.limit / high, most), self.shortest))
+        self.bound = target.metric
 
     def _refuse_strain(self, limit: str, how: str) -> NoReturn:
         text = f"{self._why_so_short()} Even then, {how}."
@@ -206,11 +222,9 @@ class Limits:
             point = Point(_USUAL_SAS, interval)
             rows = self._evidence.searched(point, 3, whole=True)
             if not strain(self._evidence, point, rows):
-                near = Target(DATA_PER_KEY, self._advised_ratio(interval))
-                ratio = self._advised_ratio(interval, self._ratio_bound(near, point, rows))
-                text += f" An interval of {show(interval, 's')} works, "
-                text += f"with {show(ratio, '')} data bits per key bit."
-                raise NoPlanError(limit, text, {"key_interval": interval, DATA_PER_KEY: ratio})
+                advice = self._advice(interval, rows)
+                text += f" An interval of {show(interval, 's')} works, with {_in_words(advice)}."
+                raise NoPlanError(limit, text, {"key_interval": interval, **advice})
             if interval > 4 * self.longest:
                 interval *= 2
         text += f" No interval up to {show(self._cap, 's')} ends that."

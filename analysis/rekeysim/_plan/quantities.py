@@ -69,9 +69,9 @@ def show(number: float, unit: str, digits: int = 4) -> str:
         number *= 100
     elif unit == "s" and 0 < number < 1:
         number, unit = number * 1e3, "ms"
-    elif unit == "bps" and 1e3 <= number < math.inf:
+    elif unit in ("bps", "B") and 1e3 <= number < math.inf:
         power = min(int(math.log10(number)) // 3, 4)
-        number, unit = number / 1e3**power, f"{' kMGT'[power]}bps"
+        number, unit = number / 1e3**power, f"{' kMGT'[power]}{unit}"
     return f"{float(f'{number:.{digits}g}'):.12g}{unit}"
 
 

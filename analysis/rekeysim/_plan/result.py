@@ -11,7 +11,7 @@ from rekeysim._files import write_whole
 from rekeysim._plan.bounds import risk_of
 from rekeysim._plan.quantities import show
 from rekeysim._plan.search import Confirmation, Search
-from rekeysim._plan.targets import DATA_PER_KEY, UNITS
+from rekeysim._plan.targets import BITS_PER_KEY_BIT, DATA_PER_KEY, DECIPHERED, REKEYING_LOSS, UNITS
 from rekeysim._plan.trials import ini_lines, mean, share
 from rekeysim._version import __version__
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 _REPEAT = 10
+# With this share of the key, control keys hide a third more data for each bit of a data key.
+_MOST_CONTROL_KEY = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +84,7 @@ def make_plan(search: Search, confirmed: Confirmation) -> Plan:
         span = " to ".join(map(str, sorted({ruled_out + 1, point.sas - 1})))
         fewer += f" With {span} it is too close to confirm or rule out. More effort narrows that."
     for paragraph in (fewer.strip(), *_remarks(search, confirmed)):
-        lines += textwrap.wrap(paragraph, 106)
+        lines += textwrap.wrap(paragraph, 106, break_on_hyphens=False)
     report = "\n".join(lines)
 
     own = evidence.lines(point)
@@ -109,10 +111,11 @@ def _remarks(search: Search, confirmed: Confirmation) -> list[str]:
     if point.interval < limits.longest:
         interval = f"The longest interval, {show(limits.longest, 's')}, would take more SAs to confirm."
     supply = "Keys are unlimited" if scenario.has_unlimited_keys else limits.source_makes
+    targets = {each.metric for each in confirmed.estimates}
     means = ", ".join(
         f"{metric} {show(mean(rows, metric), unit)}"
         for metric, unit in UNITS.items()
-        if all(each.metric != metric for each in confirmed.estimates)
+        if metric not in targets
     )
     remarks = [
         interval,
@@ -120,14 +123,22 @@ def _remarks(search: Search, confirmed: Confirmation) -> list[str]:
         f"Means of {len(rows)} runs: {means}." if means else "",
     ]
     if (part := evidence.thinning(point.interval)) < 1:
-        thinned = ", ".join(each.metric for each in confirmed.estimates if each.metric != DATA_PER_KEY)
+        thinned = ", ".join(each.metric for each in evidence.wishes.delivery)
         remarks.append(
             f"The runs for {thinned} carried {show(part, '%', 2)} of the traffic. "
             f"The {len(rows)} with all of it do not contradict them."
         )
-    if (held := share(rows, "packetsHeldBack")) > 0.005:
+    if (held := share(rows, "packetsHeldBack")) > 0.005 and not targets & {REKEYING_LOSS, DECIPHERED}:
         remarks.append(
             f"Warning: {show(held, '%', 2)} of the packets are held back for want of a key, and so never "
-            "count as out of sync. A target for decipheredRatio covers them."
+            "count as out of sync. --max-rekeying-loss covers them."
+        )
+    control = evidence.economy.control_key_rate / evidence.economy.demand(point.interval)
+    if BITS_PER_KEY_BIT in targets and control > _MOST_CONTROL_KEY:
+        most = max(row[DATA_PER_KEY] for row in rows)
+        remarks.append(
+            f"Warning: control keys are {show(control, '%', 3)} of that key. They lower {BITS_PER_KEY_BIT} "
+            f"and protect no data: a data key has up to {show(most, 'B', 3)} "
+            "under it. To bound that, use --max-data-per-key (in Python, max_data_per_key)."
         )
     return remarks

@@ -12,7 +12,7 @@ from rekeysim._plan.errors import NoPlanError
 from rekeysim._plan.evidence import MAX_ATTEMPTS, SEED_BLOCK, Evidence
 from rekeysim._plan.limits import Limits, strain
 from rekeysim._plan.quantities import rounded, show
-from rekeysim._plan.targets import DATA_PER_KEY, OUT_OF_SYNC, Estimate, Target
+from rekeysim._plan.targets import LOSSES, SECURITY, Estimate, Target
 from rekeysim._plan.trials import Point, Row, share
 
 MAX_SAS = 100_000
@@ -88,7 +88,7 @@ class Search:
     def _guess(self) -> int:
         """The formula's answer. It is exact for UDP, and TCP needs more."""
         scenario, interval = self.evidence.trials.scenario, self.limits.longest
-        limit = next((each.limit for each in self._delivery if each.metric == OUT_OF_SYNC), 0.001)
+        limit = min((each.limit for each in self._delivery if each.metric in LOSSES), default=0.001)
         low, high = scenario.delays
         delay = (low, high) if scenario.reorders and high - low < MAX_SPREAD * interval / 50 else high
 
@@ -171,8 +171,7 @@ class Search:
         self.attempt, self._again = attempt + 1, None
 
         spreads = self._spreads(point, rows)
-        if target := evidence.wishes.data_per_key:
-            spreads.append((target, evidence.spread(target, point, whole)))
+        spreads += [(each, evidence.spread(each, point, whole)) for each in evidence.wishes.security]
         missed = [t.estimate(s, risk) for t, s in spreads if s.upper(risk) > t.ceiling]
         contradicted = [
             t.estimate(s, risk) for t, s in self._spreads(point, whole) if s.lower(risk) > t.ceiling
@@ -188,8 +187,9 @@ class Search:
             raise NoPlanError(strained[0], text, {})
         if strained:
             self._floors[point.interval] = MAX_SAS + 1
-        elif missed[0].metric == DATA_PER_KEY:
-            self.limits.longest = max(rounded(point.interval * 0.99, 3), self.limits.shortest)
+        elif missed[0].metric in SECURITY:
+            target = next(each for each in evidence.wishes.security if each.metric == missed[0].metric)
+            self.limits.shorten(target, point.interval, missed[0].high, 0.99)
         elif attempt == 1 and self._would_pass(spreads, self._most_runs(point)) and not contradicted:
             self._again = point
         else:
@@ -221,7 +221,7 @@ class Search:
         """The nearest target that runs like these confirm. A looser one gets fewer runs, hence the loop."""
         while True:
             others = tuple(target if each.metric == target.metric else each for each in self._delivery)
-            runs = replace(self.evidence, wishes=replace(self.evidence.wishes, delivery=others)).most_runs(
+            runs = replace(self.evidence, wishes=replace(self.evidence.wishes, targets=others)).most_runs(
                 point
             )
             bound = max(
@@ -270,6 +270,8 @@ class Search:
             "packetsReplayed": ("reordering", "fall behind the anti-replay window"),
             "packetsInFlight": ("delay", "are still in flight when a run ends"),
         }
+        if target.metric in LOSSES:
+            del causes["packetsLostOnLink"], causes["packetsInFlight"]
         fates = {fate: share(rows, fate) for fate in sorted(causes, key=lambda fate: -share(rows, fate))}
         named = [f"{show(part, '%', 3)} {causes[fate][1]}" for fate, part in fates.items() if part > 1e-5]
         text += f" More SAs do not help. Of the packets sent with {widest.sas}, "

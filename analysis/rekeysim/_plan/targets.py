@@ -1,21 +1,27 @@
 """What a plan must meet."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rekeysim._plan.bounds import Spread, spread_of
 from rekeysim._plan.quantities import show
 from rekeysim._plan.trials import Row
 
-OUT_OF_SYNC, DECIPHERED, GOODPUT, DATA_PER_KEY = (
-    "outOfSyncRatio",
-    "decipheredRatio",
-    "goodput",
-    "dataBitsPerKeyBit",
-)
-UNITS = {OUT_OF_SYNC: "%", DECIPHERED: "%", GOODPUT: "bps", DATA_PER_KEY: ""}
-# A run in which nothing arrived has no ratio. It must not pass for a good one.
-_OF_NOTHING = {OUT_OF_SYNC: 1.0, DECIPHERED: 0.0, GOODPUT: 0.0, DATA_PER_KEY: 0.0}
+OUT_OF_SYNC, REKEYING_LOSS = "outOfSyncRatio", "rekeyingLossRatio"
+DECIPHERED, GOODPUT = "decipheredRatio", "goodput"
+BITS_PER_KEY_BIT, DATA_PER_KEY = "dataBitsPerKeyBit", "dataPerKeyMax"
+#: More SAs lower these two, down to 0 on any link.
+LOSSES = (OUT_OF_SYNC, REKEYING_LOSS)
+#: A shorter interval lowers these two.
+SECURITY = (BITS_PER_KEY_BIT, DATA_PER_KEY)
+UNITS = {
+    OUT_OF_SYNC: "%",
+    REKEYING_LOSS: "%",
+    DECIPHERED: "%",
+    GOODPUT: "bps",
+    BITS_PER_KEY_BIT: "",
+    DATA_PER_KEY: "B",
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,7 @@ class Target:
     @property
     def sign(self) -> int:
         """The factor that makes less better."""
-        return 1 if self.metric in (OUT_OF_SYNC, DATA_PER_KEY) else -1
+        return -1 if self.metric in (DECIPHERED, GOODPUT) else 1
 
     @property
     def ceiling(self) -> float:
@@ -49,10 +55,14 @@ class Target:
         return self.sign * self.limit
 
     def spread(self, rows: list[Row], event: float) -> Spread:
-        values = (row[self.metric] for row in rows)
-        return spread_of(
-            [self.sign * (_OF_NOTHING[self.metric] if math.isnan(v) else v) for v in values], event
-        )
+        # A run in which nothing arrived has no ratio. It must not pass for a good one.
+        of_nothing = float(self.metric in LOSSES)
+        values = [
+            self.sign * (of_nothing if math.isnan(row[self.metric]) else row[self.metric]) for row in rows
+        ]
+        spread = spread_of(values, event)
+        # One overused key breaks this target, whatever the other runs do.
+        return replace(spread, floor=max(values)) if self.metric == DATA_PER_KEY else spread
 
     def estimate(self, spread: Spread, risk: float) -> Estimate:
         most = 1 if UNITS[self.metric] == "%" else math.inf
@@ -65,13 +75,15 @@ class Target:
 
 @dataclass(frozen=True)
 class Wishes:
-    """`delivery` has the targets that more SAs serve."""
-
-    delivery: tuple[Target, ...]
-    data_per_key: Target | None
+    targets: tuple[Target, ...]
     max_sas: int
     max_interval: float
 
     @property
-    def targets(self) -> tuple[Target, ...]:
-        return (*self.delivery, self.data_per_key) if self.data_per_key else self.delivery
+    def delivery(self) -> tuple[Target, ...]:
+        """The targets that more SAs serve."""
+        return tuple(each for each in self.targets if each.metric not in SECURITY)
+
+    @property
+    def security(self) -> tuple[Target, ...]:
+        return tuple(each for each in self.targets if each.metric in SECURITY)
