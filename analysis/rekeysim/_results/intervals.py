@@ -1,4 +1,4 @@
-"""Confidence intervals for the mean of independent runs. benchmarks/coverage.py measures how they cover."""
+"""Confidence intervals for the mean of independent runs. benchmarks/intervals.py measures how they cover."""
 
 import warnings
 from typing import Any, Literal
