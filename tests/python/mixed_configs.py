@@ -53,8 +53,9 @@ class Mixed:
         self.round_trip = 2 * self.delay + 0.1
         self.tunnels = self.pick(1, 2, 3) if self.gateways else 1
         self.policy = self.pick("keep", "hold")
-        # A kept key outlasts a short supply with no loss, if both ends get each key at the same time.
-        self.scarce = self.policy == "keep" and self.delivery == "direct" and self.chance(0.7)
+        # A kept key or a stretched period outlasts a short supply, if both ends get each key at once.
+        outlasts = self.policy == "keep" or self.protocol == "RapidRekeying"
+        self.scarce = outlasts and self.delivery == "direct" and self.chance(0.7)
         self.lag = self.interface()
         self.network()
         self.traffic()
@@ -151,6 +152,8 @@ class Mixed:
         """A thin stream each way in every tunnel, which shows whether it is in step, and some more."""
         size = self.pick(40, 500, 1400, 3000, wild=(1, 20000))
         pattern = self.word("constant", "poisson", wild=("onOff",))
+        # The size of the datagrams, if they are all the traffic and leave like clockwork.
+        self.steady_size = size if pattern == '"constant"' else None
         for end, other in (("alice", "bob"), ("bob", "alice")):
             host = f"*.{end}Host[*]" if self.gateways else f"*.{end}"
             peer = f'"{other}Host[" + string(parentIndex()) + "]"' if self.gateways else f'"{other}"'
@@ -171,6 +174,8 @@ class Mixed:
                 apps.append({"typename": '"PingSource"', "destAddress": peer, "sendInterval": "0.3s"})
             if self.chance(0.2):
                 apps.append({"typename": '"TcpBulkSource"', "destAddress": peer, "sendBytes": "5000B"})
+            if len(apps) > 3:
+                self.steady_size = None
             self.set(host, numApps=len(apps))
             for index, app in enumerate(apps):
                 self.set(f"{host}.app[{index}]", **app)
@@ -240,9 +245,11 @@ class Mixed:
         ahead = int((2 * self.round_trip + 0.2 + self.lag) / interval) + self.pick(2, 10)
         keepalive, retry = self.pick(3, 10, wild=(0.05,)), self.pick(1, 2, wild=(0.01,))
         control = self.pick(1, 3, 10, wild=(0.02,))
+        stretches = (10, 100) if self.scarce and self.policy == "hold" else (0, 0, 0.5, 10, 100)
         self.set(
             "**.rekeying*",
             keyInterval=f"{self.pick(interval, wild=(0.005,))}s",
+            maxKeyInterval=f"{self.pick(*stretches, wild=(0, 0.001, 1))}s",
             installedSas=self.pick(2 * ahead + 1, wild=(1, 2, 5)),
             maxCatchUp=self.pick(2, 2 * ahead, 1000, wild=(1,)),
             controlTransport=self.word("tcp", "udp"),

@@ -8,12 +8,13 @@ import os
 
 import pytest
 
-from mixed_configs import DELIVERIES, PROTOCOLS, SOURCES, Mixed
+from mixed_configs import DELIVERIES, PACKETS_PER_SECOND, PROTOCOLS, SOURCES, WINDOW, Mixed
 from scenarios import assert_ledgers_balance, simulate
 
 SEEDS = range(int(os.environ.get("MIXED_SEEDS", "72")))
 SHARES = ["epsilon", "epsilonCipher", "recovered", "ppkCoverage", "brokerUtilization"]
-PROTOCOLS_FAULTS = ["packetsOutOfSync", "packetsFailedAuthentication", "packetsReplayed", "packetsHeldBack"]
+LOST_TO_REKEYING = ["packetsOutOfSync", "packetsFailedAuthentication", "packetsReplayed", "packetsHeldBack"]
+NOT_THE_PROTOCOLS = ["packetsLostOnLink", "packetsDroppedInQueue", "packetsInFlight"]
 # For each protocol, a fault that no calm network mends.
 LASTING_FAULTS = {
     "RapidRekeying": {
@@ -43,13 +44,30 @@ def fitting(protocol):
     return (config for config in configs if not config.wild)
 
 
-def assert_possible(scalars):
+def assert_possible(config, scalars):
     defined = scalars.dropna()
     assert defined[defined < 0].empty
     shares = defined[defined.index.str.endswith("Ratio") | defined.index.isin(SHARES)]
     assert shares[shares > 1].empty
     assert scalars.packetsSent > 0
     assert scalars.decipheredRatio == pytest.approx(scalars.packetsDeciphered / scalars.packetsSent)
+
+    lost = scalars[LOST_TO_REKEYING].sum()
+    arrived_or_held = scalars.packetsSent - scalars[NOT_THE_PROTOCOLS].sum()
+    if arrived_or_held:
+        # With no absolute tolerance, a protocol that loses nothing must score exactly 0.
+        assert scalars.rekeyingLossRatio == pytest.approx(lost / arrived_or_held, rel=1e-9, abs=0)
+
+    latencies = scalars[["latencyMedian", "latencyP99", "latencyMax"]]
+    if scalars.packetsDeciphered:
+        assert config.delay <= scalars.latencyMedian <= scalars.latencyP99 <= scalars.latencyMax
+        assert scalars.dataPerKeyMax > 0
+    else:
+        assert latencies.isna().all()
+    if scalars.packetsDeciphered and (size := config.steady_size):
+        # A key protects no more than comes while it is in use, with the headers of all fragments.
+        packets = PACKETS_PER_SECOND * scalars.keyAgeMax + 2
+        assert scalars.dataPerKeyMax <= packets * (1.05 * size + 48)
 
 
 def assert_in_step(config, scalars):
@@ -60,11 +78,14 @@ def assert_in_step(config, scalars):
         assert scalars.packetsLostOnLink == scalars.packetsDroppedInQueue == 0
         assert scalars.packetsInFlight < 0.05 * scalars.packetsSent
         assert scalars.keyChanges > 0
+        # Some key has protected at least the mean. Each direction may start and end under one more.
+        keys = scalars.keyChanges + 4 * config.tunnels
+        assert scalars.dataPerKeyMax >= scalars.goodput * WINDOW / 8 / keys
 
 
 def check(config, folder, engine):
     scalars = run(config, folder, engine)
-    assert_possible(scalars)
+    assert_possible(config, scalars)
     if not config.wild:
         assert scalars.packetsFailedAuthentication == 0
         assert_in_step(config, scalars)
