@@ -132,9 +132,9 @@ TEST_F(IkeTest, APeerThatWaitsForALostDeleteSendsUnderAnExpiredSa) {
     rekeyEverySecond();
     set("switchOnData", 0);
     loseFirst(Exchange::informational, false);
-    // What bob sends from 1130 ms on arrives too late.
-    EXPECT_EQ(lostBetween(41ms, 2s), (2000 - 1130) / 5);
-    EXPECT_EQ(metric("packetsOutOfSync"), (2000 - 1130) / 5);
+    // What bob sends from 1130 ms on arrives too late, and he sends until 2010 ms.
+    EXPECT_EQ(lostBetween(41ms, 2s), (2010 - 1130) / 5);
+    EXPECT_EQ(metric("packetsOutOfSync"), (2010 - 1130) / 5);
 }
 
 TEST_F(IkeTest, DataUnderTheOldSaDoesNotMoveAPeerWhoseResponseIsLost) {

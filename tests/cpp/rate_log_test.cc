@@ -103,7 +103,7 @@ TEST(RateLog, FindsItsHeaderAmongCommentsAndTitles) {
              "# times in s and rates in bit/s\n0,2000\n120,0\n",
              "Field trial, link 3\n0,2000\n120,0\n",
              "Zeit in Sekunden;Rate\n0;2000\n120;0\n",
-             "32 byte keys, pulses at 1 MHz, rates in bits per second\nt,skr\n0,2000\n120,0\n",
+             "Keys of 32 bytes, pulses at 1 MHz, rates in bits per second\nt,skr\n0,2000\n120,0\n",
              "#####\n### 2025 ###\n2025\n0 2000\n#60 7\n120 0\n",
              "x,y\n0,2000\n120,0\n",
              "time,alice-bob\n0,2000\n120,0\n",

@@ -10,6 +10,7 @@ from matplotlib.text import Annotation
 import rekeysim
 from rekeysim._paths import studies_dir
 from rekeysim._plots.drawing import draw
+from rekeysim._plots.files import write_chart
 from rekeysim._plots.sets import default_charts
 from rekeysim._report.section import build_section
 from rekeysim._results.study import load_study
@@ -91,7 +92,7 @@ def test_the_tradeoff_holds_all_to_the_limit_and_draws_the_setting_that_lost_lea
     assert least["rrpUdp"] == 0 < least["ikev2"] < means["ikev2"].max()
 
     chart = charts(tmp_path).by_name["tradeoff"]
-    numbers = chart.numbers.set_index("protocol")
+    numbers = pd.read_csv(write_chart(chart, tmp_path, "tradeoff")[2]).set_index("protocol")
     assert dict(numbers.query("age == 'limit'")["mean"]) == pytest.approx(dict(least))
     # By mean age, a setting is drawn unless another has younger keys and no more loss.
     ike = runs.query("protocol == 'ikev2'").groupby("rekeyAt")[["keyAge", "rekeyingLossRatio"]].mean()

@@ -47,8 +47,11 @@ def to_csv(table: pd.DataFrame) -> str:
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(map(_cell, table.columns))
-    for *cells, low, high in zip(*(table[column].tolist() for column in table), strict=True):
-        writer.writerow([*map(_cell, cells), *("" if math.isnan(end) else _cell(end) for end in (low, high))])
+    ends = [column in ("ci_low", "ci_high") for column in table]
+    for cells in zip(*(table[column].tolist() for column in table), strict=True):
+        writer.writerow(
+            "" if is_end and math.isnan(cell) else _cell(cell) for is_end, cell in zip(ends, cells, strict=True)
+        )
     return out.getvalue()
 
 

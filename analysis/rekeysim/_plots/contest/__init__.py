@@ -95,7 +95,8 @@ def _dot_plots(study: Study, loss: Axis) -> dict[str, list[Panel]]:
         return [Panel(name_of(value), axis, {name: value}) for value in study.variable(name).values]
 
     if study.config == "Untuned":
-        return {"untuned": [Panel("Keys of 100 ms, with every other default", loss)]}
+        title = "Keys of 100 ms, with every other default. IKEv2's then expire at 110 ms."
+        return {"untuned": [Panel(title, loss)]}
     if study.config == "Recovery":
         return {"recovery": by("disturbance", RECOVERY)}
     lost, delivery, age, control = (by("keys", axis) for axis in (loss, DELIVERY, KEY_AGE, CONTROL))
