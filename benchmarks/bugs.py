@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rekeysim._paths import project_root
 
-# A name; then a file of src/rekeysim/core/rrp, a piece of its text, and what replaces that.
+# A name; then a file of src/rekeysim/core/protocols/rrp, a piece of its text, and what replaces that.
 BUGS = {
     "none": ("slave.cc", "void Slave::start() {", "void Slave::start() { "),
     "window one key short ahead": (

@@ -1,4 +1,4 @@
-"""The installed version, which the build takes from ``src/rekeysim/core/version.h``."""
+"""The installed version, which the build takes from ``src/rekeysim/core/base/version.h``."""
 
 from importlib.metadata import version
 

@@ -1,4 +1,4 @@
-#include "rekeysim/core/burst_loss.h"
+#include "rekeysim/core/traffic/burst_loss.h"
 
 #include <gtest/gtest.h>
 

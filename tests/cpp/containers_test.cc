@@ -8,7 +8,7 @@
 
 #include "rekeysim/core/ipsec/flow_cache.h"
 #include "rekeysim/core/ipsec/replay_window.h"
-#include "rekeysim/core/ring.h"
+#include "rekeysim/core/base/ring.h"
 #include "rekeysim/embedded/random_stream.h"
 #include "rekeysim/embedded/tcp_reassembly.h"
 

@@ -1,4 +1,4 @@
-#include "rekeysim/core/encryptor/encryptor.h"
+#include "rekeysim/core/protocols/encryptor/encryptor.h"
 
 #include <gtest/gtest.h>
 

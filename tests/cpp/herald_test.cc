@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "rekeysim/core/big_endian.h"
+#include "rekeysim/core/base/bytes.h"
 #include "two_peers.h"
 
 namespace rekeysim::test {

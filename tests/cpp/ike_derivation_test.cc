@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "rekeysim/core/ike/derivation.h"
+#include "rekeysim/core/protocols/ike/derivation.h"
 
 namespace rekeysim::core::ike {
 namespace {

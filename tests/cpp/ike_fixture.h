@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "ike_defaults.h"
-#include "rekeysim/core/ike/ikev2.h"
-#include "rekeysim/core/ike/message.h"
+#include "rekeysim/core/protocols/ike/ikev2.h"
+#include "rekeysim/core/protocols/ike/message.h"
 #include "two_peers.h"
 
 namespace rekeysim::test {

@@ -3,7 +3,7 @@
 #include <initializer_list>
 
 #include "ipseq_fixture.h"
-#include "rekeysim/core/ipseq/message.h"
+#include "rekeysim/core/protocols/ipseq/message.h"
 
 namespace rekeysim::test {
 namespace {

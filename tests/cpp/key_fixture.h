@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "rekeysim/core/keys/key_supply.h"
+#include "rekeysim/core/keys/key_link.h"
 #include "support.h"
 
 namespace rekeysim::test {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "rekeysim/core/ipsec/ipsec.h"
-#include "rekeysim/core/ipseq/reuse_controller.h"
+#include "rekeysim/core/protocols/ipseq/reuse_controller.h"
 #include "support.h"
 
 namespace rekeysim::test {

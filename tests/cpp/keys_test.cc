@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "rekeysim/core/keys/key_supply.h"
-#include "rekeysim/core/rrp/shared_spi_chain.h"
+#include "rekeysim/core/keys/key_link.h"
+#include "rekeysim/core/protocols/rrp/shared_spi_chain.h"
 #include "rekeysim/embedded/random_stream.h"
 #include "support.h"
 

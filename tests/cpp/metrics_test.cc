@@ -1,4 +1,4 @@
-#include "rekeysim/core/metrics.h"
+#include "rekeysim/core/metrics/metrics.h"
 
 #include <gtest/gtest.h>
 

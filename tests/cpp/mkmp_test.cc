@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "key_fixture.h"
-#include "rekeysim/core/mkmp/master_key.h"
+#include "rekeysim/core/protocols/mkmp/master_key.h"
 #include "two_peers.h"
 
 namespace rekeysim::test {

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "ppk_world.h"
-#include "rekeysim/core/ike/derivation.h"
+#include "rekeysim/core/protocols/ike/derivation.h"
 
 namespace rekeysim::test {
 namespace {

@@ -7,10 +7,10 @@
 #include <map>
 
 #include "network.h"
-#include "rekeysim/core/ppk/broker.h"
-#include "rekeysim/core/ppk/broker_source.h"
-#include "rekeysim/core/ppk/ppk_store.h"
-#include "rekeysim/core/ppk/qkd_source.h"
+#include "rekeysim/core/protocols/ppk/broker.h"
+#include "rekeysim/core/protocols/ppk/broker_source.h"
+#include "rekeysim/core/protocols/ppk/ppk_store.h"
+#include "rekeysim/core/protocols/ppk/qkd_source.h"
 
 namespace rekeysim::test {
 

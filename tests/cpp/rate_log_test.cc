@@ -1,4 +1,4 @@
-#include "rekeysim/core/keys/rate_log.h"
+#include "rekeysim/core/io/rate_log.h"
 
 #include <gtest/gtest.h>
 

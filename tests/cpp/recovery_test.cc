@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "rekeysim/core/metrics.h"
+#include "rekeysim/core/metrics/metrics.h"
 #include "support.h"
 
 namespace rekeysim::test {

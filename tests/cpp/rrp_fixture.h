@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "rekeysim/core/rrp/message.h"
+#include "rekeysim/core/protocols/rrp/message.h"
 #include "two_peers.h"
 
 namespace rekeysim::test {

@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "rekeysim/core/host.h"
-#include "rekeysim/core/metrics.h"
-#include "rekeysim/core/parameters.h"
+#include "rekeysim/core/base/host.h"
+#include "rekeysim/core/metrics/metrics.h"
+#include "rekeysim/core/base/parameters.h"
 
 namespace rekeysim::test {
 

@@ -1,4 +1,4 @@
-#include "rekeysim/core/traffic.h"
+#include "rekeysim/core/traffic/traffic.h"
 
 #include <gtest/gtest.h>
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "network.h"
-#include "rekeysim/core/protocol.h"
+#include "rekeysim/core/protocols/protocol.h"
 #include "rekeysim/embedded/ip_layer.h"
 #include "rekeysim/embedded/protocol_host.h"
 

@@ -1,4 +1,4 @@
-#include "rekeysim/core/wire/wire.h"
+#include "rekeysim/core/ipsec/wire/wire.h"
 
 #include <gtest/gtest.h>
 

@@ -27,7 +27,7 @@ def test_the_commands_copy_every_file_of_the_example(tmp_path):
     files = [file for folder in ("src/rekeysim", "ini", "tests") for file in (ROOT / folder).rglob("[!.]*.*")]
     ours = [file for file in files if file.suffix in (".cc", ".h", ".ned", ".ini", ".py")]
     names = [str(file.relative_to(ROOT)) for file in ours if "herald" in file.name.lower()]
-    table = "src/rekeysim/core/protocol.cc"
+    table = "src/rekeysim/core/protocols/protocol.cc"
     for name in (*names, table):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, tmp_path / name)

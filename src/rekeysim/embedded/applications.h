@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "rekeysim/core/traffic.h"
+#include "rekeysim/core/traffic/traffic.h"
 #include "rekeysim/embedded/icmp.h"
 #include "rekeysim/embedded/module.h"
 #include "rekeysim/embedded/tcp.h"
@@ -24,7 +24,7 @@ class UdpSource {
     }
 
   private:
-    [[gnu::flatten]] void send() {
+    void send() {
         if (const int bytes = pattern_.takePayloadBytes(); bytes > 0) {
             udp_.sendFrom({anyAddress, localPort_}, destination_, bytes, {});
         }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "rekeysim/core/time.h"
+#include "rekeysim/core/base/time.h"
 #include "rekeysim/embedded/random_stream.h"
 
 namespace rekeysim::embedded {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "rekeysim/core/metrics.h"
+#include "rekeysim/core/metrics/metrics.h"
 #include "rekeysim/embedded/packet.h"
 #include "rekeysim/embedded/scheduler.h"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "rekeysim/core/parameters.h"
+#include "rekeysim/core/base/parameters.h"
 #include "rekeysim/embedded/packet.h"
 
 namespace rekeysim::embedded {
@@ -26,7 +26,7 @@ class Interface final : public PacketSink {
     }
 
   private:
-    [[gnu::noinline]] void sendInFragments(Packet& packet) {
+    void sendInFragments(Packet& packet) {
         const int total = packet.bytes() - core::ipv4HeaderBytes;
         const int most = (mtu_ - core::ipv4HeaderBytes) / 8 * 8;
         if (packet.isProtected) {

@@ -33,12 +33,12 @@ void IpLayer::addSideLink(core::Address own, std::unordered_set<core::Address> d
     side_.emplace(SideLink{own, std::move(destinations), {ppp, link}});
 }
 
-[[gnu::noinline]] Interface* IpLayer::insideLinkFor(const Packet& packet) {
+Interface* IpLayer::insideLinkFor(const Packet& packet) {
     const auto host = inside_.find(packet.flow.destination.address);
     return host == inside_.end() ? nullptr : &host->second;
 }
 
-[[gnu::noinline]] Interface* IpLayer::sideLinkFor(const Packet& packet) {
+Interface* IpLayer::sideLinkFor(const Packet& packet) {
     return side_->destinations.count(packet.flow.destination.address) != 0 ? &side_->interface : nullptr;
 }
 
@@ -47,7 +47,7 @@ Interface& IpLayer::wayOut(const Packet& packet) {
     return side == nullptr ? outside_ : *side;
 }
 
-[[gnu::flatten]] void IpLayer::take(Packet&& packet) {
+void IpLayer::take(Packet&& packet) {
     packet.inner.identification = ++lastIdentification_;
     if (packet.flow.source.address == anyAddress) {
         packet.flow.source.address = side_ && sideLinkFor(packet) != nullptr ? side_->own : own_;
@@ -60,7 +60,7 @@ Interface& IpLayer::wayOut(const Packet& packet) {
 }
 
 // In an event of its own, as a socket's listener may not be called from inside `send`.
-[[gnu::cold, gnu::noinline]] void IpLayer::loop(Packet&& packet) {
+void IpLayer::loop(Packet&& packet) {
     looped_.push_back(std::move(packet));
     loopAlarm_.startAt(scheduler_.now());
 }
@@ -105,11 +105,11 @@ void IpLayer::sendOutside(Packet&& packet) {
     }
 }
 
-[[gnu::cold, gnu::noinline]] void IpLayer::putOnWire(core::Verdict verdict, Packet& packet) {
+void IpLayer::putOnWire(core::Verdict verdict, Packet& packet) {
     ipsec_->putOnWire(scheduler_.now(), packet.visibleFlow(), verdict, packet.envelope, bytesOf(packet));
 }
 
-[[gnu::flatten]] void IpLayer::receive(Packet&& packet) {
+void IpLayer::receive(Packet&& packet) {
     const Time now = scheduler_.now();
     const core::MaybeTime readyAt = packet.isProtected || ipsec_ == nullptr ? now : ipsec_->admitPlain(now);
     if (readyAt == now) {
@@ -153,7 +153,7 @@ void IpLayer::accept(Packet&& packet) {
     }
 }
 
-[[gnu::noinline]] void IpLayer::forward(Packet&& packet) {
+void IpLayer::forward(Packet&& packet) {
     if (ipsec_ == nullptr || ipsec_->mayForward(scheduler_.now(), packet.visibleFlow())) {
         packet.isProtected = false;
         packet.envelope = {};
@@ -161,13 +161,13 @@ void IpLayer::accept(Packet&& packet) {
     }
 }
 
-[[gnu::noinline]] bool IpLayer::completes(Packet& packet) {
+bool IpLayer::completes(Packet& packet) {
     const Fragment fragment = std::exchange(packet.inner, {});
     return reassembly_.completes(scheduler_.now(), packet.flow.source.address, fragment.identification,
                                  fragment.bytes, packet.transportBytes);
 }
 
-[[gnu::noinline]] void IpLayer::process(Time readyAt, Next next, Packet&& packet) {
+void IpLayer::process(Time readyAt, Next next, Packet&& packet) {
     if (inProcess_.empty()) {
         processedAlarm_.startAt(readyAt);
     }

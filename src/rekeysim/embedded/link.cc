@@ -20,7 +20,7 @@ Link::Link(Scheduler& scheduler, core::Metrics& metrics, const Module& channel, 
       bursts_(channel, [this] { return random_.uniform(); }),
       arrivalAlarm_(scheduler, [this] { arrive(); }) {}
 
-[[gnu::flatten]] void Link::take(Packet&& packet) {
+void Link::take(Packet&& packet) {
     const Time now = scheduler_.now();
     if (packet.outer.isCut() && !packet.outer.isLater() && packet.measuredBy(metrics_)) {
         noteInFragments(packet);
@@ -69,7 +69,7 @@ bool Link::isFull(Time now) {
     return departures_.size() >= capacity_;
 }
 
-[[gnu::noinline]] std::size_t Link::overtake() {
+std::size_t Link::overtake() {
     std::size_t place = frames_.size() - 1;
     Frame frame = std::move(frames_[place]);
     for (; place > 0 && frames_[place - 1].arrival > frame.arrival; --place) {
@@ -93,11 +93,11 @@ void Link::arrive() {
     }
 }
 
-[[gnu::cold, gnu::noinline]] void Link::noteInFragments(const Packet& packet) {
+void Link::noteInFragments(const Packet& packet) {
     inFragments_.insert(packet.outer.identification);
 }
 
-[[gnu::noinline]] bool Link::isWhole(Packet& packet) {
+bool Link::isWhole(Packet& packet) {
     const Fragment fragment = std::exchange(packet.outer, {});
     if (!reassembly_.completes(scheduler_.now(), 0, fragment.identification, fragment.bytes,
                                packet.envelope.bytes)) {
@@ -107,7 +107,7 @@ void Link::arrive() {
     return true;
 }
 
-[[gnu::noinline]] void Link::drop(const Packet& packet, core::Fate fate) {
+void Link::drop(const Packet& packet, core::Fate fate) {
     if (packet.outer.isCut() ? inFragments_.erase(packet.outer.identification) != 0
                              : packet.envelope.isData) {
         metrics_.packetEnded(packet.envelope.sentAt, fate);

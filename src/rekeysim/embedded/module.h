@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "rekeysim/core/parameters.h"
+#include "rekeysim/core/base/parameters.h"
 #include "rekeysim/embedded/expression.h"
 #include "rekeysim/embedded/scheduler.h"
 

@@ -9,7 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "rekeysim/core/protocol.h"
+#include "rekeysim/core/protocols/protocol.h"
 #include "rekeysim/embedded/applications.h"
 #include "rekeysim/embedded/ip_layer.h"
 #include "rekeysim/embedded/link.h"

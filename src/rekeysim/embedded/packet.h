@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "rekeysim/core/host.h"
+#include "rekeysim/core/base/host.h"
 #include "rekeysim/core/ipsec/ipsec.h"
 
 namespace rekeysim::embedded {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "rekeysim/core/wire/ip_packet.h"
+#include "rekeysim/core/ipsec/wire/ip_packet.h"
 
 namespace rekeysim::embedded {
 namespace {

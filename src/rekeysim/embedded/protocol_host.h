@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "rekeysim/core/udp_sockets.h"
+#include "rekeysim/core/transport/udp_sockets.h"
 #include "rekeysim/embedded/result_files.h"
 #include "rekeysim/embedded/tcp.h"
 #include "rekeysim/embedded/udp.h"

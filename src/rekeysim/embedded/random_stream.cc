@@ -11,7 +11,7 @@ RandomStream::RandomStream(std::uint32_t seed) {
 }
 
 // Each loop is free of branches and wrapping indices, so that compilers vectorize it.
-[[gnu::noinline]] void RandomStream::refill() {
+void RandomStream::refill() {
     constexpr std::size_t shift = 397;
     const auto twist = [this](std::size_t at, std::size_t following, std::size_t far) {
         const std::uint32_t joined = (state_[at] & 0x80000000U) | (state_[following] & 0x7fffffffU);

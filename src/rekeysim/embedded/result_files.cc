@@ -10,7 +10,7 @@
 #include <system_error>
 #include <utility>
 
-#include "rekeysim/core/version.h"
+#include "rekeysim/core/base/version.h"
 
 namespace rekeysim::embedded {
 namespace {
@@ -93,7 +93,7 @@ core::SignalId VectorFile::find(const std::string& path, const std::string& name
     return found == ids_.end() ? core::unrecorded : found->second;
 }
 
-[[gnu::noinline]] void VectorFile::record(core::SignalId vector, double value) {
+void VectorFile::record(core::SignalId vector, double value) {
     if (!file_ || clock_.now() < plan_.warmup) {
         return;
     }

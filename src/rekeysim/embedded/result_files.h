@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "rekeysim/core/host.h"
-#include "rekeysim/core/metrics.h"
+#include "rekeysim/core/base/host.h"
+#include "rekeysim/core/metrics/metrics.h"
 #include "rekeysim/embedded/plan.h"
 
 namespace rekeysim::embedded {

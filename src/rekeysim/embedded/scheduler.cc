@@ -20,7 +20,7 @@ void Scheduler::runUntil(Time end) {
     now_ = end;
 }
 
-[[gnu::flatten, gnu::noinline]] void Scheduler::insert(Alarm& alarm) {
+void Scheduler::insert(Alarm& alarm) {
     if (alarm.due_.at < now_ || alarm.isQueued() || soonCount_ == mostSoon || !later_.empty()) {
         insertWithCare(alarm);
     } else {
@@ -38,7 +38,7 @@ void Scheduler::insertSoon(Alarm& alarm) {
     alarm.queued_ = turn;
 }
 
-[[gnu::noinline]] void Scheduler::insertWithCare(Alarm& alarm) {
+void Scheduler::insertWithCare(Alarm& alarm) {
     if (alarm.due_.at < now_) {
         alarm.stop();
         throw std::logic_error("An alarm was set in the past");

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "rekeysim/core/time.h"
+#include "rekeysim/core/base/time.h"
 
 namespace rekeysim::embedded {
 

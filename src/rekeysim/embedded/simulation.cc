@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "rekeysim/core/wire/capture.h"
+#include "rekeysim/core/ipsec/wire/capture.h"
 #include "rekeysim/embedded/node.h"
 
 namespace rekeysim::embedded {

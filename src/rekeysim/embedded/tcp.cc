@@ -92,7 +92,7 @@ void Tcp::take(Packet&& segment) {
     }
 }
 
-[[gnu::noinline]] void Tcp::answerStranger(const Packet& segment) {
+void Tcp::answerStranger(const Packet& segment) {
     const auto listener = listeners_.find(segment.flow.destination.port);
     if (listener != listeners_.end() && segment.tcp.syn && !segment.tcp.ack) {
         add(segment.flow.destination, segment.flow.source, *listener->second).accept(segment.tcp);

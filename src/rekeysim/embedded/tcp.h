@@ -5,7 +5,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "rekeysim/core/ipsec/flat_index.h"
+#include "rekeysim/core/base/flat_map.h"
 #include "rekeysim/embedded/tcp_connection.h"
 
 namespace rekeysim::embedded {

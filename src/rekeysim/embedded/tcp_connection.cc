@@ -306,7 +306,7 @@ void TcpConnection::probeWindow() {
     retransmissionAlarm_.startAfter(rto_.timeout());
 }
 
-[[gnu::noinline]] void TcpConnection::sendData(std::int64_t length) {
+void TcpConnection::sendData(std::int64_t length) {
     const std::int64_t start = sendNext_ - bufferStart_;
     const std::int64_t stored = std::min(length, static_cast<std::int64_t>(buffer_.size()) - start);
     core::Bytes payload;

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "rekeysim/core/parameters.h"
+#include "rekeysim/core/base/parameters.h"
 
 namespace rekeysim::embedded {
 

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "rekeysim/core/host.h"
+#include "rekeysim/core/base/host.h"
 
 namespace rekeysim::embedded {
 

@@ -64,7 +64,7 @@ class Udp : public PacketSink {
         return offset < places_.size() ? places_[offset] : nullptr;
     }
 
-    [[noreturn, gnu::noinline]] static void refuse(core::Port port) {
+    [[noreturn]] static void refuse(core::Port port) {
         throw std::runtime_error(
             "Nothing listens on UDP port " + std::to_string(port) +
             ", and the embedded engine has no ICMP errors. Match the ports, or use --engine inet.");

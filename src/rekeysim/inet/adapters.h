@@ -5,9 +5,9 @@
 #include <functional>
 #include <string>
 
-#include "rekeysim/core/address.h"
-#include "rekeysim/core/parameters.h"
-#include "rekeysim/core/time.h"
+#include "rekeysim/core/base/address.h"
+#include "rekeysim/core/base/parameters.h"
+#include "rekeysim/core/base/time.h"
 
 #if OMNETPP_VERSION < 0x0602
 #error "rekeysim needs OMNeT++ 6.2 or later"

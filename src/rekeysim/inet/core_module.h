@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "rekeysim/core/service.h"
+#include "rekeysim/core/protocols/service.h"
 #include "rekeysim/inet/adapters.h"
 #include "rekeysim/inet/socket_table.h"
 

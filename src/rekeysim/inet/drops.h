@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "rekeysim/core/metrics.h"
+#include "rekeysim/core/metrics/metrics.h"
 
 namespace rekeysim {
 

@@ -8,7 +8,7 @@
 #include <memory>
 #include <string>
 
-#include "rekeysim/core/encryptor/encryptor.h"
+#include "rekeysim/core/protocols/encryptor/encryptor.h"
 #include "rekeysim/inet/core_module.h"
 #include "rekeysim/inet/key_source_module.h"
 #include "rekeysim/inet/metrics_module.h"

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "rekeysim/core/address.h"
+#include "rekeysim/core/base/address.h"
 #include "rekeysim/core/ipsec/ecn.h"
 #include "rekeysim/inet/protected_packet.h"
 

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "rekeysim/core/keys/key_supply.h"
+#include "rekeysim/core/keys/key_link.h"
 
 namespace rekeysim {
 

@@ -1,7 +1,7 @@
 #include <cstring>
 #include <functional>
 
-#include "rekeysim/core/burst_loss.h"
+#include "rekeysim/core/traffic/burst_loss.h"
 #include "rekeysim/inet/adapters.h"
 
 namespace rekeysim {

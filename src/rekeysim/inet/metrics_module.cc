@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "rekeysim/core/version.h"
+#include "rekeysim/core/base/version.h"
 #include "rekeysim/inet/adapters.h"
 #include "rekeysim/inet/drops.h"
 

@@ -2,8 +2,8 @@
 
 #include <inet/common/packet/Packet.h>
 
-#include "rekeysim/core/host.h"
-#include "rekeysim/core/wire/capture.h"
+#include "rekeysim/core/base/host.h"
+#include "rekeysim/core/ipsec/wire/capture.h"
 
 namespace rekeysim {
 

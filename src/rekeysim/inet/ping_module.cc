@@ -8,7 +8,7 @@
 #include <memory>
 #include <string>
 
-#include "rekeysim/core/traffic.h"
+#include "rekeysim/core/traffic/traffic.h"
 #include "rekeysim/inet/adapters.h"
 #include "rekeysim/inet/metrics_module.h"
 #include "rekeysim/inet/source_module.h"

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "rekeysim/core/ipsec/ipsec.h"
-#include "rekeysim/core/metrics.h"
+#include "rekeysim/core/metrics/metrics.h"
 
 namespace rekeysim {
 

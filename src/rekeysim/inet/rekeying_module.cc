@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "rekeysim/core/protocol.h"
+#include "rekeysim/core/protocols/protocol.h"
 #include "rekeysim/inet/core_module.h"
 #include "rekeysim/inet/ipsec_module.h"
 #include "rekeysim/inet/key_source_module.h"

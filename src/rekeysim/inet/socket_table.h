@@ -6,7 +6,7 @@
 #include <map>
 #include <memory>
 
-#include "rekeysim/core/udp_sockets.h"
+#include "rekeysim/core/transport/udp_sockets.h"
 
 namespace rekeysim {
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "rekeysim/core/traffic.h"
+#include "rekeysim/core/traffic/traffic.h"
 #include "rekeysim/inet/adapters.h"
 #include "rekeysim/inet/source_module.h"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "rekeysim/core/address.h"
+#include "rekeysim/core/base/address.h"
 
 namespace rekeysim::core {
 
@@ -50,7 +50,7 @@ class FlowCache {
         Decision decision{};
     };
 
-    [[gnu::cold, gnu::noinline]] Decision remember(std::size_t place, Name name, Decision decision) {
+    Decision remember(std::size_t place, Name name, Decision decision) {
         slots_.resize(std::size_t{1} << (64 - shift_));
         if (slots_[place].name.rest != 0) {
             slots_[place ^ 1U] = slots_[place];

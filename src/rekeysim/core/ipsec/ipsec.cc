@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "rekeysim/core/wire/wire.h"
+#include "rekeysim/core/ipsec/wire/wire.h"
 
 namespace rekeysim::core {
 namespace {
@@ -105,7 +105,7 @@ Ipsec::Route Ipsec::routeFor(const Flow& flow, Endpoint local, Endpoint remote) 
                         [&] { return searchRoute(flow.protocol, flow.laterFragment, local, remote); });
 }
 
-[[gnu::cold, gnu::noinline]] Ipsec::Route Ipsec::searchRoute(IpProtocol protocol, bool laterFragment,
+Ipsec::Route Ipsec::searchRoute(IpProtocol protocol, bool laterFragment,
                                                              Endpoint local, Endpoint remote) const {
     if (const ControlRoute control = controlChannels_.match(protocol, local, remote, {});
         control.plain || control.channel != nullptr) {

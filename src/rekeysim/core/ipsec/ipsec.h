@@ -8,14 +8,14 @@
 #include <optional>
 #include <vector>
 
-#include "rekeysim/core/host.h"
+#include "rekeysim/core/base/host.h"
 #include "rekeysim/core/ipsec/flow_cache.h"
 #include "rekeysim/core/ipsec/path_mtus.h"
 #include "rekeysim/core/ipsec/policy_database.h"
 #include "rekeysim/core/ipsec/processor.h"
 #include "rekeysim/core/ipsec/sa_database.h"
 #include "rekeysim/core/ipsec/secure_channel.h"
-#include "rekeysim/core/metrics.h"
+#include "rekeysim/core/metrics/metrics.h"
 
 namespace rekeysim::core {
 

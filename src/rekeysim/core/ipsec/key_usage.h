@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "rekeysim/core/ipsec/suite.h"
-#include "rekeysim/core/metrics.h"
+#include "rekeysim/core/metrics/metrics.h"
 
 namespace rekeysim::core {
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <utility>
 
-#include "rekeysim/core/keys/key.h"
+#include "rekeysim/core/crypto/key.h"
 
 namespace rekeysim::core {
 
@@ -35,7 +35,7 @@ class KeyWindows {
     }
 
     /// Null if the key is erased.
-    [[gnu::noinline]] const InboundKey* find(std::uint32_t sequence) const {
+    const InboundKey* find(std::uint32_t sequence) const {
         const auto next = std::partition_point(windows_.begin(), windows_.end(), [=](const Window& window) {
             return window.firstSequence <= sequence;
         });
@@ -43,7 +43,7 @@ class KeyWindows {
     }
 
     /// Erases the keys that serve only packets `lateness` or more behind `sequence`.
-    [[gnu::noinline]] void slide(std::uint32_t sequence, std::uint32_t lateness) {
+    void slide(std::uint32_t sequence, std::uint32_t lateness) {
         while (windows_.size() > 1 &&
                std::uint64_t{windows_[1].firstSequence} + lateness <= std::uint64_t{sequence} + 1) {
             windows_.pop_front();

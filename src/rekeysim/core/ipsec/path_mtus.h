@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "rekeysim/core/address.h"
-#include "rekeysim/core/time.h"
+#include "rekeysim/core/base/address.h"
+#include "rekeysim/core/base/time.h"
 
 namespace rekeysim::core {
 

@@ -5,7 +5,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "rekeysim/core/keys/quantities.h"
+#include "rekeysim/core/io/quantities.h"
 
 namespace rekeysim::core {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "rekeysim/core/address.h"
+#include "rekeysim/core/base/address.h"
 #include "rekeysim/core/ipsec/selector.h"
 
 namespace rekeysim::core {

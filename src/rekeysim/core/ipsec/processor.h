@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "rekeysim/core/ipsec/suite.h"
-#include "rekeysim/core/parameters.h"
-#include "rekeysim/core/time.h"
+#include "rekeysim/core/base/parameters.h"
+#include "rekeysim/core/base/time.h"
 
 namespace rekeysim::core {
 
@@ -57,7 +57,7 @@ class Processor {
         return rate == 0 ? 0 : 8 / rate;
     }
 
-    [[gnu::noinline]] MaybeTime enqueue(Time now, double seconds) {
+    MaybeTime enqueue(Time now, double seconds) {
         while (!doneAt_.empty() && doneAt_.front() <= now) {
             doneAt_.pop_front();
         }

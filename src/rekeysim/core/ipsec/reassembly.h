@@ -5,8 +5,8 @@
 #include <map>
 #include <utility>
 
-#include "rekeysim/core/address.h"
-#include "rekeysim/core/time.h"
+#include "rekeysim/core/base/address.h"
+#include "rekeysim/core/base/time.h"
 
 namespace rekeysim::core {
 

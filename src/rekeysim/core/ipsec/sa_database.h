@@ -9,12 +9,12 @@
 #include <utility>
 #include <vector>
 
-#include "rekeysim/core/address.h"
-#include "rekeysim/core/ipsec/flat_index.h"
+#include "rekeysim/core/base/address.h"
+#include "rekeysim/core/base/flat_map.h"
 #include "rekeysim/core/ipsec/key_windows.h"
 #include "rekeysim/core/ipsec/replay_window.h"
-#include "rekeysim/core/keys/key.h"
-#include "rekeysim/core/time.h"
+#include "rekeysim/core/crypto/key.h"
+#include "rekeysim/core/base/time.h"
 
 namespace rekeysim::core {
 
@@ -92,7 +92,7 @@ class SaDatabase {
   private:
     static std::uint64_t index(Address sender, Spi spi) { return (std::uint64_t{sender} << 32U) | spi; }
 
-    [[gnu::cold, gnu::noinline]] void addPlace() { free_.push_back(&sas_.emplace_back()); }
+    void addPlace() { free_.push_back(&sas_.emplace_back()); }
 
     FlatPointers<InboundSa> places_;
     std::deque<InboundSa> sas_;

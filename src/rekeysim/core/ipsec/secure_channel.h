@@ -9,8 +9,8 @@
 #include "rekeysim/core/ipsec/key_usage.h"
 #include "rekeysim/core/ipsec/sa_database.h"
 #include "rekeysim/core/ipsec/suite.h"
-#include "rekeysim/core/keys/key.h"
-#include "rekeysim/core/metrics.h"
+#include "rekeysim/core/crypto/key.h"
+#include "rekeysim/core/metrics/metrics.h"
 
 namespace rekeysim::core {
 
@@ -123,7 +123,7 @@ class SecureChannel {
     }
 
     template <typename AnyKey>
-    [[gnu::cold, gnu::noinline]] static std::shared_ptr<const Key> copyOf(AnyKey key) {
+    static std::shared_ptr<const Key> copyOf(AnyKey key) {
         return std::make_shared<const Key>(Key(key));
     }
 

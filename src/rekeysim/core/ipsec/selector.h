@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "rekeysim/core/address.h"
-#include "rekeysim/core/ipsec/flat_index.h"
+#include "rekeysim/core/base/address.h"
+#include "rekeysim/core/base/flat_map.h"
 
 namespace rekeysim::core {
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "rekeysim/core/address.h"
-#include "rekeysim/core/parameters.h"
+#include "rekeysim/core/base/address.h"
+#include "rekeysim/core/base/parameters.h"
 
 namespace rekeysim::core {
 

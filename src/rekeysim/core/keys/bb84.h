@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rekeysim/core/parameters.h"
+#include "rekeysim/core/base/parameters.h"
 
 namespace rekeysim::core {
 

@@ -7,8 +7,8 @@
 #include <stdexcept>
 
 #include "rekeysim/core/keys/bb84.h"
-#include "rekeysim/core/keys/quantities.h"
-#include "rekeysim/core/keys/rate_log.h"
+#include "rekeysim/core/io/quantities.h"
+#include "rekeysim/core/io/rate_log.h"
 
 namespace rekeysim::core {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "rekeysim/core/keys/random_word.h"
+#include "rekeysim/core/base/random_word.h"
 
 namespace rekeysim::core {
 

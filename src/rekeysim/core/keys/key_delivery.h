@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
-#include "rekeysim/core/parameters.h"
-#include "rekeysim/core/time.h"
+#include "rekeysim/core/base/parameters.h"
+#include "rekeysim/core/base/time.h"
 
 namespace rekeysim::core {
 

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "rekeysim/core/keys/hop_rates.h"
-#include "rekeysim/core/keys/quantities.h"
+#include "rekeysim/core/io/quantities.h"
 
 namespace rekeysim::core {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "rekeysim/core/keys/key_delivery.h"
-#include "rekeysim/core/keys/rate_profile.h"
-#include "rekeysim/core/parameters.h"
-#include "rekeysim/core/time.h"
+#include "rekeysim/core/base/rate_profile.h"
+#include "rekeysim/core/base/parameters.h"
+#include "rekeysim/core/base/time.h"
 
 namespace rekeysim::core {
 

@@ -7,7 +7,7 @@
 
 #include "rekeysim/core/keys/key_arrivals.h"
 #include "rekeysim/core/keys/key_source.h"
-#include "rekeysim/core/metrics.h"
+#include "rekeysim/core/metrics/metrics.h"
 
 namespace rekeysim::core {
 

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "rekeysim/core/base/address.h"
+#include "rekeysim/core/base/time.h"
+
+namespace rekeysim::core {
+
+using Bytes = std::vector<std::uint8_t>;
+using SignalId = int;
+using SocketId = int;
+using TimerId = int;
+
+/// What `Recorder::signal` may give for a time series that nobody wants. Recording it does nothing.
+inline constexpr SignalId unrecorded = -1;
+
+/// Takes the time series of one module. The names are those of its NED `@signal` properties.
+class Recorder {
+  public:
+    virtual ~Recorder() = default;
+    virtual SignalId signal(const char* name) = 0;
+    virtual void record(SignalId signal, double value) = 0;
+};
+
+/// Hears from sockets. A host never calls it from inside one of the `Host` methods.
+class SocketListener {
+  public:
+    virtual ~SocketListener() = default;
+    /// A TCP connection, opened or accepted, is established.
+    virtual void connected(SocketId socket) = 0;
+    /// One UDP datagram, or the next bytes of a TCP stream.
+    virtual void received(SocketId socket, const Bytes& bytes) = 0;
+    /// A TCP connection failed or was reset, and its socket is gone.
+    virtual void closed(SocketId socket) = 0;
+};
+
+/// All that a protocol or service needs from an engine.
+class Host : public Recorder {
+  public:
+    virtual Time now() const = 0;
+
+    /// Uniform on [0, 1).
+    virtual double random() = 0;
+
+    virtual TimerId createTimer(std::function<void()> action) = 0;
+    /// Replaces the timer's deadline; `never` stops it.
+    virtual void setTimer(TimerId timer, Time deadline) = 0;
+
+    /// Opens a UDP port that hears `remote` alone.
+    virtual SocketId openUdp(Port localPort, Endpoint remote, SocketListener& listener) = 0;
+    /// Opens a UDP port to anyone. Each remote endpoint has a socket of its own for the rest of the run, on
+    /// which its datagrams arrive and `send` replies.
+    virtual void serveUdp(Port localPort, SocketListener& listener) = 0;
+    /// The socket of `remote` on a port that this host serves, whether or not `remote` has sent yet.
+    virtual SocketId udpSocketTo(Port localPort, Endpoint remote) = 0;
+    /// The other end of a UDP socket, or of a TCP socket that is connected.
+    virtual Endpoint remoteOf(SocketId socket) = 0;
+    virtual void listenTcp(Port localPort, SocketListener& listener) = 0;
+    virtual SocketId connectTcp(Endpoint remote, SocketListener& listener) = 0;
+    virtual void send(SocketId socket, const Bytes& bytes) = 0;
+    /// Resets a TCP connection. The listener hears no more of the socket.
+    virtual void abort(SocketId socket) = 0;
+};
+
+/// A one-shot timer of a host.
+class Timer {
+  public:
+    Timer(Host& host, std::function<void()> action)
+        : host_(host), action_(std::move(action)), id_(host.createTimer([this] { fire(); })) {}
+    Timer(const Timer&) = delete;
+    Timer& operator=(const Timer&) = delete;
+
+    bool running() const { return deadline_ != never; }
+    void startAfter(Time span) { startAt(after(host_.now(), span)); }
+    void stop() { startAt(never); }
+
+    void startAt(Time deadline) {
+        if (deadline != deadline_) {
+            deadline_ = deadline;
+            host_.setTimer(id_, deadline);
+        }
+    }
+
+  private:
+    void fire() {
+        deadline_ = never;
+        action_();
+    }
+
+    Host& host_;
+    std::function<void()> action_;
+    TimerId id_;
+    Time deadline_ = never;
+};
+
+}  // namespace rekeysim::core

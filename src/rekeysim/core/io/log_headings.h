@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "rekeysim/core/io/quantities.h"
+
+// What the headings and remarks of a key log say of its times and rates.
+namespace rekeysim::core {
+
+/// How surely a heading names the times or the key rates: 0 if not at all.
+int rankOf(const std::string& heading, Dimension dimension);
+
+/// Whether a heading speaks of a time, a rate or another quantity, as a title need not.
+bool namesAQuantity(const std::string& heading);
+
+/// Whether a column of a log with only two may be taken for this. `beside` heads the other.
+bool mayHold(const std::string& heading, const std::string& beside, Dimension dimension);
+
+/// Whether a remark above a log without a header gives it other columns than a time and then a key rate.
+bool namesOtherColumns(const std::string& remark);
+
+struct HeadingUnit {
+    /// Nothing if the heading gives no unit, or is unclear.
+    std::optional<double> size;
+    bool unclear = false;
+};
+
+HeadingUnit unitOfHeading(const std::string& heading, Dimension dimension);
+
+/// A word in a title or comment that suggests a unit other than s or bit/s.
+std::optional<std::string> otherUnitIn(const std::string& remark, Dimension dimension);
+
+}  // namespace rekeysim::core

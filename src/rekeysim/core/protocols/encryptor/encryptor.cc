@@ -1,0 +1,80 @@
+#include "rekeysim/core/protocols/encryptor/encryptor.h"
+
+namespace rekeysim::core::encryptor {
+namespace {
+
+KeyReader openFrameKeys(const Context& context, Role role) {
+    const StreamName name = role == Role::master ? StreamName{context.local, context.peer, "frames"}
+                                                 : StreamName{context.peer, context.local, "frames"};
+    return context.keys.open(name, role, cipherSuite.name, cipherSuite.keyBytes).value();
+}
+
+}  // namespace
+
+Encryptor::Encryptor(const Context& context)
+    : host_(context.host),
+      metrics_(context.metrics),
+      sender_(context.parameters, host_, metrics_, openFrameKeys(context, Role::master)),
+      receiver_(host_, openFrameKeys(context, Role::slave)),
+      outbound_(context.parameters),
+      inbound_(context.parameters),
+      longestPlainBytes_(static_cast<int>(context.parameters.integer("maxFrameLength")) -
+                         sender_.shimBytes()),
+      framesTooLong_(metrics_.tally("framesTooLong", Tally::Kind::total)) {
+    if (context.peer == context.local) {
+        context.parameters.reject("peer", "this is the encryptor itself. Name the other one.");
+    }
+    if (longestPlainBytes_ < leastFrameBytes) {
+        context.parameters.reject("maxFrameLength",
+                                  "not even the shortest frame fits with a shim. Make it at least " +
+                                      std::to_string(leastFrameBytes + sender_.shimBytes()) + "B.");
+    }
+}
+
+void Encryptor::pair(Encryptor& first, Encryptor& second) {
+    first.peer_ = &second;
+    second.peer_ = &first;
+}
+
+Verdict Encryptor::fromPlain(int frameBytes, std::size_t waiting) {
+    const Time now = host_.now();
+    // Whether or not this frame is due for a shim, so that the path has one MTU.
+    if (frameBytes > longestPlainBytes_) {
+        framesTooLong_.add(now);
+        metrics_.count(now, Event::discardedByPolicy);
+        return {};
+    }
+    metrics_.packetSent(now);
+    if (!sender_.hasKey()) {
+        metrics_.packetEnded(now, Fate::heldBack);
+        return {};
+    }
+    // A frame dropped here has taken no counter value, so the receiver stays in step.
+    if (!outbound_.admit(now, waiting)) {
+        metrics_.packetEnded(now, Fate::droppedInQueue);
+        return {Verdict::Action::queueFull, {}};
+    }
+    return {Verdict::Action::forward, sender_.seal(now, frameBytes)};
+}
+
+Verdict::Action Encryptor::fromPeer(const Seal& seal, std::size_t waiting, bool firstCopy) {
+    const Time now = host_.now();
+    Fate fate = receiver_.decipher(seal);
+    if (fate == Fate::deciphered && !inbound_.admit(now, waiting)) {
+        fate = Fate::droppedInQueue;
+    }
+    if (firstCopy) {
+        metrics_.packetArrived(seal.sentAt);
+        if (fate == Fate::deciphered) {
+            metrics_.packetDeciphered(seal.sentAt, after(now, delay()));
+        } else {
+            metrics_.packetEnded(seal.sentAt, fate);
+        }
+    }
+    if (fate == Fate::deciphered) {
+        return Verdict::Action::forward;
+    }
+    return fate == Fate::droppedInQueue ? Verdict::Action::queueFull : Verdict::Action::drop;
+}
+
+}  // namespace rekeysim::core::encryptor

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "rekeysim/core/protocols/encryptor/frame.h"
+#include "rekeysim/core/protocols/encryptor/receiver.h"
+#include "rekeysim/core/ipsec/secure_channel.h"
+#include "rekeysim/core/protocols/starvation.h"
+
+namespace rekeysim::core::encryptor {
+
+/// AES-256 in counter mode. An 8-byte shim leaves no room for a tag.
+inline constexpr Suite cipherSuite{"aes256ctr", IpProtocol::esp, 0, 1, 0, 32};
+
+/// The sending end of one direction: it rotates the key, and numbers the frames.
+///
+/// It fetches one key ahead, and uses a key only after the receiver has confirmed it.
+class Sender {
+  public:
+    Sender(const Parameters& parameters, Host& host, Metrics& metrics, KeyReader reader);
+
+    void start(Receiver& receiver);
+
+    bool hasKey() const { return channel_.outbound().has_value(); }
+    int shimBytes() const { return shimBytes_; }
+    /// Encrypts a frame. There must be a key.
+    Seal seal(Time now, int frameBytes);
+
+    std::string status() const;
+
+  private:
+    void fetchKey();
+    void keyConfirmed();
+    void changeDue();
+    void installKey();
+
+    Host& host_;
+    Metrics& metrics_;
+    KeyReader reader_;
+    std::uint64_t shimRate_;
+    int shimBytes_;
+    std::function<double()> intervalSeconds_;
+    Tally& shimBytesSent_;
+    SignalId keySignal_;
+    /// The channel holds the key in use, for `Starvation`. It has no inbound SAs.
+    SaDatabase noInbound_;
+    SecureChannel channel_;
+    Starvation starvation_;
+    Timer keyTimer_;
+    Timer changeTimer_;
+    Receiver* receiver_ = nullptr;
+    std::optional<Key> nextKey_;
+    bool nextKeyConfirmed_ = false;
+    std::uint64_t counter_ = 0;
+};
+
+}  // namespace rekeysim::core::encryptor

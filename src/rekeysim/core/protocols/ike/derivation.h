@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+
+#include "rekeysim/core/base/host.h"
+
+namespace rekeysim::core::ike {
+
+/// The hash under the HMAC that serves as IKE's pseudorandom function.
+enum class Prf : std::uint8_t { sha1, sha224, sha256, sha384, sha512 };
+
+std::size_t prfBytes(Prf prf);
+Bytes joined(std::initializer_list<Bytes> parts);
+
+Bytes prf(Prf prf, const Bytes& key, const Bytes& data);
+/// RFC 7296 section 2.13.
+Bytes prfPlus(Prf prf, const Bytes& key, const Bytes& seed, std::size_t length);
+
+/// The keys of an IKE SA: SK_d, SK_ai, SK_ar, SK_ei, SK_er, SK_pi and SK_pr.
+struct IkeKeys {
+    Bytes d, ai, ar, ei, er, pi, pr;
+};
+
+/// What an exchange puts into the keys. `secret` is g^ir, or empty for a child SA without PFS.
+struct KeyInputs {
+    Bytes nonceI, nonceR, secret;
+};
+
+/// SKEYSEED of a first IKE SA (section 2.14), and of one that replaces another (section 2.18).
+Bytes initialSeed(Prf prf, const KeyInputs& inputs);
+Bytes rekeyedSeed(Prf prf, const Bytes& oldD, const KeyInputs& inputs);
+
+/// Section 2.14. `spis` is SPIi | SPIr. An AEAD cipher has no integrity keys.
+IkeKeys ikeKeys(Prf prf, const Bytes& seed, const KeyInputs& inputs, const Bytes& spis,
+                std::size_t integrityBytes, std::size_t cipherBytes);
+
+/// KEYMAT of section 2.17. The keys from the initiator to the responder come first.
+Bytes childKeyMaterial(Prf prf, const Bytes& d, const KeyInputs& inputs, std::size_t length);
+
+/// RFC 8784 section 3: SK_d, SK_pi and SK_pr each become prf+(PPK, old value).
+IkeKeys withPpk(Prf prf, IkeKeys keys, const Bytes& ppk);
+
+/// The AUTH value for a shared secret (section 2.15).
+Bytes sharedKeyAuth(Prf prf, const Bytes& secret, const Bytes& signedOctets);
+
+}  // namespace rekeysim::core::ike

@@ -1,0 +1,335 @@
+#include "rekeysim/core/protocols/ike/handshake.h"
+
+#include <algorithm>
+
+#include "rekeysim/core/protocols/ike/ikev2.h"
+
+namespace rekeysim::core::ike {
+namespace {
+
+Payloads initPayloads(const Algorithms& algorithms, Draws& draws) {
+    return {algorithms.ikeProposal({}),
+            algorithms.keyExchange(draws.bytes(algorithms.group.bytes)),
+            {PayloadType::nonce, draws.bytes(Algorithms::nonceBytes)}};
+}
+
+Payload quantumNotice(const Bytes& firstId, const Bytes& secondId) {
+    return notification(Notify::useQuantumKeys, joined({twoBytes(firstId.size()), firstId, secondId}));
+}
+
+/// The body of an ID payload of the type ID_IPV4_ADDR.
+Bytes identityOf(Address address) { return joined({{1, 0, 0, 0}, bytesOf(address)}); }
+
+/// X.509, and the SHA-1 hash of one authority (RFC 7296 sections 3.6 and 3.7).
+constexpr std::uint8_t x509Encoding = 4;
+Payload certificateRequest() {
+    return {PayloadType::certificateRequest, joined({{x509Encoding}, Bytes(20)})};
+}
+
+/// Without the method and the reserved bytes.
+Bytes authValueIn(const Message& message) { return slice(message.body(PayloadType::auth), 4); }
+
+}  // namespace
+
+Bytes forgedInitRequest(std::uint64_t seed, const Bytes& firstKeyId, const Bytes& secondKeyId) {
+    Draws draws(seed);
+    Message request{draws.ikeSpi(), 0, Exchange::init, true, false, 0, initPayloads(Algorithms(), draws)};
+    request.payloads.push_back(quantumNotice(firstKeyId, secondKeyId));
+    return request.encode();
+}
+
+// The initiator
+
+void Handshake::begin(SocketId socket) {
+    IkeSa& sa = sessions_.open(socket, local_.draws.ikeSpi());
+    sa.opening.startedAt = local_.now();
+    const auto proceed = [this, &sa](const MaybeQuantum& quantum) {
+        sa.work(local_.settings.dhCost, [this, &sa, quantum] { sendInit(sa, quantum); });
+    };
+    if (local_.extensions.mixing != Mixing::quantum) {
+        proceed(std::nullopt);
+        return;
+    }
+    fetchQuantum(sa, nullptr, [this, &sa, proceed](const MaybeQuantum& quantum) {
+        if (!quantum && local_.extensions.required) {
+            refuseFallBack(sa, true);
+        } else {
+            proceed(quantum);
+        }
+    });
+}
+
+void Handshake::sendInit(IkeSa& sa, const MaybeQuantum& quantum) {
+    Message request;
+    request.payloads = initPayloads(local_.algorithms, local_.draws);
+    if (quantum) {
+        request.payloads.push_back(quantumNotice(quantum->first.id, quantum->second.id));
+    } else if (local_.extensions.mixing == Mixing::ppk) {
+        request.payloads.push_back(notification(Notify::usePpk));
+    }
+    sa.opening.request =
+        sa.request(Exchange::init, request.payloads, [this, &sa, request, quantum](const Message& response) {
+            sa.work(local_.settings.dhCost, [this, &sa, request, response, quantum] {
+                initAnswered(sa, request, response, quantum);
+            });
+        });
+}
+
+void Handshake::initAnswered(IkeSa& sa, const Message& request, const Message& response,
+                             const MaybeQuantum& quantum) {
+    sa.spiR = response.spiR;
+    sa.opening.response = response.encode();
+    sa.usesPpk = request.notice(Notify::usePpk) && response.notice(Notify::usePpk);
+    deriveKeys(sa, request, response, response.notice(Notify::useQuantumKeys) ? quantum : std::nullopt);
+    if (sa.usesPpk) {
+        local_.extensions.keys->fetchNew(
+            sa.whileAlive([this, &sa](const MaybeKey& ppk) { sendAuth(sa, ppk); }));
+    } else {
+        sendAuth(sa, std::nullopt);
+    }
+}
+
+void Handshake::sendAuth(IkeSa& sa, const MaybeKey& ppk) {
+    const bool required = local_.extensions.required;
+    if (required && !ppk && !sa.mixed) {
+        refuseFallBack(sa, sa.usesPpk);
+        return;
+    }
+    const bool offersBoth = ppk && !required;
+    sa.work(local_.settings.signCost * (offersBoth ? 2 : 1), [this, &sa, ppk, offersBoth] {
+        const Spi spi = children_.newSpi();
+        Payloads payloads =
+            credentials(sa, ppk ? withPpk(local_.algorithms.prf, sa.keys, ppk->secret) : sa.keys, spi);
+        if (sessions_.current() == nullptr) {
+            payloads.push_back(notification(Notify::initialContact));
+        }
+        if (ppk) {
+            payloads.push_back(notification(Notify::ppkIdentity, ppkId(ppk->id)));
+        }
+        if (offersBoth) {
+            payloads.push_back(notification(Notify::noPpkAuth, authValue(sa, sa.keys, true)));
+        }
+        sa.request(Exchange::auth, payloads, [this, &sa, spi, ppk](const Message& response) {
+            if (response.notice(Notify::authenticationFailed)) {
+                sessions_.failHandshake(sa);
+            } else {
+                sa.work(local_.settings.verifyCost,
+                        [this, &sa, response, spi, ppk] { authAnswered(sa, response, spi, ppk); });
+            }
+        });
+    });
+}
+
+void Handshake::authAnswered(IkeSa& sa, const Message& response, Spi spi, const MaybeKey& ppk) {
+    if (ppk && response.notice(Notify::ppkIdentity)) {
+        mix(sa, *ppk);
+    }
+    if (local_.extensions.required && !sa.mixed) {
+        refuseFallBack(sa, false);
+    } else if (authValueIn(response) != authValue(sa, sa.keys, false)) {
+        local_.tallies.authenticationFailures.add(local_.now());
+        sessions_.failHandshake(sa);
+    } else {
+        local_.tallies.handshakes.add(local_.now());
+        local_.tallies.handshakeDelay.add(local_.now(), toSeconds(local_.now() - sa.opening.startedAt));
+        complete(sa, spi, proposedSpi<Spi>(response));
+    }
+}
+
+void Handshake::refuseFallBack(IkeSa& sa, bool forWantOfKey) {
+    local_.tallies.downgradesRefused.add(local_.now());
+    if (forWantOfKey) {
+        children_.starve();
+    }
+    sessions_.failHandshake(sa);
+}
+
+// The responder
+
+bool Handshake::admits(const Message& request) {
+    return local_.extensions.mixing != Mixing::quantum || !request.notice(Notify::useQuantumKeys) ||
+           withinRate();
+}
+
+bool Handshake::withinRate() {
+    const double rate = local_.extensions.keyedHandshakeRate;
+    if (rate <= 0) {
+        return true;
+    }
+    const Time now = local_.now();
+    const Time gap = fromSeconds(1 / rate);
+    const Time fullAt = after(std::max(bucketFullAt_, now), gap);
+    if (bucketFullAt_ > now && fullAt - now > std::chrono::seconds(1)) {
+        local_.tallies.handshakesLimited.add(now);
+        return false;
+    }
+    bucketFullAt_ = fullAt;
+    return true;
+}
+
+void Handshake::answerInit(IkeSa& sa, const Message& request) {
+    const auto proceed = [this, &sa, request](const MaybeQuantum& quantum) {
+        sa.work(2 * local_.settings.dhCost,
+                [this, &sa, request, quantum] { respondToInit(sa, request, quantum); });
+    };
+    // Nothing has been authenticated yet, so anyone can make the responder spend these keys.
+    if (local_.extensions.mixing == Mixing::quantum && request.notice(Notify::useQuantumKeys)) {
+        fetchQuantum(sa, &request, proceed);
+    } else {
+        proceed(std::nullopt);
+    }
+}
+
+void Handshake::respondToInit(IkeSa& sa, const Message& request, const MaybeQuantum& quantum) {
+    sa.spiR = local_.draws.ikeSpi();
+    sa.usesPpk = local_.extensions.mixing == Mixing::ppk && request.notice(Notify::usePpk);
+    Message response;
+    response.payloads = initPayloads(local_.algorithms, local_.draws);
+    if (local_.settings.certificateBytes > 0) {
+        response.payloads.push_back(certificateRequest());
+    }
+    if (quantum || sa.usesPpk) {
+        response.payloads.push_back(notification(quantum ? Notify::useQuantumKeys : Notify::usePpk));
+    }
+    deriveKeys(sa, request, response, quantum);
+    sa.opening.request = request.encode();
+    sa.opening.response = sa.respond(response.payloads);
+}
+
+void Handshake::answerAuth(IkeSa& sa, const Message& request) {
+    const auto proceed = [this, &sa, request](const MaybeKey& ppk) {
+        sa.work(local_.settings.verifyCost, [this, &sa, request, ppk] { verifyAuth(sa, request, ppk); });
+    };
+    const auto id = request.notice(Notify::ppkIdentity);
+    if (!sa.usesPpk || !id) {
+        proceed(std::nullopt);
+    } else if (withinRate()) {
+        local_.extensions.keys->fetch(keyIdIn(*id), sa.whileAlive(proceed));
+    } else {
+        sa.leaveUnanswered();
+    }
+}
+
+// The table of RFC 8784 section 3. A PPK that is known but differs fails, and never falls back.
+void Handshake::verifyAuth(IkeSa& sa, const Message& request, const MaybeKey& ppk) {
+    std::optional<Bytes> claimed = authValueIn(request);
+    if (ppk) {
+        mix(sa, *ppk);
+    } else if (request.notice(Notify::ppkIdentity)) {
+        claimed = request.notice(Notify::noPpkAuth);
+    }
+    if (!claimed || (local_.extensions.required && !sa.mixed)) {
+        refuseAuth(sa, local_.tallies.downgradesRefused);
+        return;
+    }
+    if (*claimed != authValue(sa, sa.keys, true)) {
+        refuseAuth(sa, local_.tallies.authenticationFailures);
+        return;
+    }
+    sa.work(local_.settings.signCost, [this, &sa, request, confirmsPpk = ppk.has_value()] {
+        const Spi spi = children_.newSpi();
+        Payloads payloads = credentials(sa, sa.keys, spi);
+        if (confirmsPpk) {
+            payloads.push_back(notification(Notify::ppkIdentity));
+        }
+        sa.respond(payloads);
+        if (request.notice(Notify::initialContact)) {
+            sessions_.clear(&sa);
+        }
+        complete(sa, spi, proposedSpi<Spi>(request));
+    });
+}
+
+void Handshake::refuseAuth(IkeSa& sa, Tally& reason) {
+    reason.add(local_.now());
+    sa.respond({notification(Notify::authenticationFailed)});
+    sessions_.close(sa);
+}
+
+// Both
+
+void Handshake::fetchQuantum(IkeSa& sa, const Message* request,
+                             const std::function<void(MaybeQuantum)>& then) {
+    const Bytes ids = request != nullptr ? request->notice(Notify::useQuantumKeys).value() : Bytes();
+    const std::size_t firstBytes = numberAt<std::uint16_t>(ids, 0);
+    const auto fetch = [keys = local_.extensions.keys, fresh = request == nullptr](
+                           const Bytes& id, const SharedKeySource::Answer& answer) {
+        fresh ? keys->fetchNew(answer) : keys->fetch(id, answer);
+    };
+    fetch(slice(ids, 2, firstBytes),
+          sa.whileAlive([&sa, fetch, then, secondId = slice(ids, 2 + firstBytes)](const MaybeKey& first) {
+              if (!first) {
+                  then(std::nullopt);
+                  return;
+              }
+              fetch(secondId, sa.whileAlive([then, first](const MaybeKey& second) {
+                  then(second ? MaybeQuantum({*first, *second}) : std::nullopt);
+              }));
+          }));
+}
+
+void Handshake::deriveKeys(IkeSa& sa, const Message& request, const Message& response,
+                           const MaybeQuantum& quantum) const {
+    const Algorithms& algorithms = local_.algorithms;
+    IkeSa::Opening& opening = sa.opening;
+    opening.inputs = {request.body(PayloadType::nonce), response.body(PayloadType::nonce),
+                      algorithms.sharedSecret(request.body(PayloadType::keyExchange),
+                                              response.body(PayloadType::keyExchange))};
+    sa.deriveKeys(initialSeed(algorithms.prf, opening.inputs), opening.inputs);
+    opening.authSecret = local_.settings.psk;
+    if (quantum) {
+        mix(sa, quantum->first);
+        opening.authSecret = prf(algorithms.prf, quantum->second.secret, local_.settings.psk);
+    }
+}
+
+void Handshake::mix(IkeSa& sa, const SharedKey& key) const {
+    sa.keys = withPpk(local_.algorithms.prf, sa.keys, key.secret);
+    sa.mixed = true;
+    sa.sharedKeyLoadedAt = key.loadedAt;
+}
+
+// RFC 7296 section 2.15, with the identity that the peer is expected to have. A signature is the same value,
+// stretched to its length.
+Bytes Handshake::authValue(const IkeSa& sa, const IkeKeys& keys, bool ofInitiator) const {
+    const Algorithms& algorithms = local_.algorithms;
+    const IkeSa::Opening& opening = sa.opening;
+    const Bytes identity =
+        identityOf(ofInitiator == local_.settings.initiator ? local_.context.local : local_.context.peer);
+    const Bytes octets =
+        ofInitiator
+            ? joined({opening.request, opening.inputs.nonceR, prf(algorithms.prf, keys.pi, identity)})
+            : joined({opening.response, opening.inputs.nonceI, prf(algorithms.prf, keys.pr, identity)});
+    Bytes value = sharedKeyAuth(algorithms.prf, opening.authSecret, octets);
+    return algorithms.signs() ? prfPlus(algorithms.prf, value, {}, algorithms.authentication.bytes) : value;
+}
+
+Payloads Handshake::credentials(const IkeSa& sa, const IkeKeys& keys, Spi spi) const {
+    const Settings& settings = local_.settings;
+    Payloads payloads{{settings.initiator ? PayloadType::initiatorId : PayloadType::responderId,
+                       identityOf(local_.context.local)}};
+    if (settings.certificateBytes > 0) {
+        payloads.push_back(
+            {PayloadType::certificate, joined({{x509Encoding}, Bytes(settings.certificateBytes)})});
+        if (settings.initiator) {
+            payloads.push_back(certificateRequest());
+        }
+    }
+    payloads.push_back({PayloadType::auth, joined({{local_.algorithms.authentication.id, 0, 0, 0},
+                                                   authValue(sa, keys, settings.initiator)})});
+    const Payloads offer = local_.algorithms.childOffer(spi, false);
+    payloads.insert(payloads.end(), offer.begin(), offer.end());
+    return payloads;
+}
+
+void Handshake::complete(IkeSa& sa, Spi inbound, Spi outbound) {
+    if (local_.extensions.mixing != Mixing::none && !sa.mixed) {
+        local_.tallies.downgrades.add(local_.now());
+    }
+    const KeyInputs nonces{sa.opening.inputs.nonceI, sa.opening.inputs.nonceR, {}};
+    sessions_.establish(sa);
+    children_.adopt(sa.spiI, {inbound, outbound, local_.settings.initiator, sa.keys.d, nonces, sa.mixed,
+                              sa.sharedKeyLoadedAt});
+}
+
+}  // namespace rekeysim::core::ike

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "rekeysim/core/base/bytes.h"
+#include "rekeysim/core/protocols/ike/derivation.h"
+#include "rekeysim/core/ipsec/suite.h"
+
+namespace rekeysim::core::ike {
+
+using IkeSpi = std::uint64_t;
+
+enum class Exchange : std::uint8_t { init = 34, auth = 35, createChild = 36, informational = 37 };
+
+enum class PayloadType : std::uint8_t {
+    none = 0,
+    proposal = 33,
+    keyExchange = 34,
+    initiatorId = 35,
+    responderId = 36,
+    certificate = 37,
+    certificateRequest = 38,
+    auth = 39,
+    nonce = 40,
+    notify = 41,
+    deletion = 42,
+    initiatorTraffic = 44,
+    responderTraffic = 45,
+    encrypted = 46,
+};
+
+enum class Notify : std::uint16_t {
+    noProposalChosen = 14,
+    authenticationFailed = 24,
+    temporaryFailure = 43,
+    childSaNotFound = 44,
+    initialContact = 16384,
+    useTransportMode = 16391,
+    rekeySa = 16393,
+    usePpk = 16435,
+    ppkIdentity = 16436,
+    noPpkAuth = 16437,
+    ppkIdentityKey = 16446,
+    /// IPSeQ gives its notification no number. This is the first for private use.
+    useQuantumKeys = 40960,
+};
+
+struct Payload {
+    PayloadType type;
+    /// What follows the generic payload header.
+    Bytes body;
+};
+
+using Payloads = std::vector<Payload>;
+
+/// What protects the messages of one direction. The Encrypted payload has its true layout and length, but
+/// its content stays readable, and the PRF under `key` stands in for the suite's checksum.
+struct Protection {
+    const Suite& suite;
+    Prf prf;
+    Bytes key;
+};
+
+/// A message in the format of RFC 7296 section 3.
+struct Message {
+    IkeSpi spiI = 0;
+    IkeSpi spiR = 0;
+    Exchange exchange = Exchange::init;
+    bool fromInitiator = false;
+    bool isResponse = false;
+    std::uint32_t id = 0;
+    Payloads payloads;
+
+    /// The body of the first payload of a type, or no bytes.
+    Bytes body(PayloadType type) const;
+    /// What follows the type in a notification: its SPI, if it has one, and its data.
+    std::optional<Bytes> notice(Notify type) const;
+
+    /// IKE_SA_INIT has no protection, and every other exchange has.
+    Bytes encode(const Protection* protection = nullptr) const;
+    /// Reads all but the payloads. Gives nothing for what is no IKEv2 message.
+    static std::optional<Message> decodeHeader(const Bytes& wire);
+    /// Gives nothing for a message that is malformed or fails its checksum.
+    static std::optional<Message> decode(const Bytes& wire, const Protection* protection = nullptr);
+};
+
+Payload notification(Notify type, const Bytes& data = {});
+
+/// The bytes from `offset` on, as far as there are any.
+Bytes slice(const Bytes& bytes, std::size_t offset, std::size_t length = SIZE_MAX);
+
+template <typename Unsigned>
+Bytes bytesOf(Unsigned value) {
+    Bytes bytes(sizeof value);
+    writeBigEndian(value, bytes.data());
+    return bytes;
+}
+
+/// 0 if the bytes end too soon.
+template <typename Unsigned>
+Unsigned numberAt(const Bytes& bytes, std::size_t offset) {
+    return offset + sizeof(Unsigned) <= bytes.size() ? readBigEndian<Unsigned>(&bytes[offset]) : 0;
+}
+
+/// A PPK_ID of the type PPK_ID_OPAQUE (RFC 8784 section 5.1), and the identifier in one.
+inline Bytes ppkId(const Bytes& keyId) { return joined({{1}, keyId}); }
+inline Bytes keyIdIn(const Bytes& ppkId) { return slice(ppkId, 1); }
+
+inline Bytes twoBytes(std::size_t value) { return bytesOf(static_cast<std::uint16_t>(value)); }
+
+}  // namespace rekeysim::core::ike

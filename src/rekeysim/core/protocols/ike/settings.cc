@@ -1,0 +1,110 @@
+#include "rekeysim/core/protocols/ike/settings.h"
+
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+#include <string>
+
+#include "rekeysim/core/protocols/ike/ikev2.h"
+
+namespace rekeysim::core::ike {
+namespace {
+
+Time periodOrNever(const Parameters& parameters, const char* name) {
+    if (parameters.number(name) == 0) {
+        return never;
+    }
+    const Time period = parameters.duration(name);
+    if (period < Settings::shortestPeriod) {
+        parameters.reject(name, "it is too short. Use at least 100us, or 0s for never.");
+    }
+    return period;
+}
+
+Bytes textBytes(const std::string& text) { return {text.begin(), text.end()}; }
+
+}  // namespace
+
+bool initiates(const ProtocolContext& context) {
+    const std::string role = context.parameters.text("role");
+    if (role != "auto" && role != "initiator" && role != "responder") {
+        context.parameters.reject("role", R"(unknown role. Use "auto", "initiator" or "responder".)");
+    }
+    const bool lower = context.local < context.peer;
+    const bool initiator = role == "auto" ? lower : role == "initiator";
+    if (!context.keys.agree(context.streamName(lower ? Role::master : Role::slave, "role"),
+                            initiator == lower ? "lower" : "higher")) {
+        context.parameters.reject(
+            "role", R"(the peer has the same role. Make one "initiator" and the other "responder".)");
+    }
+    return initiator;
+}
+
+Settings::Settings(const ProtocolContext& context, const Extensions& extensions)
+    : initiator(initiates(context)), algorithms(context) {
+    const Parameters& parameters = context.parameters;
+    if (extensions.mixing != Mixing::none && extensions.keys == nullptr) {
+        throw std::logic_error("IKE cannot mix in keys without a source of them");
+    }
+    if (extensions.mixing == Mixing::quantum && algorithms.signs()) {
+        parameters.reject("authMethod",
+                          R"(quantum keys authenticate together with a pre-shared key. Use "psk".)");
+    }
+    port = static_cast<Port>(parameters.integer("ikePort"));
+    context.requireSameAtPeer("ikePort", std::to_string(port));
+    psk = textBytes(parameters.text("psk"));
+    certificateBytes =
+        algorithms.signs() ? static_cast<std::size_t>(parameters.integer("certificateSize")) : 0;
+
+    dhCost = parameters.duration("dhCost");
+    signCost = algorithms.signs() ? parameters.duration("signCost") : Time(0);
+    verifyCost =
+        algorithms.signs() ? parameters.duration("verifyCost") * (certificateBytes > 0 ? 2 : 1) : Time(0);
+    messageCost = parameters.duration("messageCost");
+    sharesProcessor = parameters.flag("sharesProcessor");
+
+    keyInterval = parameters.sampler("keyInterval");
+    // Only a constant is refused. A distribution must not fail by the luck of a seed, so its short draws are
+    // raised instead.
+    if (const double first = keyInterval();
+        first > 0 && first < toSeconds(shortestPeriod) && keyInterval() == first) {
+        periodOrNever(parameters, "keyInterval");
+    }
+    rekeyBytes = parameters.number("rekeyBytes");
+    rekeyPackets = parameters.number("rekeyPackets");
+    rekeyJitter = parameters.number("rekeyJitter");
+    const double margin = parameters.number("expiryMargin");
+    expiryFactor = margin < 0 ? std::numeric_limits<double>::infinity() : 1 + margin;
+    pfs = parameters.flag("pfs");
+    context.requireSameAtPeer("pfs", pfs ? "true" : "false");
+    overlap = parameters.duration("overlap");
+    switchesOnData = parameters.flag("switchOnData");
+    ikeInterval = periodOrNever(parameters, "ikeInterval");
+    dpdInterval = periodOrNever(parameters, "dpdInterval");
+    restartAt = parameters.number("restartAt") < 0 ? never : parameters.duration("restartAt");
+    restartDuration = parameters.duration("restartDuration");
+    const std::string renewal = parameters.text("ikeRenewal");
+    if (renewal != "rekey" && renewal != "reauthenticate") {
+        parameters.reject("ikeRenewal", R"(unknown renewal. Use "rekey" or "reauthenticate".)");
+    }
+    reauthenticates = renewal == "reauthenticate";
+
+    retransmitSeconds = parameters.number("retransmitTimeout");
+    retransmitBase = parameters.number("retransmitBase");
+    retransmitTries = static_cast<int>(parameters.integer("retransmitTries"));
+    retryInterval = parameters.duration("retryInterval");
+}
+
+Time Settings::timeout(int copy) const {
+    return fromSeconds(retransmitSeconds * std::pow(retransmitBase, copy));
+}
+
+Time Settings::patience() const {
+    Time sum{0};
+    for (int copy = 0; copy <= retransmitTries; ++copy) {
+        sum = after(sum, timeout(copy));
+    }
+    return sum;
+}
+
+}  // namespace rekeysim::core::ike

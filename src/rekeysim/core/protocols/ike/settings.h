@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include "rekeysim/core/protocols/ike/algorithms.h"
+#include "rekeysim/core/protocols/ike/extensions.h"
+
+namespace rekeysim::core::ike {
+
+/// The parameters of Ikev2.ned, checked.
+struct Settings {
+    /// No period is shorter, so that time moves on even over a link without delay.
+    static constexpr Time shortestPeriod = std::chrono::microseconds(100);
+
+    Settings(const ProtocolContext& context, const Extensions& extensions);
+
+    /// How long the wait after the n-th copy of a request is, from 0.
+    Time timeout(int copy) const;
+    /// From the first copy of a request until it is given up.
+    Time patience() const;
+
+    bool initiator;
+    Port port;
+    Algorithms algorithms;
+    Bytes psk;
+    std::size_t certificateBytes;
+
+    Time dhCost;
+    /// Both are 0 with a pre-shared key. The second includes the certificate.
+    Time signCost;
+    Time verifyCost;
+    Time messageCost;
+    bool sharesProcessor;
+
+    std::function<double()> keyInterval;
+    double rekeyBytes;
+    double rekeyPackets;
+    double rekeyJitter;
+    /// A hard limit over its soft one. May be infinite.
+    double expiryFactor;
+    bool pfs;
+    Time overlap;
+    bool switchesOnData;
+    /// This and the two times after it may be `never`.
+    Time ikeInterval;
+    Time dpdInterval;
+    Time restartAt;
+    Time restartDuration;
+    bool reauthenticates;
+
+    double retransmitSeconds;
+    double retransmitBase;
+    int retransmitTries;
+    Time retryInterval;
+};
+
+}  // namespace rekeysim::core::ike

@@ -1,0 +1,49 @@
+#include "rekeysim/core/protocols/ipseq/ipseq.h"
+
+#include <cstdint>
+
+namespace rekeysim::core::ipseq {
+
+Ipseq::Ipseq(const ProtocolContext& context)
+    : settings_(context),
+      handshakeKeys_(settings_, [this](bool waits) { sender_.handshakeWaits(waits); }),
+      sender_(settings_),
+      receiver_(settings_),
+      ike_(context, extensions()) {
+    settings_.data.observeProtected([this](int payloadBytes) {
+        sender_.packetSent();
+        onSent(payloadBytes);
+    });
+    settings_.data.observeAuthentic([this](Spi spi, std::uint64_t /*position*/) { onReceived(spi); });
+}
+
+ike::Extensions Ipseq::extensions() {
+    const Parameters& parameters = settings_.context.parameters;
+    ike::Extensions extensions;
+    extensions.mixing = ike::Mixing::quantum;
+    extensions.required = !parameters.flag("allowFallback");
+    extensions.keyedHandshakeRate = parameters.number("handshakeRateLimit");
+    extensions.keys = &handshakeKeys_;
+    extensions.dataPlane = this;
+    return extensions;
+}
+
+void Ipseq::start() {
+    receiver_.start();
+    ike_.start();
+}
+
+void Ipseq::remove(const ike::ChildSa& child) {
+    sender_.remove(child);
+    receiver_.remove(child);
+}
+
+std::unique_ptr<Protocol> makeIpseq(const ProtocolContext& context) {
+    if (suiteParameter(context.parameters, "dataSuite").isIpst) {
+        context.parameters.reject(
+            "dataSuite", "IPSeQ finds keys by sequence number, and IPST has none. Use an ESP or AH suite.");
+    }
+    return std::make_unique<Ipseq>(context);
+}
+
+}  // namespace rekeysim::core::ipseq

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "rekeysim/core/base/bytes.h"
+#include "rekeysim/core/base/host.h"
+#include "rekeysim/core/ipsec/sa_database.h"
+
+namespace rekeysim::core::ipseq {
+
+/// The sender's QKI announces a window with it. The receiver's sends it back once that window and all
+/// before it are installed.
+struct Message {
+    /// The last 16 bytes are room for a MAC, which is counted but not computed.
+    static constexpr std::size_t wireBytes = 36;
+
+    Spi spi = 0;
+    /// Counts the windows of one SA from 0.
+    std::uint32_t number = 0;
+    std::uint32_t firstSequence = 0;
+    std::uint64_t keyPosition = 0;
+
+    Bytes encode() const {
+        Bytes wire(wireBytes);
+        writeBigEndian(spi, wire.data());
+        writeBigEndian(number, &wire[4]);
+        writeBigEndian(firstSequence, &wire[8]);
+        writeBigEndian(keyPosition, &wire[12]);
+        return wire;
+    }
+
+    static Message decode(const std::uint8_t* wire) {
+        return {readBigEndian<Spi>(wire), readBigEndian<std::uint32_t>(wire + 4),
+                readBigEndian<std::uint32_t>(wire + 8), readBigEndian<std::uint64_t>(wire + 12)};
+    }
+};
+
+}  // namespace rekeysim::core::ipseq

@@ -1,0 +1,281 @@
+#include "rekeysim/core/protocols/ipseq/sender.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace rekeysim::core::ipseq {
+namespace {
+
+constexpr std::uint64_t highestEspSequence = std::numeric_limits<std::uint32_t>::max();
+
+}  // namespace
+
+Sender::Sender(const Settings& settings)
+    : settings_(settings),
+      host_(settings.context.host),
+      data_(settings.data),
+      channel_(host_, settings.transport, ControlChannel::End::caller, *this),
+      buffer_(settings, [this] { serveRequests(); }),
+      controller_(settings.context.parameters),
+      starvation_(settings.context, data_),
+      maxKeyAge_(settings.context.parameters.duration("maxKeyAge")),
+      requestTimer_(host_, [this] { serveRequests(); }),
+      confirmationTimer_(host_, [this] { timedOut(); }),
+      reuseTally_(settings.context.metrics.tally("keyReuse", Tally::Kind::mean)),
+      reuseMaxTally_(settings.context.metrics.tally("keyReuseMax", Tally::Kind::max)),
+      delayTally_(settings.context.metrics.tally("keyChangeDelay", Tally::Kind::mean)),
+      reuseSignal_(host_.signal("windowLength")) {
+    data_.observeOffered([this] { packetOffered(); });
+    settings.context.metrics.addKeyStock([this](Time /*now*/) {
+        return static_cast<std::int64_t>(queue_.size()) * buffer_.reader().keyBits();
+    });
+}
+
+void Sender::sendUnder(const ike::ChildSa& child) {
+    // A child SA that replaces another starts under its own key, for as long as its first window should
+    // take. Otherwise each rekeying by IKE would stop the traffic for a round trip.
+    const std::uint64_t bridge =
+        data_.outbound() ? std::max<std::uint64_t>(1, margin(settings_.qkiDelay + confirmationDelay_)) : 0;
+    if (!child_ || !child_->mixed) {
+        refreshedAt_ = host_.now();
+    }
+    stop();
+    child_ = child;
+    noteStarvation();
+    begun_ = false;
+    if (!child.mixed || bridge > 0) {
+        install(child.outboundKey, 1);
+    } else {
+        data_.removeOutbound(host_.now());
+    }
+    if (!child.mixed) {
+        return;
+    }
+    announcedEnd_ = currentEnd_ = 1 + bridge;
+    if (!opened_) {
+        opened_ = true;
+        channel_.open();
+        buffer_.start();
+    }
+    request();
+}
+
+void Sender::remove(const ike::ChildSa& child) {
+    if (child_ && child_->outboundSpi == child.outboundSpi) {
+        stop();
+        data_.removeOutbound(host_.now());
+        noteStarvation();
+    }
+}
+
+void Sender::stop() {
+    retireKey();
+    child_.reset();
+    buffer_.reader().noteDiscarded(queue_.size());
+    queue_.clear();
+    requests_.clear();
+    confirmed_ = 0;
+    nextNumber_ = 0;
+    requestTimer_.stop();
+    confirmationTimer_.stop();
+    shortOfKey_ = dataStarved_ = false;
+}
+
+void Sender::handshakeStarved(bool starved) {
+    handshakeStarved_ = starved;
+    noteStarvation();
+}
+
+void Sender::handshakeWaits(bool waits) {
+    handshakeWaits_ = waits;
+    noteStarvation();
+}
+
+// While a child SA sends, its keys keep changing, however long a further handshake has to wait.
+void Sender::noteStarvation() {
+    if (dataStarved_ || ((handshakeStarved_ || handshakeWaits_) && !child_)) {
+        starvation_.begin();
+    } else {
+        starvation_.end();
+    }
+}
+
+std::string Sender::status() const {
+    if (!child_ || !data_.outbound()) {
+        return "no key";
+    }
+    if (!currentFirst_) {
+        return "the child SA's key";
+    }
+    return "key " + std::to_string(data_.outbound()->keyPosition) + " for " +
+           std::to_string(currentEnd_ - *currentFirst_) + " packets";
+}
+
+bool Sender::mayKeepKey() const {
+    return starvation_.mayKeepKey() && after(refreshedAt_, maxKeyAge_) > host_.now();
+}
+
+std::uint64_t Sender::nextSequence() const { return begun_ ? std::uint64_t{data_.lastSequence()} + 1 : 1; }
+
+// Twice the last delay, because Nagle's algorithm can hold an announcement for a round trip.
+std::uint64_t Sender::margin(Time wait) const {
+    const double packets = std::ceil(2 * controller_.packetRate(host_.now()) * toSeconds(wait));
+    return static_cast<std::uint64_t>(std::min(packets, static_cast<double>(highestEspSequence)));
+}
+
+void Sender::packetOffered() {
+    controller_.offered(host_.now());
+    if (child_ && child_->mixed) {
+        slide();
+    }
+}
+
+void Sender::packetSent() {
+    if (currentFirst_) {
+        reuseMaxTally_.add(host_.now(), static_cast<double>(nextSequence() - *currentFirst_));
+    }
+}
+
+// Leaves the channel with the key for the next packet, or with none.
+void Sender::slide() {
+    const std::uint64_t next = nextSequence();
+    if (data_.outbound() && next < currentEnd_) {
+        return;
+    }
+    shortOfKey_ = shortOfKey_ || (queue_.empty() && buffer_.empty());
+    // The receiver takes the newest window that it knows to have no end, so an overdue key may serve up to
+    // where the next is announced to begin.
+    const bool stretches = queue_.empty() ? shortOfKey_ : next < queue_.front().message.firstSequence;
+    if (queue_.empty() && shortOfKey_ && !dataStarved_) {
+        dataStarved_ = true;
+        noteStarvation();
+        if (begun_) {
+            settings_.context.metrics.count(host_.now(), Event::keyChangePostponed);
+        }
+    }
+    if (stretches && mayKeepKey()) {
+        return;
+    }
+    if (confirmed_ > 0) {
+        useNextWindow();
+    } else {
+        data_.removeOutbound(host_.now());
+    }
+}
+
+void Sender::useNextWindow() {
+    const Time now = host_.now();
+    const Window& window = queue_.front();
+    retireKey();
+    install(window.key, window.message.firstSequence);
+    refreshedAt_ = now;
+    currentFirst_ = window.message.firstSequence;
+    currentEnd_ = *currentFirst_ + window.reuse;
+    controller_.keyChanged(window.reuse);
+    host_.record(reuseSignal_, window.reuse);
+    buffer_.reader().noteConsumed(now);
+    queue_.pop_front();
+    --confirmed_;
+    request();
+}
+
+void Sender::install(const Key& key, std::uint32_t firstSequence) {
+    if (std::exchange(everKeyed_, true)) {
+        settings_.context.metrics.count(host_.now(), Event::keyChange);
+    }
+    data_.installOutbound(host_.now(), child_->outboundSpi, key, firstSequence - 1);
+    begun_ = true;
+}
+
+void Sender::retireKey() {
+    if (currentFirst_ && nextSequence() > *currentFirst_) {
+        reuseTally_.add(host_.now(), static_cast<double>(nextSequence() - *currentFirst_));
+    }
+    currentFirst_.reset();
+}
+
+void Sender::request() {
+    while (queue_.size() + requests_.size() < settings_.keyQueueLength) {
+        requests_.push_back(after(host_.now(), settings_.qkiDelay));
+    }
+    if (!shortOfKey_) {
+        requestTimer_.startAt(std::max(host_.now(), requests_.front()));
+    }
+}
+
+void Sender::serveRequests() {
+    // Past the last sequence number the SA is of no more use, and IKE replaces it.
+    while (!requests_.empty() && announcedEnd_ <= highestEspSequence) {
+        if (requests_.front() > host_.now()) {
+            requestTimer_.startAt(requests_.front());
+            return;
+        }
+        if (buffer_.empty()) {
+            shortOfKey_ = true;
+            // A sender with no key at all waits for one even if it has nothing to send.
+            if (!data_.outbound()) {
+                slide();
+            }
+            return;
+        }
+        requests_.pop_front();
+        announce();
+    }
+}
+
+void Sender::announce() {
+    std::uint64_t first = std::max(announcedEnd_, nextSequence());
+    if (shortOfKey_ && mayKeepKey()) {
+        // The key is late. The one before it goes on until this window can be confirmed.
+        first = std::max(first, nextSequence() + margin(confirmationDelay_));
+    }
+    first = std::min(first, highestEspSequence);
+    const Key key = settings_.windowKey(buffer_.take(), child_->outboundKey);
+    const std::uint32_t reuse = controller_.next(buffer_.keysPerSecond());
+    const Message message{child_->outboundSpi, nextNumber_++, static_cast<std::uint32_t>(first),
+                          key.position};
+    queue_.push_back({message, key, reuse, host_.now()});
+    announcedEnd_ = first + reuse;
+    shortOfKey_ = dataStarved_ = false;
+    noteStarvation();
+    channel_.send(message.encode());
+    if (!confirmationTimer_.running()) {
+        confirmationTimer_.startAfter(settings_.qkiTimeout);
+    }
+}
+
+void Sender::receive(const std::uint8_t* wire) {
+    // Key positions rise through all SAs, so an answer for an earlier SA confirms nothing.
+    const std::uint64_t position = Message::decode(wire).keyPosition;
+    const std::size_t before = confirmed_;
+    for (; confirmed_ < queue_.size() && queue_[confirmed_].key.position <= position; ++confirmed_) {
+        confirmationDelay_ = host_.now() - queue_[confirmed_].announcedAt;
+        // The first filling of the queue belongs to setting up the SA and the connection.
+        if (queue_[confirmed_].message.number >= settings_.keyQueueLength) {
+            delayTally_.add(host_.now(), toSeconds(settings_.qkiDelay + confirmationDelay_));
+        }
+    }
+    if (confirmed_ == before) {
+        return;
+    }
+    confirmationTimer_.startAt(confirmed_ < queue_.size() ? after(host_.now(), settings_.qkiTimeout) : never);
+    if (!data_.outbound()) {
+        useNextWindow();
+    }
+}
+
+void Sender::reconnected() {
+    for (std::size_t i = confirmed_; i < queue_.size(); ++i) {
+        channel_.send(queue_[i].message.encode());
+    }
+}
+
+void Sender::timedOut() {
+    settings_.context.metrics.count(host_.now(), Event::reset);
+    channel_.reconnect();
+    confirmationTimer_.startAfter(settings_.qkiTimeout);
+}
+
+}  // namespace rekeysim::core::ipseq

@@ -1,0 +1,167 @@
+#include "rekeysim/core/protocols/rrp/master.h"
+
+#include <utility>
+
+namespace rekeysim::core::rrp {
+
+Master::Master(const Settings& settings, std::function<void()> controlKeyed)
+    : settings_(settings),
+      host_(settings.context.host),
+      metrics_(settings.context.metrics),
+      channel_(host_, settings.transport, ControlChannel::End::caller, *this),
+      dataQueue_(
+          host_, metrics_, settings.data, settings.dataChain(Role::master), [this] { keyInstalled(); },
+          [this] { keyCame(); }),
+      controlQueue_(host_, metrics_, settings.control, settings.controlChain(Role::master),
+                    std::move(controlKeyed), [] {}),
+      reset_(host_, Role::master, settings.retryInterval, *this),
+      keyClock_(settings, [this] { changeKey(); }),
+      starvation_(settings.context, settings.data),
+      keepaliveTimer_(host_, [this] { keepaliveExpired(); }),
+      controlKeyTimer_(host_, [this] { controlKeyDue(); }),
+      controlRetryTimer_(host_, [this] { requestControlKey(); }),
+      keySignal_(host_.signal("masterKey")),
+      resetSignal_(host_.signal("reset")) {}
+
+void Master::start() {
+    starvation_.begin();  // until there are control keys for the initial reset
+    controlQueue_.restartAt(0);
+}
+
+void Master::connect() {
+    channel_.open();
+    reset_.initiate();
+    controlKeyTimer_.startAfter(settings_.controlKeyInterval);
+}
+
+std::string Master::status() const {
+    if (const auto& sa = dataQueue_.installed()) {
+        return "key " + std::to_string(sa->keyPosition);
+    }
+    return inStep_ ? "no key" : "resetting";
+}
+
+void Master::send(const Message& message) {
+    const bool needsAnswer =
+        message.type != MessageType::resetConfirm && message.type != MessageType::controlKeyConfirm;
+    if (needsAnswer && !keepaliveTimer_.running()) {
+        keepaliveTimer_.startAfter(settings_.keepaliveTimeout);
+    }
+    message.encode(wire_.data());
+    channel_.send(wire_);
+}
+
+void Master::receive(const std::uint8_t* wire) {
+    const Message message = Message::decode(wire);
+    keepaliveTimer_.stop();
+    switch (message.type) {
+        case MessageType::keyChangeAck:
+            break;
+        case MessageType::keyChangeFail:
+            if (message.epoch == reset_.epoch()) {
+                reset_.initiate();
+            }
+            break;
+        case MessageType::controlKeyAck:
+            controlKeyAcknowledged(message);
+            break;
+        default:
+            reset_.receive(message);
+    }
+}
+
+void Master::reconnected() {
+    keepaliveTimer_.stop();
+    reset_.repeat();
+    if (controlRetryTimer_.running()) {
+        requestControlKey();
+    }
+}
+
+void Master::keepaliveExpired() {
+    channel_.reconnect();
+    reset_.initiate();
+}
+
+std::uint64_t Master::resetBegins() {
+    if (inStep_) {
+        metrics_.count(host_.now(), Event::reset);
+    }
+    inStep_ = false;
+    keyClock_.stop();
+    starvation_.end();
+    return dataQueue_.clear();
+}
+
+void Master::resetDone(std::uint64_t position) {
+    inStep_ = true;
+    host_.record(resetSignal_, static_cast<double>(position));
+    starvation_.begin();  // until the first key is installed
+    dataQueue_.restartAt(position);
+}
+
+void Master::keyInstalled() {
+    if (const auto& sa = dataQueue_.installed(); sa && keySignal_ != unrecorded) {
+        host_.record(keySignal_, static_cast<double>(sa->keyPosition));
+    }
+    starvation_.end();
+    keyClock_.restart();
+}
+
+void Master::keyCame() {
+    if (starvation_.active() || keyClock_.stretching()) {
+        changeKey();
+    }
+}
+
+void Master::changeKey() {
+    if (!starvation_.active() && keyClock_.stretch(dataQueue_.fill())) {
+        return;
+    }
+    const SpiAndKey* next = dataQueue_.upcoming();
+    if (next == nullptr) {
+        metrics_.count(host_.now(), Event::keyChangePostponed);
+        starvation_.begin();
+        keyClock_.postpone();
+    } else if (settings_.keyFails()) {
+        reset_.initiate();
+    } else {
+        if (!omitsRequest()) {
+            send({MessageType::keyChangeRequest, reset_.epoch(), next->key.position, next->spi});
+        }
+        dataQueue_.installNext();
+        metrics_.count(host_.now(), Event::keyChange);
+        keyInstalled();
+    }
+}
+
+bool Master::omitsRequest() {
+    return settings_.omitCount != 0 &&
+           requestsDue_++ % (settings_.omitAfter + settings_.omitCount) >= settings_.omitAfter;
+}
+
+void Master::controlKeyDue() {
+    controlKeyTimer_.startAfter(settings_.controlKeyInterval);
+    if (!controlRetryTimer_.running()) {
+        requestControlKey();
+    }
+}
+
+void Master::requestControlKey() {
+    if (const SpiAndKey* next = controlQueue_.upcoming()) {
+        send({MessageType::controlKeyRequest, 0, next->key.position, next->spi});
+        controlRetryTimer_.startAfter(settings_.retryInterval);
+    }
+}
+
+void Master::controlKeyAcknowledged(const Message& ack) {
+    const SpiAndKey* next = controlQueue_.upcoming();
+    if (next != nullptr && next->key.position == ack.position) {
+        controlRetryTimer_.stop();
+        controlQueue_.installNext();
+        metrics_.count(host_.now(), Event::controlKeyChange);
+        send({MessageType::controlKeyConfirm, 0, ack.position, ack.spi});
+    }
+}
+
+}  // namespace rekeysim::core::rrp

@@ -1,0 +1,68 @@
+#include "rekeysim/core/protocols/rrp/reset_handshake.h"
+
+#include <algorithm>
+
+namespace rekeysim::core::rrp {
+
+ResetHandshake::ResetHandshake(Host& host, Role role, Time retryInterval, Owner& owner)
+    : role_(role), retryInterval_(retryInterval), owner_(owner), retryTimer_(host, [this] { repeat(); }) {}
+
+void ResetHandshake::initiate() {
+    // The slave's epochs are even and the master's odd, so no two resets share one.
+    epoch_ = (epoch_ | 1U) + (role_ == Role::master ? 2 : 1);
+    state_ = State::requesting;
+    position_ = owner_.resetBegins();
+    repeat();
+}
+
+void ResetHandshake::repeat() {
+    if (!idle()) {
+        owner_.send({state_ == State::requesting ? MessageType::resetRequest : MessageType::resetAck, epoch_,
+                     position_});
+        retryTimer_.startAfter(retryInterval_);
+    }
+}
+
+void ResetHandshake::receive(const Message& message) {
+    if (message.type == MessageType::resetRequest) {
+        receiveRequest(message);
+    } else if (message.epoch == epoch_ && message.type == MessageType::resetAck) {
+        receiveAck(message);
+    } else if (message.epoch == epoch_ && message.type == MessageType::resetConfirm) {
+        confirm();
+    }
+}
+
+void ResetHandshake::receiveRequest(const Message& request) {
+    if (request.epoch > epoch_) {
+        epoch_ = request.epoch;
+        state_ = State::acknowledging;
+        position_ = std::max(request.position, owner_.resetBegins());
+        owner_.positionAgreed(position_);
+    }
+    if (request.epoch == epoch_) {
+        repeat();
+    }
+}
+
+void ResetHandshake::receiveAck(const Message& ack) {
+    // A repeated ack means that the confirmation was lost, so every ack gets one.
+    owner_.send({MessageType::resetConfirm, epoch_, ack.position});
+    if (state_ == State::requesting) {
+        state_ = State::idle;
+        retryTimer_.stop();
+        position_ = ack.position;
+        owner_.positionAgreed(position_);
+        owner_.resetDone(position_);
+    }
+}
+
+void ResetHandshake::confirm() {
+    if (state_ == State::acknowledging) {
+        state_ = State::idle;
+        retryTimer_.stop();
+        owner_.resetDone(position_);
+    }
+}
+
+}  // namespace rekeysim::core::rrp

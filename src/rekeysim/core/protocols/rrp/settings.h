@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "rekeysim/core/transport/control_channel.h"
+#include "rekeysim/core/protocols/protocol.h"
+#include "rekeysim/core/protocols/rrp/key_chain.h"
+
+namespace rekeysim::core::rrp {
+
+/// What the master and the slave of one peer share: the parameters of RapidRekeying.ned and the two channels.
+class Settings {
+  public:
+    explicit Settings(const ProtocolContext& context);
+
+    KeyChain dataChain(Role role) const;
+    KeyChain controlChain(Role role) const;
+    /// Draws whether this attempt to apply a key fails.
+    bool keyFails() const;
+
+    ProtocolContext context;
+    ControlChannel::Settings transport;
+    SecureChannel& data;
+    SecureChannel& control;
+    Time controlKeyInterval;
+    Time keepaliveTimeout;
+    Time retryInterval;
+    std::uint64_t maxCatchUp;
+    std::int64_t omitCount;
+    std::int64_t omitAfter;
+    bool advanceOnData;
+    double keyFailureProbability;
+
+  private:
+    KeyChain chain(Role role, const char* suiteName, const Suite& suite, SpiSpace space,
+                   const char* sizeName) const;
+};
+
+}  // namespace rekeysim::core::rrp

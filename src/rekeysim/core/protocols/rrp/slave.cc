@@ -1,0 +1,101 @@
+#include "rekeysim/core/protocols/rrp/slave.h"
+
+#include <utility>
+
+namespace rekeysim::core::rrp {
+
+Slave::Slave(const Settings& settings, std::function<void()> controlKeyed)
+    : settings_(settings),
+      host_(settings.context.host),
+      channel_(host_, settings.transport, ControlChannel::End::answerer, *this),
+      dataWindow_(host_, settings.data, settings.dataChain(Role::slave), [this] { recordWindow(); }),
+      controlWindow_(host_, settings.control, settings.controlChain(Role::slave), std::move(controlKeyed)),
+      reset_(host_, Role::slave, settings.retryInterval, *this),
+      firstSignal_(host_.signal("windowFirst")),
+      lastSignal_(host_.signal("windowLast")) {
+    if (settings.advanceOnData) {
+        settings.data.observeAuthentic(
+            [this](Spi /*spi*/, std::uint64_t position) { dataWindow_.advanceTo(position); });
+    }
+}
+
+void Slave::start() {
+    channel_.open();
+    controlWindow_.restartAt(0);
+}
+
+std::string Slave::status() const {
+    if (dataWindow_.empty()) {
+        return "no keys";
+    }
+    return "keys " + std::to_string(dataWindow_.first()) + " to " + std::to_string(dataWindow_.last());
+}
+
+void Slave::send(const Message& message) {
+    message.encode(wire_.data());
+    channel_.send(wire_);
+}
+
+void Slave::receive(const std::uint8_t* wire) {
+    const Message message = Message::decode(wire);
+    switch (message.type) {
+        case MessageType::keyChangeRequest:
+            if (message.epoch == reset_.epoch()) {
+                reset_.confirm();
+                changeKey(message);
+            }
+            break;
+        case MessageType::controlKeyRequest:
+            // The master is on the key before, even if its confirmation of that one was lost.
+            controlWindow_.advanceTo(message.position - 1);
+            if (controlWindow_.spiAt(message.position) == message.spi) {
+                answer(message, MessageType::controlKeyAck);
+            } else if (controlWindow_.awaits(message.position)) {
+                // The master must ask again. A sign of life keeps it from a reset, which brings no key.
+                answer(message, MessageType::keyChangeAck);
+            }
+            break;
+        case MessageType::controlKeyConfirm:
+            controlWindow_.advanceTo(message.position);
+            break;
+        default:
+            reset_.receive(message);
+    }
+}
+
+void Slave::changeKey(const Message& request) {
+    if (request.position <= dataWindow_.current()) {
+        answer(request, MessageType::keyChangeAck);  // late or repeated, but still a sign of life
+        return;
+    }
+    if (request.position - dataWindow_.current() > settings_.maxCatchUp) {
+        reset_.initiate();
+        return;
+    }
+    if (settings_.keyFails()) {
+        answer(request, MessageType::keyChangeFail);
+        return;
+    }
+    dataWindow_.advanceTo(request.position);
+    const auto spi = dataWindow_.spiAt(request.position);
+    // A key that has yet to reach this end is installed when it does. A reset would only waste more.
+    if (spi && *spi != request.spi) {
+        reset_.initiate();
+    } else {
+        answer(request, MessageType::keyChangeAck);
+    }
+}
+
+void Slave::answer(const Message& request, MessageType type) {
+    send({type, request.epoch, request.position, request.spi});
+}
+
+void Slave::recordWindow() {
+    if (firstSignal_ == unrecorded && lastSignal_ == unrecorded) {
+        return;
+    }
+    host_.record(firstSignal_, static_cast<double>(dataWindow_.first()));
+    host_.record(lastSignal_, static_cast<double>(dataWindow_.last()));
+}
+
+}  // namespace rekeysim::core::rrp

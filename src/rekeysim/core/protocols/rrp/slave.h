@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "rekeysim/core/transport/control_channel.h"
+#include "rekeysim/core/protocols/rrp/reset_handshake.h"
+#include "rekeysim/core/protocols/rrp/settings.h"
+#include "rekeysim/core/protocols/rrp/slave_window.h"
+
+namespace rekeysim::core::rrp {
+
+/// The receiver of one direction. It moves its windows as the master asks, catches up over a few lost
+/// requests, and starts a reset after more.
+class Slave : private ControlChannel::User, private ResetHandshake::Owner {
+  public:
+    /// `controlKeyed` runs whenever the control SAs change.
+    Slave(const Settings& settings, std::function<void()> controlKeyed);
+
+    /// Listens, and takes the first control keys, which need no message.
+    void start();
+    bool hasControlKey() const { return !controlWindow_.empty(); }
+
+    std::string status() const;
+
+  private:
+    void receive(const std::uint8_t* wire) override;
+    void reconnected() override { reset_.repeat(); }
+    void send(const Message& message) final;
+    std::uint64_t resetBegins() override { return dataWindow_.freeze(); }
+    void positionAgreed(std::uint64_t position) override { dataWindow_.restartAt(position); }
+    void resetDone(std::uint64_t /*position*/) override {}
+
+    void changeKey(const Message& request);
+    void answer(const Message& request, MessageType type);
+    void recordWindow();
+
+    const Settings& settings_;
+    Host& host_;
+    ControlChannel channel_;
+    Bytes wire_ = Bytes(Message::wireBytes);
+    SlaveWindow dataWindow_;
+    SlaveWindow controlWindow_;
+    ResetHandshake reset_;
+    SignalId firstSignal_;
+    SignalId lastSignal_;
+};
+
+}  // namespace rekeysim::core::rrp

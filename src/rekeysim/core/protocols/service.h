@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "rekeysim/core/base/address.h"
+#include "rekeysim/core/base/host.h"
+#include "rekeysim/core/ipsec/ipsec.h"
+#include "rekeysim/core/metrics/metrics.h"
+#include "rekeysim/core/base/parameters.h"
+
+namespace rekeysim::core {
+
+/// What a service works with. All that it refers to outlives the service's last event.
+struct ServiceContext {
+    const Parameters& parameters;
+    Host& host;
+    Metrics& metrics;
+    const HostLookup& hosts;
+    /// The address that the node's name stands for. The service's sockets send from it on every link.
+    Address local;
+    /// Null on a node without IPsec.
+    Ipsec* ipsec;
+};
+
+/// A program on any node, such as a key broker. After `start` it acts on its host's timers and sockets.
+class Service {
+  public:
+    virtual ~Service() = default;
+    /// The place to open sockets.
+    virtual void start() = 0;
+    /// A few words on its state, for display.
+    virtual std::string status() const = 0;
+};
+
+/// Makes the service that a NED type names in its `@core` property.
+std::unique_ptr<Service> makeService(const std::string& name, const ServiceContext& context);
+
+}  // namespace rekeysim::core

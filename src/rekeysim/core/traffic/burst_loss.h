@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "rekeysim/core/base/parameters.h"
+#include "rekeysim/core/base/time.h"
+
+namespace rekeysim::core {
+
+/// The Gilbert-Elliott state of one direction of a LossyChannel: a two-state Markov chain in continuous time.
+///
+/// Its path depends on its seed alone, so protocols that send different packets meet the same bursts.
+class BurstLoss {
+  public:
+    /// Never in a burst.
+    BurstLoss() = default;
+    /// Calls `random` once for the seed, and not at all if the channel has no bursts.
+    BurstLoss(const Parameters& channel, const std::function<double()>& random);
+
+    /// The drop probability of a packet that leaves at `time`, which must not go back from call to call.
+    double dropProbability(Time time, double outsideBursts) {
+        while (time >= nextChange_ && nextChange_ != never) {
+            enter(!inBurst_, nextChange_);
+        }
+        return inBurst_ ? burstDropProbability_ : outsideBursts;
+    }
+
+  private:
+    void enter(bool burst, Time now);
+    double draw();
+
+    Time nextChange_ = never;
+    bool inBurst_ = false;
+    double burstDropProbability_ = 0;
+    double meanBurstSeconds_ = 0;
+    double meanGapSeconds_ = 0;
+    std::uint64_t seed_ = 0;
+    std::uint64_t draws_ = 0;
+};
+
+}  // namespace rekeysim::core
