@@ -6,7 +6,6 @@
 #include <random>
 
 #include "key_fixture.h"
-#include "rekeysim/embedded/scheduler.h"
 
 namespace rekeysim::test {
 namespace {
@@ -15,48 +14,10 @@ using core::encryptor::Encryptor;
 using core::encryptor::Seal;
 using FrameAction = core::encryptor::Verdict::Action;
 
-/// An encryptor has timers and no sockets.
-struct TimerHost : core::Host {
-    Time now() const override { return scheduler.now(); }
-    core::TimerId createTimer(std::function<void()> action) override {
-        alarms.emplace_back(scheduler, std::move(action));
-        return static_cast<core::TimerId>(alarms.size() - 1);
-    }
-    void setTimer(core::TimerId timer, Time deadline) override { alarms[timer].startAt(deadline); }
-    core::SignalId signal(const char* /*name*/) override { return 0; }
-    void record(core::SignalId /*signal*/, double /*value*/) override {}
-
-    [[noreturn]] static void unused() { throw std::logic_error("An encryptor needs only timers"); }
-    double random() override { unused(); }
-    core::SocketId openUdp(core::Port /*port*/, core::Endpoint /*remote*/,
-                           core::SocketListener& /*listener*/) override {
-        unused();
-    }
-    void serveUdp(core::Port /*port*/, core::SocketListener& /*listener*/) override { unused(); }
-    core::SocketId udpSocketTo(core::Port /*port*/, core::Endpoint /*remote*/) override { unused(); }
-    core::Endpoint remoteOf(core::SocketId /*socket*/) override { unused(); }
-    void listenTcp(core::Port /*port*/, core::SocketListener& /*listener*/) override { unused(); }
-    core::SocketId connectTcp(core::Endpoint /*remote*/, core::SocketListener& /*listener*/) override {
-        unused();
-    }
-    void send(core::SocketId /*socket*/, const Bytes& /*bytes*/) override { unused(); }
-    void abort(core::SocketId /*socket*/) override { unused(); }
-
-    embedded::Scheduler scheduler;
-    std::deque<embedded::Alarm> alarms;
-};
-
-Values encryptorValues(const std::map<std::string, double>& numbers = {},
+Values encryptorValues(std::map<std::string, double> numbers = {},
                        const std::string& policy = "keep") {
-    Values values(numbers, {{"starvationPolicy", policy}});
-    values.numbers.insert({{"shimRate", 1},
-                           {"shimLength", 8},
-                           {"maxFrameLength", 1526},
-                           {"processingDelay", 0},
-                           {"queueCapacity", 1000},
-                           {"keyInterval", 1},
-                           {"maxKeyAge", 600}});
-    return values;
+    numbers.emplace("keyInterval", 1);
+    return nedDefaults("Encryptor", std::move(numbers), {{"starvationPolicy", policy}});
 }
 
 /// Frames go from `left` to `right`.
@@ -66,9 +27,8 @@ struct EncryptorPair {
         : values(std::move(settings)),
           keys(
               core::makeKeySource(source, supply), [] { return 0.5; }, metrics),
-          left({values, host, keys, metrics, 1, 2}),
-          right({values, host, keys, metrics, 2, 1}) {
-        Encryptor::pair(left, right);
+          left({values, host, keys, metrics, 1, 2, [this](auto note) { right.fromManagement(note); }}),
+          right({values, host, keys, metrics, 2, 1, [this](auto note) { left.fromManagement(note); }}) {
         left.start();
         right.start();
     }
@@ -97,7 +57,7 @@ struct EncryptorPair {
     Values values;
     TimerHost host;
     core::Metrics metrics{0s};
-    core::KeySupply keys;
+    core::KeyLink keys;
     Encryptor left;
     Encryptor right;
     /// Lost frames too.
@@ -255,6 +215,17 @@ TEST(EncryptorProperty, TheShareDecipheredUnderLossFollowsTheFormula) {
         }
     }
     EXPECT_NEAR(pair.metric("decipheredRatio"), 0.99 * (1 - std::pow(0.99, 32)) / (32 * 0.01), 0.01);
+}
+
+TEST(Encryptor, PassesOverKeysThatThePeerHasLostButNotOverWrongOnes) {
+    for (const auto& [fault, passes] : {std::pair{"keyLossProbability", true}, {"keyMismatchProbability", false}}) {
+        EncryptorPair pair(encryptorValues(), "unlimited", keyValues({{fault, 1}}, {{"keyFaultPeriods", "1s..1.0025s"}}));
+        pair.runUntil(2500ms);
+        EXPECT_EQ(pair.passes(), passes);
+        EXPECT_EQ(pair.metric("keyBitsDiscarded"), passes ? 2 * 3 * 256 : 0);
+        pair.runUntil(3500ms);
+        EXPECT_TRUE(pair.passes());
+    }
 }
 
 }  // namespace

@@ -10,18 +10,8 @@
 namespace rekeysim::test {
 namespace {
 
-/// The defaults of Herald.ned. The network's delay is 10 ms.
-Scenario heraldScenario() {
-    const Values both(
-        {{"tunnelCount", 1},
-         {"tunnelIndex", 0},
-         {"maxKeyAge", 60},
-         {"keyInterval", 0.1},
-         {"copies", 1},
-         {"heraldPort", 30000}},
-        {{"mode", "transport"}, {"traffic", ""}, {"dataSuite", "aes256ccm12"}, {"starvationPolicy", "keep"}});
-    return {"herald", both, both};
-}
+/// The network's delay is 10 ms.
+Scenario heraldScenario() { return {"herald", nedDefaults("Herald"), nedDefaults("Herald")}; }
 
 TEST(Herald, ALostAnnouncementCostsOnePeriod) {
     TwoPeers world(heraldScenario());
@@ -78,7 +68,7 @@ TEST(Herald, AMessageOfAnotherSizeIsIgnored) {
     core::Host* alice = nullptr;
     scenario.make = [&](const std::string& name, const core::ProtocolContext& context) {
         alice = context.local == aliceAddress ? &context.host : alice;
-        return core::makeProtocol(name, context);
+        return core::protocolNamed(name).make(context);
     };
     TwoPeers world(scenario);
     world.runUntil(1ms);

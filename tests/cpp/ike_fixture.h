@@ -5,15 +5,16 @@
 #include <optional>
 #include <vector>
 
-#include "ike_defaults.h"
 #include "rekeysim/core/protocols/ike/ikev2.h"
 #include "rekeysim/core/protocols/ike/message.h"
+#include "rekeysim/core/protocols/ipseq/quantum_init.h"
 #include "two_peers.h"
 
 namespace rekeysim::test {
 
 using core::ike::Exchange;
-using core::ike::Mixing;
+
+enum class Mixing : std::uint8_t { none, ppk, quantum };
 
 /// One peer's extensions, and shared keys whose secret follows from their identifier.
 struct IkeSide : core::ike::SharedKeySource {
@@ -23,12 +24,21 @@ struct IkeSide : core::ike::SharedKeySource {
         if (stock > 0) {
             --stock;
             ++taken;
-            key = {id, core::ike::joined({id, Bytes(31, taken == wrongKey ? 1 : 0)})};
+            key = {id, core::joined({id, Bytes(31, taken == wrongKey ? 1 : 0)})};
         }
         later([answer = std::move(answer), key] { answer(key); });
     }
 
-    core::ike::Extensions extensions;
+    core::ike::Extensions extensions() {
+        return {mixing == Mixing::ppk ? this : nullptr, atRekeying,
+                mixing == Mixing::quantum ? &init.emplace(*this, rateLimit) : nullptr, required};
+    }
+
+    Mixing mixing = Mixing::none;
+    bool required = false;
+    bool atRekeying = false;
+    double rateLimit = 0;
+    std::optional<core::ipseq::QuantumInit> init;
     int stock = 1000000;
     int taken = 0;
     /// Which key, from 1, differs from the peer's.
@@ -53,7 +63,11 @@ struct IkeWorld {
         scenario.alice.texts.at(name) = scenario.bob.texts.at(name) = value;
     }
     void mix(Mixing mixing, bool required, bool atRekeying = false) {
-        alice.extensions = bob.extensions = {mixing, required, atRekeying};
+        for (IkeSide* side : {&alice, &bob}) {
+            side->mixing = mixing;
+            side->required = required;
+            side->atRekeying = atRekeying;
+        }
     }
 
     /// Alice alone rekeys, at 1040 ms and then every 1020 ms.
@@ -67,8 +81,7 @@ struct IkeWorld {
         if (!world) {
             scenario.make = [this](const std::string&, const core::ProtocolContext& context) {
                 IkeSide& side = context.local == aliceAddress ? alice : bob;
-                side.extensions.keys = &side;
-                return std::make_unique<core::ike::Ikev2>(context, side.extensions);
+                return std::make_unique<core::ike::Ikev2>(context, side.extensions());
             };
             world.emplace(scenario).intercept = [this](const Peer&, const Bytes& wire) {
                 const auto header = core::ike::Message::decodeHeader(wire).value();
@@ -106,7 +119,7 @@ struct IkeWorld {
         return all;
     }
 
-    Scenario scenario{"ike", ikeDefaults(), ikeDefaults()};
+    Scenario scenario{"ike", nedDefaults("Ikev2"), nedDefaults("Ikev2")};
     IkeSide alice;
     IkeSide bob;
     std::function<Copies(const Sent&)> fault = [](const Sent&) { return Copies{0s}; };

@@ -276,10 +276,10 @@ TEST_F(IkeTest, EveryFallBackIsRecordedOrRefused) {
             IkeSide& other = (bits & 1U) != 0 ? run.bob : run.alice;
             const bool lacksFeature = (bits & 2U) != 0;
             lacking.stock = 0;
-            lacking.extensions =
-                lacksFeature ? core::ike::Extensions() : core::ike::Extensions{mixing, (bits & 4U) != 0};
-            other.extensions.required = (bits & 8U) != 0;
-            const bool refused = lacking.extensions.required || other.extensions.required;
+            lacking.mixing = lacksFeature ? Mixing::none : mixing;
+            lacking.required = !lacksFeature && (bits & 4U) != 0;
+            other.required = (bits & 8U) != 0;
+            const bool refused = lacking.required || other.required;
             run.lostBetween(40ms, 100ms);
             EXPECT_EQ(run.metric("downgradesRefused"), refused ? 1 : 0);
             EXPECT_EQ(run.metric("downgrades"), refused ? 0 : (lacksFeature ? 1 : 2));
@@ -290,7 +290,7 @@ TEST_F(IkeTest, EveryFallBackIsRecordedOrRefused) {
 
 TEST_F(IkeTest, TheRateLimitLeavesHandshakesUnanswered) {
     mix(Mixing::quantum, true);
-    bob.extensions.keyedHandshakeRate = 2;
+    bob.rateLimit = 2;
     scenario.bob.texts["psk"] = "another";
     set("retryInterval", 0.01);
     EXPECT_EQ(at(1s, "handshakesLimited"), 1);
@@ -304,11 +304,12 @@ TEST_F(IkeTest, PeersThatCouldNeverAgreeAreRejected) {
                                       {"prf", "md5"}}) {
         IkeWorld run;
         run.scenario.bob.texts[name] = value;
-        EXPECT_EQ(errorOf([&] { run.peers(); }).rfind(name, 0), 0);
+        EXPECT_EQ(errorOf([&] { const TwoPeers world(run.scenario); }).rfind(name, 0), 0);
     }
 }
 
 TEST_F(IkeTest, AnAlteredOrShortenedMessageIsRefused) {
+    using namespace core;
     using namespace core::ike;
     const Protection protection{*core::findSuite("aes128cbc-sha256"), Prf::sha256, {1, 2, 3}};
     const Bytes wire =

@@ -7,29 +7,13 @@
 #include <map>
 #include <utility>
 
-#include "ike_defaults.h"
 #include "two_peers.h"
 
 namespace rekeysim::test {
 
 /// The defaults of Ipseq.ned, but with a key for every 10 packets.
 inline Scenario ipseqScenario() {
-    Values both = ikeDefaults();
-    both.numbers.insert({{"allowFallback", 1},
-                         {"quantumKeyWait", 1},
-                         {"handshakeRateLimit", 0},
-                         {"fixedKeyReuse", 10},
-                         {"minKeyReuse", 64},
-                         {"maxKeyReuse", 10000},
-                         {"initialKeyReuse", 100},
-                         {"keyQueueLength", 16},
-                         {"keyBufferSize", 32},
-                         {"keyRequestRate", 0},
-                         {"qkiDelay", 0},
-                         {"qkiPort", 5500},
-                         {"qkiTimeout", 10}});
-    both.texts["dataSuite"] = "aes128gcm16";
-    both.texts["quantumKeyFault"] = "none";
+    const Values both = nedDefaults("Ipseq", {{"fixedKeyReuse", 10}, {"initialKeyReuse", 100}});
     return {"ipseq", both, both};
 }
 

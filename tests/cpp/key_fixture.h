@@ -1,11 +1,13 @@
 #pragma once
 
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "rekeysim/core/keys/key_link.h"
-#include "support.h"
+#include "timer_host.h"
 
 namespace rekeysim::test {
 
@@ -49,34 +51,64 @@ inline Values keyValues(const std::map<std::string, double>& numbers = {},
     return values;
 }
 
-/// A key supply with a stream of 256-bit keys from alice to bob.
-struct KeyLink {
-    KeyLink(const std::string& source, const Values& values, double draw = 0.5)
-        : keys(
-              core::makeKeySource(source, values), [draw] { return draw; }, metrics),
-          master(open(core::Role::master)),
-          slave(open(core::Role::slave)) {}
+/// One end of a stream on a clock that the test sets, so that it can follow each end on its own.
+class Reader : TimerHost {
+  public:
+    Reader(core::KeyManager& keys, core::Metrics& metrics, const core::StreamName& name, core::Role role,
+           std::size_t bytes)
+        : stream(keys.open(*this, metrics, name, role, bytes)) {}
 
-    core::KeyReader open(core::Role role, const std::string& purpose = "data", std::size_t bytes = 32) {
-        return keys.open({aliceAddress, bobAddress, purpose}, role, "cipher", bytes).value();
+    Reader& at(Time time) {
+        now_ = time;
+        return *this;
     }
 
+    /// The next key, if the manager answers at once. Otherwise `dueAt` is when it would have.
+    std::optional<core::Key> take(Time time) {
+        std::optional<core::Key> key;
+        dueAt = never;
+        at(time).stream->fetchNext([&](const core::KeyReply& reply) { key = reply.key; });
+        stream->cancel();
+        return key;
+    }
+
+    std::unique_ptr<core::KeyStream> stream;
+    Time dueAt = never;
+
+  private:
+    Time now() const override { return now_; }
+    void setTimer(core::TimerId /*timer*/, Time deadline) override { dueAt = std::min(dueAt, deadline); }
+
+    Time now_{0};
+};
+
+/// A key link with a stream of 256-bit keys from alice to bob.
+struct TestLink {
+    explicit TestLink(const std::string& source = "unlimited", const Values& values = keyValues(),
+                      double draw = 0.5, Time warmup = 0s)
+        : metrics(warmup), keys(core::makeKeySource(source, values), [draw] { return draw; }, metrics) {}
+
+    Reader open(core::Role role, const std::string& purpose, std::size_t bytes = 32) {
+        return {keys, metrics, {aliceAddress, bobAddress, 0, purpose}, role, bytes};
+    }
+
+    double rateAt(Time now) { return master.at(now).stream->fairRate(); }
     double bits(const std::string& entry, Time end) { return scalar(metrics, "keyBits" + entry, end); }
 
-    core::Metrics metrics{0s};
-    core::KeySupply keys;
-    core::KeyReader master;
-    core::KeyReader slave;
+    core::Metrics metrics;
+    core::KeyLink keys;
+    Reader master = open(core::Role::master, "data");
+    Reader slave = open(core::Role::slave, "data");
 };
 
 /// When a reader that asks from `now` on, as early as it can, gets each of `count` keys, in milliseconds.
-inline std::vector<double> millisecondsOfKeys(core::KeyReader& reader, std::size_t count, Time now = 0s) {
+inline std::vector<double> millisecondsOfKeys(Reader& reader, std::size_t count, Time now = 0s) {
     std::vector<double> times;
     while (times.size() < count) {
         if (reader.take(now)) {
-            reader.noteConsumed(now);
+            reader.stream->noteConsumed();
             times.push_back(std::round(core::toSeconds(now) * 1e6) / 1e3);
-        } else if (now = reader.retryAt(); now == never) {
+        } else if (now = reader.dueAt; now == never) {
             break;
         }
     }

@@ -10,42 +10,42 @@ namespace rekeysim::test {
 namespace {
 
 double rateOfSource(const char* source, const Values& values, Time now = 0s) {
-    return KeyLink(source, values).keys.meanRate(now);
+    return TestLink(source, values).rateAt(now);
 }
 
 TEST(Outages, StopTheKeyAndMayOverlapInAnyOrder) {
-    KeyLink link("constantRate", keyValues({}, {{"outages", "3s..6s, 1500ms .. 4s; 0.125min.."}}));
+    TestLink link("constantRate", keyValues({}, {{"outages", "3s..6s, 1500ms .. 4s; 0.125min.."}}));
     EXPECT_EQ(millisecondsOfKeys(link.master, 9), (Milliseconds{1000, 6500, 7500}));
-    EXPECT_EQ(link.keys.meanRate(2s), 0);
-    EXPECT_EQ(link.keys.meanRate(6s), 256);
+    EXPECT_EQ(link.rateAt(2s), 0);
+    EXPECT_EQ(link.rateAt(6s), 256);
     EXPECT_EQ(link.bits("Generated", 100s), 3 * 256);
 }
 
 TEST(Outages, AnUnlimitedSourceGivesNothingUntilOneEnds) {
-    KeyLink link("unlimited", keyValues({}, {{"outages", "1s..5s"}}));
+    TestLink link("unlimited", keyValues({}, {{"outages", "1s..5s"}}));
     EXPECT_FALSE(link.master.take(1s));
     EXPECT_EQ(link.bits("Generated", 4s), 0);
-    EXPECT_EQ(link.keys.meanRate(4s), 0);
+    EXPECT_EQ(link.rateAt(4s), 0);
     EXPECT_EQ(millisecondsOfKeys(link.master, 2, 4s), (Milliseconds{5000, 5000}));
-    EXPECT_TRUE(std::isinf(link.keys.meanRate(5s)));
+    EXPECT_TRUE(std::isinf(link.rateAt(5s)));
 }
 
 TEST(Blocks, ComeWholeAndLaterAtTheSecondEnd) {
-    KeyLink link("constantRate", keyValues({{"inBlocks", 1}, {"blockSize", 640}, {"arrivalSkew", 0.25}}));
+    TestLink link("constantRate", keyValues({{"inBlocks", 1}, {"blockSize", 640}, {"arrivalSkew", 0.25}}));
     EXPECT_EQ(millisecondsOfKeys(link.master, 6), (Milliseconds{2500, 2500, 5000, 5000, 5000, 7500}));
     EXPECT_EQ(millisecondsOfKeys(link.slave, 6), (Milliseconds{2750, 2750, 5250, 5250, 5250, 7750}));
     EXPECT_EQ(link.bits("Generated", 9s), 3 * 640);
 }
 
 TEST(Blocks, TheLateEndIsAPeerNotARole) {
-    KeyLink link("constantRate", keyValues({{"arrivalSkew", 0.25}}));
-    auto bob = link.keys.open({bobAddress, aliceAddress, "data"}, core::Role::master, "cipher", 32).value();
+    TestLink link("constantRate", keyValues({{"arrivalSkew", 0.25}}));
+    Reader bob(link.keys, link.metrics, {bobAddress, aliceAddress, 0, "data"}, core::Role::master, 32);
     EXPECT_EQ(millisecondsOfKeys(bob, 1), Milliseconds{1250});
 }
 
 TEST(Blocks, JitterIsUniformAndIndependentAtTheTwoEnds) {
     constexpr std::size_t count = 4000;
-    KeyLink link("constantRate", keyValues({{"inBlocks", 1}, {"blockSize", 256}, {"blockJitter", 0.6}}));
+    TestLink link("constantRate", keyValues({{"inBlocks", 1}, {"blockSize", 256}, {"blockJitter", 0.6}}));
     const auto first = millisecondsOfKeys(link.master, count);
     const auto second = millisecondsOfKeys(link.slave, count);
     double meanDelay = 0;
@@ -125,17 +125,17 @@ TEST(Bb84, AnEavesdropperLowersTheRateAndTheCutOffStopsIt) {
 }
 
 TEST(Relays, TheSlowestHopSetsTheRateAndEveryHopPays) {
-    KeyLink link("relayChain", keyValues({}, {{"hopRates", "1.024kbps; 128bps\r\n256bps\n"}}));
+    TestLink link("relayChain", keyValues({}, {{"hopRates", "1.024kbps; 128bps\r\n256bps\n"}}));
     EXPECT_EQ(millisecondsOfKeys(link.master, 3), (Milliseconds{2000, 4000, 6000}));
     EXPECT_FALSE(link.master.take(6s));
-    EXPECT_EQ(link.keys.meanRate(0s), 128);
+    EXPECT_EQ(link.rateAt(0s), 128);
     EXPECT_EQ(link.bits("Generated", 7s), 7 * (1024 + 128 + 256));
     EXPECT_EQ(link.bits("Consumed", 7s), 3 * 3 * 256);
     EXPECT_DOUBLE_EQ(scalar(link.metrics, "epsilon", 7s), 3 * 1e-10);  // one block begun at each hop
 }
 
 TEST(Relays, AFastHopBridgesItsOutageFromItsOwnStore) {
-    KeyLink link("relayChain",
+    TestLink link("relayChain",
                  keyValues({{"disturbedHop", 1}}, {{"hopRates", "768bps, 256bps"}, {"outages", "1s..10s"}}));
     EXPECT_EQ(millisecondsOfKeys(link.master, 4), (Milliseconds{1000, 2000, 3000, 10333.333}));
 }

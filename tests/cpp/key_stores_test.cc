@@ -10,7 +10,7 @@ namespace rekeysim::test {
 namespace {
 
 TEST(Q3p, TheOutgoingAndIncomingBuffersFillBeforeTheFirstKey) {
-    KeyLink link("constantRate",
+    TestLink link("constantRate",
                  keyValues({{"q3pThreshold", 1280}, {"q3pChunkSize", 512}}, {{"store", "q3p"}}));
     EXPECT_FALSE(link.master.take(0s));
     EXPECT_EQ(link.bits("Stored", 11s), 11 * 256);
@@ -18,38 +18,38 @@ TEST(Q3p, TheOutgoingAndIncomingBuffersFillBeforeTheFirstKey) {
 }
 
 TEST(Q3p, WhatItsMessagesSpendIsReplacedBeforeTheNextChunk) {
-    KeyLink link("constantRate",
+    TestLink link("constantRate",
                  keyValues({{"q3pThreshold", 128}, {"q3pMessageCost", 64}}, {{"store", "q3p"}}));
     EXPECT_EQ(millisecondsOfKeys(link.master, 3), (Milliseconds{2000, 3500, 5000}));
     EXPECT_EQ(link.bits("Consumed", 5s), 3 * (256 + 128));
-    EXPECT_DOUBLE_EQ(link.keys.meanRate(5s), 256 / 1.5);
+    EXPECT_DOUBLE_EQ(link.rateAt(5s), 256 / 1.5);
 }
 
 TEST(Q3p, KeyWaitsInThePickupStoreUntilBothEndsHaveIt) {
-    KeyLink link("constantRate",
+    TestLink link("constantRate",
                  keyValues({{"arrivalSkew", 0.25}, {"q3pConfirmationDelay", 0.02}}, {{"store", "q3p"}}));
     EXPECT_EQ(millisecondsOfKeys(link.master, 2), (Milliseconds{1270, 2270}));
     EXPECT_EQ(millisecondsOfKeys(link.slave, 2), (Milliseconds{1270, 2270}));
 }
 
 TEST(Q3p, TheCapacityBoundsTheCommonStoreAlone) {
-    KeyLink link("constantRate",
+    TestLink link("constantRate",
                  keyValues({{"capacity", 1024}, {"q3pThreshold", 5000}, {"q3pConfirmationDelay", 2}},
                            {{"store", "q3p"}}));
     EXPECT_EQ(link.bits("Stored", 100s), (2 * 256) + 1024 + (2 * 5000));
 }
 
 TEST(Etsi014, TheSlaveFetchesAKeyOnceItsIdHasCome) {
-    KeyLink link("unlimited", keyValues({}, {{"delivery", "etsi014"}}));
+    TestLink link("unlimited", keyValues({}, {{"delivery", "etsi014"}}));
     EXPECT_EQ(millisecondsOfKeys(link.master, 3), (Milliseconds{10, 20, 30}));
     EXPECT_EQ(millisecondsOfKeys(link.slave, 3), (Milliseconds{50, 60, 70}));
 }
 
 TEST(Etsi014, ARequestIsCutToTheLimitAndToTheStore) {
-    KeyLink limited("unlimited",
+    TestLink limited("unlimited",
                     keyValues({{"keysPerRequest", 9}, {"maxKeysPerRequest", 2}}, {{"delivery", "etsi014"}}));
     EXPECT_EQ(millisecondsOfKeys(limited.master, 5), (Milliseconds{10, 10, 20, 20, 30}));
-    KeyLink small("constantRate",
+    TestLink small("constantRate",
                   keyValues({{"keysPerRequest", 9}, {"capacity", 1024}, {"initialStock", 1024}},
                             {{"delivery", "etsi014"}}));
     EXPECT_EQ(millisecondsOfKeys(small.master, 4), (Milliseconds{10, 10, 10, 10}));
@@ -57,18 +57,18 @@ TEST(Etsi014, ARequestIsCutToTheLimitAndToTheStore) {
 
 // A refused call and the wait after it take 300 ms. Both keys are there at 2 s, and the next two at 4 s.
 TEST(Etsi014, OutOfKeysMakesTheMasterPollUntilTheWholeRequestCanBeMet) {
-    KeyLink link("constantRate", keyValues({{"keysPerRequest", 2}}, {{"delivery", "etsi014"}}));
+    TestLink link("constantRate", keyValues({{"keysPerRequest", 2}}, {{"delivery", "etsi014"}}));
     EXPECT_EQ(millisecondsOfKeys(link.master, 3), (Milliseconds{2110, 2110, 4220}));
 }
 
 TEST(Etsi004, EachEndOpensTheStreamAndFetchesByIndexOnItsOwn) {
-    KeyLink link("unlimited", keyValues({}, {{"delivery", "etsi004"}}));
+    TestLink link("unlimited", keyValues({}, {{"delivery", "etsi004"}}));
     EXPECT_EQ(millisecondsOfKeys(link.slave, 3), (Milliseconds{20, 30, 40}));
     EXPECT_EQ(millisecondsOfKeys(link.master, 2, 1s), (Milliseconds{1020, 1030}));
 }
 
 TEST(Etsi004, ACallWaitsAtTheStoreForItsKey) {
-    KeyLink link("constantRate", keyValues({}, {{"delivery", "etsi004"}}));
+    TestLink link("constantRate", keyValues({}, {{"delivery", "etsi004"}}));
     EXPECT_EQ(millisecondsOfKeys(link.master, 2), (Milliseconds{1005, 2005}));
 }
 
@@ -113,11 +113,13 @@ class AnyKeySupply : public testing::TestWithParam<std::uint32_t> {
 TEST_P(AnyKeySupply, BalancesItsLedgerAndGivesEachKeyOnceAndNoneEarly) {
     const char* source = pick({"unlimited", "constantRate", "measured", "bb84", "relayChain", "replay"});
     const Values values = drawValues();
-    KeyLink link(source, values, random.uniform());
-    std::vector<core::KeyReader> readers;
+    TestLink link(source, values, random.uniform());
+    std::deque<Reader> readers;
     for (const std::size_t bytes : {19, 35, 96}) {
-        readers.push_back(link.open(core::Role::master, std::to_string(bytes), bytes));
-        readers.push_back(link.open(core::Role::slave, std::to_string(bytes), bytes));
+        for (const core::Role role : {core::Role::master, core::Role::slave}) {
+            const core::StreamName name{aliceAddress, bobAddress, 0, std::to_string(bytes)};
+            readers.emplace_back(link.keys, link.metrics, name, role, bytes);
+        }
     }
     std::map<std::pair<std::size_t, std::uint64_t>, std::size_t> keysByPlace;
     std::set<std::size_t> fingerprints;
@@ -125,27 +127,27 @@ TEST_P(AnyKeySupply, BalancesItsLedgerAndGivesEachKeyOnceAndNoneEarly) {
     Time now = 0s;
     for (int step = 0; step < 300; ++step) {
         const std::size_t index = random.upTo(5);
-        core::KeyReader& reader = readers[index];
+        Reader& reader = readers[index];
         if (random.uniform() < 0.05) {
-            reader.skipTo(std::max(reader.position(), readers[index ^ 1U].position()));
+            reader.stream->skipTo(std::max(reader.stream->position(), readers[index ^ 1U].stream->position()));
         }
         auto key = reader.take(now);
         if (!key) {
-            ASSERT_GT(reader.retryAt(), now);
-            if (reader.retryAt() < now + 500ms) {
-                now = reader.retryAt();
+            ASSERT_GT(reader.dueAt, now);
+            if (reader.dueAt < now + 500ms) {
+                now = reader.dueAt;
                 ASSERT_FALSE(reader.take(now - Time(1)));
                 key = reader.take(now);
                 ASSERT_TRUE(key);
             }
         }
         if (key) {
-            reader.noteConsumed(now);
+            reader.stream->noteConsumed();
             const auto [place, isNew] =
                 keysByPlace.emplace(std::pair(index / 2, key->position), key->fingerprint());
             ASSERT_EQ(place->second, key->fingerprint());
             ASSERT_EQ(fingerprints.insert(key->fingerprint()).second, isNew);
-            takenBits += isNew ? static_cast<double>(reader.keyBits()) : 0;
+            takenBits += isNew ? static_cast<double>(reader.stream->keyBits()) : 0;
         }
         ASSERT_GE(link.bits("Stored", now), 0);
         ASSERT_LE(takenBits, link.bits("Generated", now));
@@ -156,11 +158,11 @@ TEST_P(AnyKeySupply, BalancesItsLedgerAndGivesEachKeyOnceAndNoneEarly) {
 INSTANTIATE_TEST_SUITE_P(, AnyKeySupply, testing::Range(0U, 300U));
 
 TEST(KeyStore, ThousandsOfWaitingStreamsAreServedInTurn) {
-    KeyLink link("constantRate", keyValues());
+    TestLink link("constantRate", keyValues());
     for (int i = 1; i <= 20000; ++i) {
-        core::KeyReader reader = link.open(core::Role::master, std::to_string(i));
+        Reader reader = link.open(core::Role::master, std::to_string(i));
         ASSERT_FALSE(reader.take(0s));
-        ASSERT_NEAR(core::toSeconds(reader.retryAt()), i, 1e-9);
+        ASSERT_NEAR(core::toSeconds(reader.dueAt), i, 1e-9);
     }
 }
 

@@ -82,20 +82,17 @@ TEST(Exposure, AKeyCountsInFullIfItServesAfterTheWarmUp) {
 
 // A block holds four keys. The slow stream takes the first key, and the fast one a key every second after it.
 double blocksInUse(Time warmup, int fastKeys) {
-    core::Metrics metrics(warmup);
-    core::KeySupply keys(
-        core::makeKeySource("unlimited", keyValues({{"blockSize", 1024}})), [] { return 0.5; }, metrics);
-    const auto consume = [&](const char* purpose, Time now) {
-        auto reader =
-            keys.open({aliceAddress, bobAddress, purpose}, core::Role::master, "cipher", 32).value();
+    TestLink link("unlimited", keyValues({{"blockSize", 1024}}), 0.5, warmup);
+    Reader slow = link.open(core::Role::master, "slow");
+    const auto consume = [](Reader& reader, Time now) {
         reader.take(now);
-        reader.noteConsumed(now);
+        reader.stream->noteConsumed();
     };
-    consume("slow", 0s);
+    consume(slow, 0s);
     for (int second = 1; second <= fastKeys; ++second) {
-        consume("fast", second * 1s);
+        consume(link.master, second * 1s);
     }
-    return std::round(scalar(metrics, "epsilon", 100s) / 1e-10);
+    return std::round(scalar(link.metrics, "epsilon", 100s) / 1e-10);
 }
 
 TEST(Epsilon, CountsEachBlockThatIsInUseAfterTheWarmUpOnce) {

@@ -20,27 +20,10 @@ namespace mkmp = core::mkmp;
 using MkmpKind = mkmp::Message::Kind;
 
 /// The defaults of Mkmp.ned, but with keys of 1 s and a timeout of 25 ms. The network's delay is 10 ms.
-Scenario mkmpScenario(const std::map<std::string, double>& numbers = {},
+Scenario mkmpScenario(std::map<std::string, double> numbers = {},
                       const std::map<std::string, std::string>& texts = {}) {
-    Values both(numbers, texts);
-    both.numbers.insert({{"tunnelCount", 1},
-                         {"tunnelIndex", 0},
-                         {"maxKeyAge", 60},
-                         {"mkmpPort", 20000},
-                         {"masterKeyLifetime", 0},
-                         {"keyInterval", 1},
-                         {"refreshmentFactor", 10},
-                         {"gracePeriod", 1},
-                         {"retransmitTimeout", 0.025},
-                         {"messageCost", 0},
-                         {"sharesProcessor", 0}});
-    both.texts.insert({{"mode", "tunnel"},
-                       {"traffic", ""},
-                       {"dataSuite", "ipst-des-md5"},
-                       {"starvationPolicy", "keep"},
-                       {"initiator", "lower"},
-                       {"masterKeySource", "manual"},
-                       {"masterKey", "rekeysim"}});
+    numbers.insert({{"keyInterval", 1}, {"retransmitTimeout", 0.025}});
+    const Values both = nedDefaults("Mkmp", std::move(numbers), texts);
     return {"mkmp", both, both};
 }
 

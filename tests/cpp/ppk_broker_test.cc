@@ -107,7 +107,7 @@ TEST(Agreement, NeitherThePpkNorAPeersShareReachesTheBroker) {
     ASSERT_EQ(secrets.size(), 2U);
     const Bytes intermediate = ppk::readMessage(world.brokerSaw.back())->secret;
     const Bytes agreed = world.alice.answers.at(0).value().secret;
-    EXPECT_EQ(agreed, ppk::derive(intermediate, "ppk", core::ike::joined({secrets[0], secrets[1]})));
+    EXPECT_EQ(agreed, ppk::derive(intermediate, "ppk", core::joined({secrets[0], secrets[1]})));
     secrets.push_back(agreed);
     for (const Bytes& seen : world.brokerSaw) {
         for (const Bytes& secret : secrets) {
@@ -265,7 +265,7 @@ TEST(QkdPpk, AnIdentifierThatWasNeverIssuedTakesNoKey) {
     PpkWorld world(1, constantRate(0, 1024));
     world.useQkd();
     world.bob.ask();
-    for (const Bytes& id : {Bytes(), Bytes(9), ppk::bytesOf(0), ppk::bytesOf(3), Bytes(8, 0xfe)}) {
+    for (const Bytes& id : {Bytes(), Bytes(9), core::bytesOf<std::uint64_t>(0), core::bytesOf<std::uint64_t>(3), Bytes(8, 0xfe)}) {
         EXPECT_TRUE(world.bob.find(id).empty());
     }
     EXPECT_EQ(world.keys.unclaimedBits(), 1024 - 256);

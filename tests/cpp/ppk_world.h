@@ -7,6 +7,7 @@
 #include <map>
 
 #include "network.h"
+#include "rekeysim/core/keys/key_link.h"
 #include "rekeysim/core/protocols/ppk/broker.h"
 #include "rekeysim/core/protocols/ppk/broker_source.h"
 #include "rekeysim/core/protocols/ppk/ppk_store.h"
@@ -146,7 +147,7 @@ struct PpkWorld {
     embedded::Scheduler scheduler;
     embedded::RandomStream random;
     core::Metrics metrics{0s};
-    core::KeySupply keys;
+    core::KeyLink keys;
     Network agenda{scheduler, metrics, 0};
     std::map<core::Address, Node*> nodes;
     Node server{*this, brokerAddress};

@@ -17,29 +17,9 @@ using Type = core::rrp::MessageType;
 
 /// Key failures are all but impossible, so a test can force one with a draw of 0.
 inline Scenario rrpScenario() {
-    const Values both{{{"installedSas", 5},
-                       {"keyInterval", 0.1},
-                       {"targetDataBitsPerKeyBit", 0},
-                       {"maxKeyAge", 60},
-                       {"maxKeyInterval", 0},
-                       {"omitCount", 0},
-                       {"omitAfter", 200},
-                       {"maxCatchUp", 5},
-                       {"advanceOnData", 0},
-                       {"controlPort", 5500},
-                       {"tunnelIndex", 0},
-                       {"tunnelCount", 1},
-                       {"controlKeyInterval", 3},
-                       {"installedControlSas", 3},
-                       {"keepaliveTimeout", 10},
-                       {"retryInterval", 1},
-                       {"keyFailureProbability", 1e-12}},
-                      {{"controlTransport", "udp"},
-                       {"starvationPolicy", "keep"},
-                       {"mode", "transport"},
-                       {"traffic", ""},
-                       {"controlSuite", "ah-sha256"},
-                       {"dataSuite", "aes256ccm12"}}};
+    const Values both =
+        nedDefaults("RapidRekeying", {{"installedSas", 5}, {"maxCatchUp", 5}, {"keyFailureProbability", 1e-12}},
+                    {{"controlTransport", "udp"}});
     return {"rrp", both, both};
 }
 

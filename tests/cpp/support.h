@@ -53,17 +53,11 @@ struct Values : core::Parameters {
     std::map<std::string, std::string> texts;
 };
 
-inline Values ipsecDefaults() {
-    return {{{"replayWindow", 64},
-             {"copyDontFragment", 0},
-             {"perPacketCost", 0},
-             {"perByteCost", 0},
-             {"ipCost", 0},
-             {"cipherRate", 0},
-             {"macRate", 0},
-             {"processingQueueCapacity", 1000}},
-            {{"policies", "PROTECT"}, {"outputFilter", "BYPASS"}}};
-}
+/// The given values, and for the rest the constant defaults of one of our NED types, for its first tunnel.
+Values nedDefaults(const std::string& type, std::map<std::string, double> numbers = {},
+                   std::map<std::string, std::string> texts = {});
+
+inline Values ipsecDefaults() { return nedDefaults("Ipsec"); }
 
 /// INET's defaults.
 inline Values tcpDefaults() {
@@ -78,17 +72,7 @@ inline Values tcpDefaults() {
 }
 
 /// What every key source reads.
-inline Values keySourceDefaults() {
-    return {{{"blockSize", 100000},
-             {"epsilon", 1e-10},
-             {"initialStock", 0},
-             {"capacity", 1e6},
-             {"inBlocks", 0},
-             {"blockJitter", 0},
-             {"arrivalSkew", 0},
-             {"disturbedHop", 0}},
-            {{"outages", ""}, {"store", "plain"}, {"delivery", "direct"}}};
-}
+inline Values keySourceDefaults() { return nedDefaults("LimitedKeySourceBase", {{"capacity", 1e6}}); }
 
 inline Values constantRate(double bitsPerSecond, double initialStock = 0, double capacity = 1e6) {
     Values values = keySourceDefaults();

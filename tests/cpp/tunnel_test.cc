@@ -130,11 +130,11 @@ TEST(SpiSpace, TunnelsBetweenTwoHostsShareNoSpi) {
     for (const core::Spi count : {1U, 3U, 1000U, 4096U}) {
         std::uint64_t firstFree = 0;
         for (core::Spi index = 0; index < count; ++index) {
-            const auto part = core::rrp::dataSpis.part(index, count);
+            const auto part = core::dataSpis.part(index, count);
             ASSERT_GE(part.base, firstFree);
             firstFree = std::uint64_t{part.base | part.mask} + 1;
         }
-        EXPECT_LE(firstFree, core::rrp::controlSpis.base);
+        EXPECT_LE(firstFree, core::controlSpis.base);
     }
 }
 

@@ -60,9 +60,11 @@ Peer::Peer(TwoPeers& world, Values& parameters, core::Address address, core::Add
       ip_(world.scheduler_, address, &ipsec_, withMtu(module_), world.network, world.digest_),
       udp_(address, ip_),
       tcp_(world.scheduler_, world.scenario_.tcp, address, ip_),
-      host_(*this),
-      protocol_(world.scenario_.make(world.scenario_.protocol, {parameters, host_, ipsec_, world.keys_,
-                                                                world.metrics_, address, other})) {
+      host_(*this) {
+    const Scenario& scenario = world.scenario_;
+    const core::ProtocolContext context{parameters, host_, ipsec_, world.keys_, world.metrics_, address, other};
+    protocol_ = scenario.make ? scenario.make(scenario.protocol, context)
+                              : world.setup_.makeProtocol(scenario.protocol, "qkd", context);
     ip_.connect(udp_, tcp_);
     world.network.attach(address, ip_.fromLink());
     udp_.bind(dataPort, [this](const embedded::Packet&) { ++dataReceived; });

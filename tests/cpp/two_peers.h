@@ -10,7 +10,9 @@
 #include <vector>
 
 #include "network.h"
-#include "rekeysim/core/protocols/protocol.h"
+#include "rekeysim/core/catalogue.h"
+#include "rekeysim/core/keys/key_link.h"
+#include "rekeysim/core/setup.h"
 #include "rekeysim/embedded/ip_layer.h"
 #include "rekeysim/embedded/protocol_host.h"
 
@@ -27,8 +29,7 @@ struct Scenario {
     Values keys = keySourceDefaults();
     std::uint32_t seed = 1;
     /// A test may make the peers' protocols itself.
-    std::function<std::unique_ptr<core::Protocol>(const std::string&, const core::ProtocolContext&)> make =
-        core::makeProtocol;
+    std::function<std::unique_ptr<core::Protocol>(const std::string&, const core::ProtocolContext&)> make{};
 };
 
 class TwoPeers;
@@ -121,7 +122,8 @@ class TwoPeers {
     embedded::Scheduler scheduler_;
     embedded::RandomStream random_;
     core::Metrics metrics_{0s};
-    core::KeySupply keys_;
+    core::KeyLink keys_;
+    core::Setup setup_;
     embedded::Plan plan_{{}, scheduler_};
     embedded::VectorFile vectors_{plan_, scheduler_};
     embedded::Digest digest_;

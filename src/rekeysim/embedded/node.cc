@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "rekeysim/core/catalogue.h"
+
 namespace rekeysim::embedded {
 namespace {
 
@@ -65,8 +67,8 @@ void Node::addTunnel(const Module& rekeying, core::Address peer) {
         rekeying.reject("peer", "the embedded engine keys only the other end of the link. Name that.");
     }
     Program& program = programs_.emplace_back(*this, rekeying);
-    program.start(core::makeProtocol(
-        rekeying.identity().coreName,
+    program.start(world_.setup.makeProtocol(
+        rekeying.identity().coreName, "qkd",
         {rekeying, program.host, ipsec_.value(), world_.keys, world_.metrics, address_, peer}));
 }
 

@@ -9,7 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "rekeysim/core/protocols/protocol.h"
+#include "rekeysim/core/setup.h"
 #include "rekeysim/embedded/applications.h"
 #include "rekeysim/embedded/ip_layer.h"
 #include "rekeysim/embedded/link.h"
@@ -22,7 +22,8 @@ struct World {
     const Plan& plan;
     Scheduler& scheduler;
     core::Metrics& metrics;
-    core::KeySupply& keys;
+    core::KeyManager& keys;
+    core::Setup& setup;
     VectorFile& vectors;
     Digest& digest;
     core::wire::Capture& capture;

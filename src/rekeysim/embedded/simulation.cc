@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "rekeysim/core/ipsec/wire/capture.h"
+#include "rekeysim/core/keys/key_link.h"
 #include "rekeysim/embedded/node.h"
 
 namespace rekeysim::embedded {
@@ -92,8 +93,9 @@ Fields carryOut(const std::vector<Fields>& planLines) {
     core::Metrics metrics(plan.warmup);
     metrics.configure(plan.module("metrics"));
     const Module& qkd = plan.module("qkd");
-    core::KeySupply keys(
+    core::KeyLink keys(
         core::makeKeySource(qkd.identity().coreName, qkd), [&] { return qkd.random().uniform(); }, metrics);
+    core::Setup setup;
     VectorFile vectors(plan, scheduler);
     Digest digest;
     core::wire::Capture capture(plan.checkOnly ? "" : plan.scalarFile);
@@ -102,7 +104,7 @@ Fields carryOut(const std::vector<Fields>& planLines) {
         const auto found = addresses.named.find(name);
         return found == addresses.named.end() ? std::nullopt : std::optional(found->second);
     };
-    const World world{plan, scheduler, metrics, keys, vectors, digest, capture, findHost};
+    const World world{plan, scheduler, metrics, keys, setup, vectors, digest, capture, findHost};
     const std::map<core::Address, Node> nodes = buildNodes(world, addresses);
     if (plan.checkOnly) {
         scheduler.runUntil(Time(0));  // protocols open their sockets as they start

@@ -26,4 +26,9 @@ simple KeySourceBase
         int maxKeysPerRequest @min(1) @max(10000) = default(128); // 014: the store's limit, to which a request is cut
         double keyIdDelay @unit(s) @min(0) @max(3600) = default(10ms); // 014: time for key IDs to go from the master to the slave
         double pollInterval @unit(s) @min(0.000001) @max(3600) = default(100ms); // 014: wait after "out of keys" before asking again
+
+        // Keys on which the two ends' stores disagree. The fault is at the end that gets a key by its ID or index.
+        double keyLossProbability @min(0) @max(1) = default(0); // share of the keys that this end has lost
+        double keyMismatchProbability @min(0) @max(1) = default(0); // share of the keys whose bytes differ at this end
+        string keyFaultPeriods = default(""); // only keys that are issued in these periods have faults, such as "10s..20s"; empty means always
 }

@@ -10,7 +10,7 @@ simple RekeyingProtocolBase
         @class(rekeysim::RekeyingModule);
         @display("i=block/control");
         string ipsecModule = default("^.ipsec"); // the ~Ipsec module that receives the SAs
-        string keySourceModule = default("<root>.qkd"); // the ~IKeySource that both peers share
+        string keySourceModule = default("<root>.qkd"); // the ~IKeySource that gives this end its keys; the peer must name the same one
         string peer; // host name or IPv4 address of the other end
         string mode @enum("transport", "tunnel") = default("transport"); // "tunnel" wraps whole packets, as gateways need
         // Which of the traffic under PROTECT rules takes this tunnel, as the conditions of an ~Ipsec rule.

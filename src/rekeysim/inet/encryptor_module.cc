@@ -74,13 +74,11 @@ class EncryptorModule : public CoreModule {
             etherTypes->addProtocol(encryptedEtherType, &encryptedProtocol);
         }
         auto made = std::make_unique<core::encryptor::Encryptor>(
-            core::encryptor::Context{parameters, *this, keySource().supply(), ledger_->metrics, local,
-                                     static_cast<core::Address>(peer_->getId())});
+            core::encryptor::Context{parameters, *this, keySource().keys(), ledger_->metrics, local,
+                                     static_cast<core::Address>(peer_->getId()),
+ [this](core::encryptor::Note note) { peer_->encryptor_->fromManagement(note); }});
         encryptor_ = made.get();
         delay_ = toSimTime(made->delay());
-        if (peer_->encryptor_ != nullptr) {
-            core::encryptor::Encryptor::pair(*encryptor_, *peer_->encryptor_);
-        }
         return made;
     }
 

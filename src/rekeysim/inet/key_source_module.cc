@@ -11,7 +11,7 @@ Define_Module(KeySourceModule);
 
 void KeySourceModule::initialize(int stage) {
     if (stage == inet::INITSTAGE_TRANSPORT_LAYER) {
-        supply_ = std::make_unique<core::KeySupply>(
+        supply_ = std::make_unique<core::KeyLink>(
             core::makeKeySource(coreName(*this), NedParameters(*this)), [this] { return dblrand(); },
             MetricsModule::of(*this).ledger()->metrics);
     }

@@ -8,18 +8,18 @@
 
 namespace rekeysim {
 
-/// Every IKeySource: the core's key supply, with the source that the NED type names.
+/// Every IKeySource: the core's key link, with the source that the NED type names.
 class KeySourceModule : public omnetpp::cSimpleModule {
   public:
     /// Exists from the transport layer's stage of initialization on.
-    core::KeySupply& supply() { return *supply_; }
+    core::KeyManager& keys() { return *supply_; }
 
   private:
     int numInitStages() const override { return inet::NUM_INIT_STAGES; }
     void initialize(int stage) override;
     void refreshDisplay() const override;
 
-    std::unique_ptr<core::KeySupply> supply_;
+    std::unique_ptr<core::KeyLink> supply_;
 };
 
 }  // namespace rekeysim

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "rekeysim/core/protocols/protocol.h"
+#include "rekeysim/core/setup.h"
 #include "rekeysim/inet/core_module.h"
 #include "rekeysim/inet/ipsec_module.h"
 #include "rekeysim/inet/key_source_module.h"
@@ -30,7 +30,8 @@ class RekeyingModule : public CoreModule {
 
     std::unique_ptr<core::Service> make(const core::Parameters& parameters, core::Address local) override {
         auto* keys = inet::getModuleFromPar<KeySourceModule>(par("keySourceModule"), this);
-        return core::makeProtocol(coreName(*this), {parameters, *this, ipsec_->ipsec(), keys->supply(),
+        auto& setup = getSimulation()->getSharedVariable<core::Setup>("rekeysim.setup");
+        return setup.makeProtocol(coreName(*this), keys->getFullPath(), {parameters, *this, ipsec_->ipsec(), keys->keys(),
                                                     ipsec_->metrics(), local, peer_});
     }
 

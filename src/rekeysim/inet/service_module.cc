@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "rekeysim/core/catalogue.h"
 #include "rekeysim/inet/core_module.h"
 #include "rekeysim/inet/ipsec_module.h"
 #include "rekeysim/inet/metrics_module.h"

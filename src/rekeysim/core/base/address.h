@@ -12,6 +12,7 @@ namespace rekeysim::core {
 /// An IPv4 address in host byte order.
 using Address = std::uint32_t;
 using Port = std::uint16_t;
+using Spi = std::uint32_t;
 
 enum class IpProtocol : std::uint8_t { icmp = 1, tcp = 6, udp = 17, esp = 50, ah = 51 };
 

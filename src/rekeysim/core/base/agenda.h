@@ -7,7 +7,7 @@
 
 #include "rekeysim/core/base/host.h"
 
-namespace rekeysim::core::ike {
+namespace rekeysim::core {
 
 /// Any number of deadlines on one timer. SAs come and go, and a host never frees a timer.
 class Agenda {
@@ -65,4 +65,4 @@ class Deadline {
     Agenda::Ticket ticket_{};
 };
 
-}  // namespace rekeysim::core::ike
+}  // namespace rekeysim::core

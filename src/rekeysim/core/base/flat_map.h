@@ -5,8 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "rekeysim/core/prefetch.h"
-
 namespace rekeysim::core {
 
 /// A hash table from numbers to places, with linear probing. A look-up reads one cache line,
@@ -18,12 +16,6 @@ class FlatMap {
 
     std::size_t size() const { return size_; }
     Place find(std::uint64_t key) const { return slots_[slotOf(key)].place; }
-    /// Starts to load the slot of `key` into the processor's cache.
-    void prefetch(std::uint64_t key) const {
-        prefetchLine(&slots_[home(key)]);
-        prefetchLine(&slots_[wrap(home(key) + 2)]);
-    }
-
     /// False, and no change, if `key` is there.
     bool insert(std::uint64_t key, Place place) {
         // In a fuller table the probes vary in number, and each surprise stalls the processor. In a large

@@ -3,14 +3,13 @@
 #include <cstdint>
 #include <functional>
 #include <utility>
-#include <vector>
 
 #include "rekeysim/core/base/address.h"
+#include "rekeysim/core/base/bytes.h"
 #include "rekeysim/core/base/time.h"
 
 namespace rekeysim::core {
 
-using Bytes = std::vector<std::uint8_t>;
 using SignalId = int;
 using SocketId = int;
 using TimerId = int;

@@ -13,4 +13,7 @@ inline std::uint64_t randomWord(std::uint64_t seed, std::uint64_t n) {
     return word ^ (word >> 31U);
 }
 
+/// Uniform on [0, 1), from a random word.
+inline double uniformOf(std::uint64_t word) { return static_cast<double>(word >> 11U) * 0x1p-53; }
+
 }  // namespace rekeysim::core

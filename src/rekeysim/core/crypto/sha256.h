@@ -1,32 +1,39 @@
 #pragma once
 
-#include <openssl/core_dispatch.h>
-#include <openssl/types.h>
-
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <vector>
 
-namespace rekeysim::core::rrp {
+namespace rekeysim::core {
 
-/// OpenSSL's SHA-256, for many short messages. It calls the provider's functions (provider-digest(7)), as
-/// the EVP functions of OpenSSL 3.0 free and allocate a context for each message.
-class Sha256 {
-  public:
-    static constexpr std::size_t digestBytes = 32;
+inline constexpr std::size_t sha256Bytes = 32;
 
-    Sha256();
+/// A digest followed by a salt, which a hash chain hashes into its next digest.
+struct ChainLink {
+    static constexpr std::size_t maxSaltBytes = 16;
 
-    /// `digest` may overlap `message`.
-    void hash(const std::uint8_t* message, std::size_t size, std::uint8_t* digest);
-
-  private:
-    /// Keeps the provider loaded.
-    std::unique_ptr<EVP_MD, void (*)(EVP_MD*)> algorithm_;
-    std::unique_ptr<void, OSSL_FUNC_digest_freectx_fn*> context_{nullptr, nullptr};
-    OSSL_FUNC_digest_init_fn* init_ = nullptr;
-    OSSL_FUNC_digest_update_fn* update_ = nullptr;
-    OSSL_FUNC_digest_final_fn* final_ = nullptr;
+    std::array<std::uint8_t, sha256Bytes + maxSaltBytes> bytes{};
+    std::size_t size = 0;
 };
 
-}  // namespace rekeysim::core::rrp
+/// Replaces the link's digest by the SHA-256 of the link.
+void hashLink(ChainLink& link);
+
+/// Remembers recent results of `hashLink`, as the two ends of a tunnel hash the same links. It saves the
+/// simulator time and changes no result.
+class HashMemo {
+  public:
+    void hashLink(ChainLink& link);
+
+  private:
+    struct Entry {
+        ChainLink link;
+        std::array<std::uint8_t, sha256Bytes> digest{};
+    };
+
+    /// By a link's first byte.
+    std::vector<Entry> entries_ = std::vector<Entry>(256);
+};
+
+}  // namespace rekeysim::core

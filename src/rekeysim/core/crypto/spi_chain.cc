@@ -4,31 +4,15 @@
 
 #include "rekeysim/core/base/bytes.h"
 
-namespace rekeysim::core::rrp {
-namespace {
+namespace rekeysim::core {
 
-constexpr Spi firstUnreservedSpi = 256;  // RFC 4303 section 2.1
-
-}  // namespace
-
-SpiChain::SpiChain(const Key& secret, SpiSpace space, std::size_t distinct)
-    : space_(space), distinct_(distinct), saltBytes_(std::min(secret.size / 2, maxSaltBytes)) {
-    std::copy_n(secret.bytes.data(), saltBytes_, linkAndSalt_.data());
-    std::copy_n(&secret.bytes[saltBytes_], saltBytes_, &linkAndSalt_[linkBytes]);
+SpiChain::SpiChain(const Key& secret, SpiSpace space, std::size_t distinct, HashMemo* hashes)
+    : space_(space), distinct_(distinct), hashes_(hashes) {
+    const std::size_t saltBytes = std::min(secret.size / 2, ChainLink::maxSaltBytes);
+    std::copy_n(secret.bytes.data(), saltBytes, link_.bytes.data());
+    std::copy_n(&secret.bytes[saltBytes], saltBytes, &link_.bytes[sha256Bytes]);
+    link_.size = sha256Bytes + saltBytes;
     advance();
-}
-
-void SpiChain::advance() { sha256_.hash(linkAndSalt_.data(), linkBytes + saltBytes_, linkAndSalt_.data()); }
-
-Spi SpiChain::likelyNext() const {
-    return space_.base | (readBigEndian<Spi>(linkAndSalt_.data()) & space_.mask);
-}
-
-void SpiChain::prefetch() const {
-    recent_.prefetch(likelyNext());
-    if (!recentInOrder_.empty()) {
-        recent_.prefetch(recentInOrder_.front());
-    }
 }
 
 Spi SpiChain::next() {
@@ -37,7 +21,7 @@ Spi SpiChain::next() {
         recentInOrder_.pop();
     }
     for (;;) {
-        const Spi spi = likelyNext();
+        const Spi spi = space_.base | (readBigEndian<Spi>(link_.bytes.data()) & space_.mask);
         advance();
         if (spi >= firstUnreservedSpi && recent_.insert(spi, 0)) {
             recentInOrder_.push(spi);
@@ -46,4 +30,4 @@ Spi SpiChain::next() {
     }
 }
 
-}  // namespace rekeysim::core::rrp
+}  // namespace rekeysim::core

@@ -1,21 +1,28 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
 #include "rekeysim/core/base/flat_map.h"
-#include "rekeysim/core/ipsec/sa_database.h"
+#include "rekeysim/core/base/address.h"
 #include "rekeysim/core/crypto/key.h"
 #include "rekeysim/core/base/ring.h"
 #include "rekeysim/core/crypto/sha256.h"
 
-namespace rekeysim::core::rrp {
+namespace rekeysim::core {
+
+/// RFC 4303 section 2.1.
+inline constexpr Spi firstUnreservedSpi = 256;
 
 /// The SPIs that a chain may give: `base | (hash & mask)`.
 struct SpiSpace {
     Spi base;
     Spi mask;
+
+    /// The n-th SPI for a protocol that gives them out in turn. It wraps, and is never reserved.
+    Spi inTurn(std::uint64_t n) const {
+        return base + firstUnreservedSpi + static_cast<Spi>(n % (mask + 1 - firstUnreservedSpi));
+    }
 
     /// One of `count` parts that share no SPI, for tunnels between the same two hosts.
     SpiSpace part(Spi index, Spi count) const {
@@ -40,28 +47,20 @@ class SpiChain {
   public:
     /// The first half of `secret`, up to 16 bytes, is the seed; as many bytes again are the salt.
     /// Any `distinct` SPIs in a row differ.
-    SpiChain(const Key& secret, SpiSpace space, std::size_t distinct);
+    SpiChain(const Key& secret, SpiSpace space, std::size_t distinct, HashMemo* hashes = nullptr);
 
     Spi next();
-    /// What `next` will give, unless it passes over that link.
-    Spi likelyNext() const;
-    /// Loads the processor's cache for `next`.
-    void prefetch() const;
 
   private:
-    static constexpr std::size_t linkBytes = Sha256::digestBytes;
-    static constexpr std::size_t maxSaltBytes = 16;
+    void advance() { hashes_ != nullptr ? hashes_->hashLink(link_) : hashLink(link_); }
 
-    void advance();
-
-    Sha256 sha256_;
     SpiSpace space_;
     std::size_t distinct_;
-    std::size_t saltBytes_;
-    /// The link is the next to be used. Nothing waits for it then, so the processor hashes while it goes on.
-    std::array<std::uint8_t, linkBytes + maxSaltBytes> linkAndSalt_{};
+    HashMemo* hashes_;
+    /// The next to be used. Nothing waits for it then, so the processor hashes while it goes on.
+    ChainLink link_;
     Ring<Spi> recentInOrder_;
     FlatIndex recent_;
 };
 
-}  // namespace rekeysim::core::rrp
+}  // namespace rekeysim::core

@@ -18,7 +18,6 @@
 
 namespace rekeysim::core {
 
-using Spi = std::uint32_t;
 
 class SecureChannel;
 
@@ -35,8 +34,7 @@ struct OutboundSa {
     bool exhausted() const { return lastSequence == std::numeric_limits<std::uint32_t>::max(); }
 };
 
-/// A packet reads its first two cache lines.
-struct alignas(64) InboundSa {
+struct InboundSa {
     SecureChannel* channel = nullptr;
     InboundKey key{};
     /// Stands in place of `key` once the SA has had a second one.
@@ -75,15 +73,6 @@ class SaDatabase {
             sa->key.bytes.reset();
             sa->windows.reset();
             free_.push_back(sa);
-        }
-    }
-
-    /// These load the processor's cache, with an SPI's place in the table, and from there with its SA.
-    void prefetchPlace(Address sender, Spi spi) const { places_.prefetch(index(sender, spi)); }
-    void prefetchSa(Address sender, Spi spi) const {
-        if (const InboundSa* sa = places_.find(index(sender, spi))) {
-            prefetchLine(sa);
-            prefetchLine(reinterpret_cast<const char*>(sa) + 64);
         }
     }
 

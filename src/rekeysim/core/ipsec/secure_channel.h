@@ -45,9 +45,7 @@ class SecureChannel {
     std::uint32_t lastSequence() const { return outbound_ ? outbound_->lastSequence : removedAtSequence_; }
 
     /// Replaces the outbound SA. With the same SPI and `lastSequence()`, it changes only the SA's key.
-    /// `AnyKey` is `Key` or `KeyRef`, and the same at both ends.
-    template <typename AnyKey = Key>
-    void installOutbound(Time now, Spi spi, const AnyKey& key, std::uint32_t lastSequence = 0) {
+    void installOutbound(Time now, Spi spi, const Key& key, std::uint32_t lastSequence = 0) {
         if (carriesData() && !outbound_) {
             metrics_.senderKeyed(now, true);
         }
@@ -63,8 +61,7 @@ class SecureChannel {
         outbound_.reset();
     }
 
-    template <typename AnyKey = Key>
-    void installInbound(Spi spi, const AnyKey& key) {
+    void installInbound(Spi spi, const Key& key) {
         inbound_.install(peer_, spi, *this, inboundKey(key), suite_.isIpst ? 0 : replayWindow_);
     }
 
@@ -80,10 +77,6 @@ class SecureChannel {
     }
 
     void removeInbound(Spi spi) { inbound_.remove(peer_, spi); }
-
-    /// Hints for speed among many SAs: an inbound SPI will be used soon, or it will be used next.
-    void expectSoon(Spi spi) const { inbound_.prefetchPlace(peer_, spi); }
-    void expectNext(Spi spi) const { inbound_.prefetchSa(peer_, spi); }
 
     /// `observer` gets the SPI and key position of every authentic inbound packet. It may change the SAs.
     void observeAuthentic(std::function<void(Spi, std::uint64_t)> observer) {
@@ -112,19 +105,12 @@ class SecureChannel {
 
     bool wrapsWholePackets() const { return tunnelSource_ != 0 || suite_.isIpst; }
 
-    template <typename AnyKey>
-    InboundKey inboundKey(const AnyKey& key) const {
+    InboundKey inboundKey(const Key& key) const {
         return {key.fingerprint(), key.position, kept(key)};
     }
 
-    template <typename AnyKey>
-    std::shared_ptr<const Key> kept(const AnyKey& key) const {
-        return keepsKeys_ ? copyOf(key) : nullptr;
-    }
-
-    template <typename AnyKey>
-    static std::shared_ptr<const Key> copyOf(AnyKey key) {
-        return std::make_shared<const Key>(Key(key));
+    std::shared_ptr<const Key> kept(const Key& key) const {
+        return keepsKeys_ ? std::make_shared<const Key>(key) : nullptr;
     }
 
     Kind kind_;

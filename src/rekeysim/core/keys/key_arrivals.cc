@@ -1,15 +1,13 @@
 #include "rekeysim/core/keys/key_arrivals.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "rekeysim/core/base/random_word.h"
 
 namespace rekeysim::core {
 
 Time KeyArrivals::jitterOf(std::int64_t block) const {
-    const std::uint64_t word = randomWord(seed_, static_cast<std::uint64_t>(block));
-    const double share = std::ldexp(static_cast<double>(word >> 11U), -53);
+    const double share = uniformOf(randomWord(seed_, static_cast<std::uint64_t>(block)));
     return Time(static_cast<std::int64_t>(share * static_cast<double>(jitter_.count())));
 }
 

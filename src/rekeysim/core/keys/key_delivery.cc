@@ -37,7 +37,7 @@ EndTimes KeyDelivery::offered(Time now, EndTimes stored) const {
         served = after(complete, (round - ((complete - served) % round)) % round);
     }
     const Time atMaster = after(served, latency_ - (latency_ / 2));
-    // The slave calls dec_keys once the key IDs have reached it.
+    // A slave that asks by index calls dec_keys once the key IDs have reached it from the master.
     return {atMaster, after(atMaster, keyIdDelay_ + latency_)};
 }
 

@@ -21,6 +21,9 @@ class KeyDelivery {
     bool isDirect() const { return manner_ == Manner::direct; }
     std::int64_t keysPerRequest(std::int64_t keyBits) const;
 
+    /// Under ETSI GS QKD 014, a slave that has a key's ID calls dec_keys for it.
+    bool takesIds() const { return manner_ == Manner::etsi014; }
+    Time lookUpTime() const { return takesIds() ? latency_ : Time(0); }
     /// When the master and the slave can have keys that are requested `now`, and are in their stores at
     /// `stored`.
     EndTimes offered(Time now, EndTimes stored) const;

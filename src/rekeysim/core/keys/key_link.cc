@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "rekeysim/core/base/random_word.h"
+
 namespace rekeysim::core {
 namespace {
 
@@ -14,14 +16,72 @@ std::uint64_t drawSeed(const std::function<double()>& random) {
     return (high << 32U) | static_cast<std::uint64_t>(random() * twoTo32);
 }
 
-std::string tooManyHeld(const std::string& setting, const std::string& holders) {
-    return setting + " adds up to more than the limit of " + std::to_string(KeySupply::mostHeld / 1'000'000) +
-           " million over all " + holders + ". Lower it, or use fewer tunnels.";
-}
-
 }  // namespace
 
-KeySupply::KeySupply(std::unique_ptr<KeySource> source, const std::function<double()>& random,
+class KeyLink::End final : public KeyStream {
+  public:
+    End(KeyLink& link, Stream& stream, Host& host, Metrics& metrics, Role role, std::size_t keyBytes)
+        : KeyStream({host, metrics, role, keyBytes, link.source_->delivery.lookUpTime()}),
+          link_(link),
+          source_(*link.source_),
+          stream_(stream) {}
+
+    double fairRate() const override {
+        return link_.store_.rateAt(host_.now()) / static_cast<double>(link_.senders_.size());
+    }
+
+  private:
+    Time look(KeyReply& reply, bool byId) override {
+        const Time now = host_.now();
+        if (position() == stream_.endPosition()) {
+            link_.request(stream_, now);
+        }
+        const ClaimedKey& claimed = stream_.keys[position() - stream_.firstPosition];
+        if (!dueAt_) {
+            const Role offeredTo = byId && source_.delivery.takesIds() ? Role::master : role_;
+            dueAt_ = source_.delivery.fetched(now, claimed.offeredAt[static_cast<int>(offeredTo)],
+                                              !std::exchange(opened_, true));
+        }
+        if (*dueAt_ > now) {
+            return *dueAt_;
+        }
+        reply.key.size = keyBytes_;
+        reply.key.fromQkd = true;
+        for (std::size_t i = 0; 8 * i < keyBytes_; ++i) {
+            const std::uint64_t word = randomWord(link_.seed_, (claimed.serial * (Key::maxBytes / 8)) + i);
+            writeBigEndian(reversedBytes(word), &reply.key.bytes[8 * i]);
+        }
+        if (role_ == Role::slave) {
+            source_.faults.apply(reply, claimed.offeredAt[0]);
+        }
+        return now;
+    }
+
+    bool isIssued(std::uint64_t id) const override { return id < stream_.positions[0]; }
+
+    void moved() override {
+        if (position() > stream_.endPosition()) {
+            throw std::logic_error("A key stream cannot skip keys that have not come");
+        }
+        dueAt_.reset();
+        stream_.positions[static_cast<int>(role_)] = position();
+        const std::uint64_t read = std::min(stream_.positions[0], stream_.positions[stream_.hasSlave ? 1 : 0]);
+        for (; stream_.firstPosition < read; ++stream_.firstPosition) {
+            stream_.keys.pop();
+        }
+    }
+
+    void consumed() override { link_.noteConsumed(stream_, host_.now()); }
+
+    KeyLink& link_;
+    const KeySource& source_;
+    Stream& stream_;
+    /// When this end gets its next key, once it has asked for it.
+    std::optional<Time> dueAt_;
+    bool opened_ = false;
+};
+
+KeyLink::KeyLink(std::unique_ptr<KeySource> source, const std::function<double()>& random,
                      Metrics& metrics)
     : source_(std::move(source)),
       metrics_(metrics),
@@ -33,55 +93,34 @@ KeySupply::KeySupply(std::unique_ptr<KeySource> source, const std::function<doub
     metrics.addKeyEpsilon([this] { return epsilon(); });
 }
 
-std::optional<KeyReader> KeySupply::open(const StreamName& name, Role role, std::string_view algorithm,
+std::unique_ptr<KeyStream> KeyLink::open(Host& host, Metrics& metrics, const StreamName& name, Role role,
                                          std::size_t keyBytes) {
-    if (keyBytes == 0 || keyBytes > Key::maxBytes) {
-        throw std::invalid_argument("A key cannot have " + std::to_string(keyBytes) + " bytes");
-    }
-    Stream& stream = streams_[name];
-    if (stream.keyBytes != 0 && (stream.algorithm != algorithm || stream.keyBytes != keyBytes)) {
-        return std::nullopt;
-    }
-    if (stream.keyBytes == 0) {
-        keysInRequests_ += source_->delivery.keysPerRequest(8 * static_cast<std::int64_t>(keyBytes));
+    const auto [entry, isNew] = streams_.try_emplace(name);
+    Stream& stream = entry->second;
+    auto end = std::make_unique<End>(*this, stream, host, metrics, role, keyBytes);
+    if (isNew) {
+        stream.keyBits = end->keyBits();
+        stream.masterIsFirstEnd = name.master < name.slave;
+        keysInRequests_ += source_->delivery.keysPerRequest(stream.keyBits);
     }
     if (keysInRequests_ > mostHeld) {
-        throw std::invalid_argument(tooManyHeld("keysPerRequest", "key streams"));
+        throw std::invalid_argument("keysPerRequest adds up to more than the limit of " +
+                                    std::to_string(mostHeld / 1'000'000) +
+                                    " million over all key streams. Lower it, or use fewer tunnels.");
     }
-    stream.algorithm = algorithm;
-    stream.keyBytes = keyBytes;
-    stream.masterIsFirstEnd = name.master < name.slave;
-    return KeyReader(*this, stream, role);
+    stream.hasSlave = stream.hasSlave || role == Role::slave;
+    senders_.emplace(name.master, name.slave, name.tunnel);
+    return end;
 }
 
-void KeySupply::reserve(const Parameters& parameters, const char* setting) {
-    if ((reserved_[setting] += parameters.integer(setting)) > mostHeld) {
-        parameters.reject(setting, tooManyHeld(setting, "tunnel ends"));
+void KeyLink::request(Stream& stream, Time now) {
+    if (comesAtOnce_) {
+        metrics_.keyGenerated(stream.keyBits);
+        stream.keys.push({nextSerial_++, {now, now}});
+        return;
     }
-}
-
-void KeySupply::Stream::forgetRead() {
-    for (; firstPosition < std::min(nextPosition[0], nextPosition[1]); ++firstPosition) {
-        keys.pop();
-    }
-}
-
-Time KeySupply::ask(Stream& stream, Role role, Time now) {
-    const auto end = static_cast<std::size_t>(role);
-    std::optional<Time>& dueAt = stream.dueAt[end];
-    if (!dueAt) {
-        if (stream.nextPosition[end] == stream.endPosition()) {
-            request(stream, now);
-        }
-        const ClaimedKey& key = stream.keys[stream.nextPosition[end] - stream.firstPosition];
-        dueAt = source_->delivery.fetched(now, key.offeredAt[end], !std::exchange(stream.opened[end], true));
-    }
-    return *dueAt;
-}
-
-void KeySupply::request(Stream& stream, Time now) {
-    const std::int64_t count = source_->delivery.keysPerRequest(stream.keyBits());
-    EndTimes stored = store_.claim(now, count * stream.keyBits());
+    const std::int64_t count = source_->delivery.keysPerRequest(stream.keyBits);
+    EndTimes stored = store_.claim(now, count * stream.keyBits);
     if (!stream.masterIsFirstEnd) {
         std::swap(stored[0], stored[1]);
     }
@@ -91,46 +130,34 @@ void KeySupply::request(Stream& stream, Time now) {
     }
 }
 
-bool KeySupply::hasCome(Stream& stream, Role role, Time now) {
-    if (!comesAtOnce_) {
-        return ask(stream, role, now) <= now;
-    }
-    if (stream.nextPosition[static_cast<int>(role)] == stream.endPosition()) {
-        metrics_.keyGenerated(stream.keyBits());
-        stream.keys.push({nextSerial_++, {now, now}});
-    }
-    return true;
-}
-
-std::int64_t KeySupply::storedBits(Time now) {
+std::int64_t KeyLink::storedBits(Time now) {
     std::int64_t bits = store_.balance(now);
     for (const auto& [name, stream] : streams_) {
         const std::uint64_t unread =
-            stream.endPosition() - stream.nextPosition[static_cast<int>(Role::master)];
-        bits += static_cast<std::int64_t>(unread) * stream.keyBits();
+            stream.endPosition() - stream.positions[0];
+        bits += static_cast<std::int64_t>(unread) * stream.keyBits;
     }
     return bits;
 }
 
-void KeySupply::noteConsumed(Stream& stream, Time now) {
-    metrics_.keyConsumed(now, stream.keyBits());
+void KeyLink::noteConsumed(Stream& stream, Time now) {
     if (!metrics_.measures(now)) {
         stream.inUseAtWarmup = bitsConsumed_;
-        bitsConsumedInWarmup_ += stream.keyBits();
+        bitsConsumedInWarmup_ += stream.keyBits;
     }
-    bitsConsumed_ += stream.keyBits();
+    bitsConsumed_ += stream.keyBits;
 }
 
 // A block's ε holds for any part of it, so a block counts in full if one of its bits is in use after the
 // warm-up.
-double KeySupply::epsilon() const {
+double KeyLink::epsilon() const {
     std::vector<std::pair<std::int64_t, std::int64_t>> inUse;
     if (bitsConsumed_ > bitsConsumedInWarmup_) {
         inUse.emplace_back(bitsConsumedInWarmup_, bitsConsumed_ - 1);
     }
     for (const auto& [name, stream] : streams_) {
         if (const auto first = stream.inUseAtWarmup) {
-            inUse.emplace_back(*first, *first + stream.keyBits() - 1);
+            inUse.emplace_back(*first, *first + stream.keyBits - 1);
         }
     }
     std::sort(inUse.begin(), inUse.end());
@@ -143,51 +170,6 @@ double KeySupply::epsilon() const {
         firstUncounted = end;
     }
     return static_cast<double>(blocks) * source_->epsilon.perBlock;
-}
-
-std::optional<Key> KeyReader::take(Time now) {
-    KeyRef key;
-    return takeRef(key, now) ? std::optional(Key(key)) : std::nullopt;
-}
-
-bool KeyReader::takeRef(KeyRef& key, Time now) {
-    if (!supply_->hasCome(*stream_, role_, now)) {
-        return false;
-    }
-    constexpr std::size_t wordsPerKey = Key::maxBytes / 8;
-    const std::uint64_t taken = position();
-    const std::uint64_t serial = stream_->keys[taken - stream_->firstPosition].serial;
-    moveTo(taken + 1);
-    key = {taken, stream_->keyBytes, supply_->seed_, serial * wordsPerKey};
-    return true;
-}
-
-void KeyReader::skipTo(std::uint64_t position) {
-    if (position < this->position() || position > stream_->endPosition()) {
-        throw std::logic_error("A key stream cannot go back, or skip keys that have not come");
-    }
-    noteDiscarded(position - this->position());
-    moveTo(position);
-}
-
-void KeyReader::moveTo(std::uint64_t position) {
-    if (position != this->position()) {
-        stream_->dueAt[static_cast<int>(role_)].reset();
-    }
-    stream_->nextPosition[static_cast<int>(role_)] = position;
-    stream_->forgetRead();
-}
-
-void KeyReader::noteConsumed(Time now) {
-    if (role_ == Role::master) {
-        supply_->noteConsumed(*stream_, now);
-    }
-}
-
-void KeyReader::noteDiscarded(std::size_t keys) {
-    if (role_ == Role::master) {
-        supply_->metrics_.keyDiscarded(static_cast<std::int64_t>(keys) * keyBits());
-    }
 }
 
 }  // namespace rekeysim::core

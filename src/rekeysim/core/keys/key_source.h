@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "rekeysim/core/keys/key_delivery.h"
+#include "rekeysim/core/keys/key_faults.h"
 #include "rekeysim/core/base/rate_profile.h"
 #include "rekeysim/core/base/parameters.h"
 #include "rekeysim/core/base/time.h"
@@ -40,6 +41,7 @@ struct KeySource {
     std::int64_t capacityBits = 0;
     std::optional<Q3p> q3p;
     KeyDelivery delivery;
+    KeyFaults faults;
     /// The QKD security parameter of so many bits of key, summed over the hops.
     struct {
         std::int64_t blockBits = 1;

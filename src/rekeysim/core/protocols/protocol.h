@@ -5,8 +5,9 @@
 
 #include "rekeysim/core/base/address.h"
 #include "rekeysim/core/base/host.h"
+#include "rekeysim/core/crypto/spi_chain.h"
 #include "rekeysim/core/ipsec/ipsec.h"
-#include "rekeysim/core/keys/key_link.h"
+#include "rekeysim/core/keys/key_manager.h"
 #include "rekeysim/core/metrics/metrics.h"
 #include "rekeysim/core/base/parameters.h"
 #include "rekeysim/core/protocols/service.h"
@@ -18,23 +19,22 @@ struct ProtocolContext {
     const Parameters& parameters;
     Host& host;
     Ipsec& ipsec;
-    KeySupply& keys;
+    /// That of this peer's own node.
+    KeyManager& keys;
     Metrics& metrics;
     Address local;
     Address peer;
+    HashMemo* hashes = nullptr;
 
     /// Adds the data channel that the parameters of RekeyingProtocolBase.ned describe.
     SecureChannel& addDataChannel() const;
-    /// The name of one of this tunnel's key streams. `role` is this end's.
-    StreamName streamName(Role role, const std::string& purpose) const;
-    /// Rejects a parameter that the peer has set to another value, as the two could never talk.
-    void requireSameAtPeer(const char* parameter, const std::string& value) const;
+    /// This end of one of the tunnel's key streams.
+    std::unique_ptr<KeyStream> openKeys(Role role, const std::string& purpose, std::size_t keyBytes) const;
+    /// This tunnel's part of the SPIs. The tunnels between two hosts divide them alike, whatever their protocols.
+    SpiSpace spis(SpiSpace all = dataSpis) const;
 };
 
 /// One peer of a rekeying protocol.
 class Protocol : public Service {};
-
-/// Makes the protocol that a NED type names in its `@core` property.
-std::unique_ptr<Protocol> makeProtocol(const std::string& name, const ProtocolContext& context);
 
 }  // namespace rekeysim::core

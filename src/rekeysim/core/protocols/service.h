@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <string>
 
 #include "rekeysim/core/base/address.h"
@@ -32,8 +31,5 @@ class Service {
     /// A few words on its state, for display.
     virtual std::string status() const = 0;
 };
-
-/// Makes the service that a NED type names in its `@core` property.
-std::unique_ptr<Service> makeService(const std::string& name, const ServiceContext& context);
 
 }  // namespace rekeysim::core

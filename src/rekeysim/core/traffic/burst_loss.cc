@@ -24,6 +24,6 @@ void BurstLoss::enter(bool burst, Time now) {
     nextChange_ = after(now, fromSeconds(-mean * std::log1p(-draw())));
 }
 
-double BurstLoss::draw() { return std::ldexp(static_cast<double>(randomWord(seed_, draws_++) >> 11U), -53); }
+double BurstLoss::draw() { return uniformOf(randomWord(seed_, draws_++)); }
 
 }  // namespace rekeysim::core

@@ -3,10 +3,10 @@
 namespace rekeysim::core::encryptor {
 namespace {
 
-KeyReader openFrameKeys(const Context& context, Role role) {
-    const StreamName name = role == Role::master ? StreamName{context.local, context.peer, "frames"}
-                                                 : StreamName{context.peer, context.local, "frames"};
-    return context.keys.open(name, role, cipherSuite.name, cipherSuite.keyBytes).value();
+std::unique_ptr<KeyStream> openFrameKeys(const Context& context, Role role) {
+    const StreamName name = role == Role::master ? StreamName{context.local, context.peer, 0, "frames"}
+                                                 : StreamName{context.peer, context.local, 0, "frames"};
+    return context.keys.open(context.host, context.metrics, name, role, cipherSuite.keyBytes);
 }
 
 }  // namespace
@@ -14,8 +14,8 @@ KeyReader openFrameKeys(const Context& context, Role role) {
 Encryptor::Encryptor(const Context& context)
     : host_(context.host),
       metrics_(context.metrics),
-      sender_(context.parameters, host_, metrics_, openFrameKeys(context, Role::master)),
-      receiver_(host_, openFrameKeys(context, Role::slave)),
+      sender_(context.parameters, host_, metrics_, openFrameKeys(context, Role::master), context.tellPeer),
+      receiver_(openFrameKeys(context, Role::slave), context.tellPeer),
       outbound_(context.parameters),
       inbound_(context.parameters),
       longestPlainBytes_(static_cast<int>(context.parameters.integer("maxFrameLength")) -
@@ -31,9 +31,12 @@ Encryptor::Encryptor(const Context& context)
     }
 }
 
-void Encryptor::pair(Encryptor& first, Encryptor& second) {
-    first.peer_ = &second;
-    second.peer_ = &first;
+void Encryptor::fromManagement(Note note) {
+    if (note == Note::fetchNextKey) {
+        receiver_.fetchKey();
+    } else {
+        sender_.keyAnswered(note == Note::keyFetched);
+    }
 }
 
 Verdict Encryptor::fromPlain(int frameBytes, std::size_t waiting) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
+#include <functional>
 #include <string>
 
 #include "rekeysim/core/protocols/encryptor/pipeline.h"
@@ -15,11 +15,13 @@ namespace rekeysim::core::encryptor {
 struct Context {
     const Parameters& parameters;
     Host& host;
-    KeySupply& keys;
+    KeyManager& keys;
     Metrics& metrics;
     /// An encryptor has no address. Any two different numbers name the pair's key streams.
     Address local;
     Address peer;
+    /// The management channel, on which keys are named and confirmed. It takes no time and loses nothing.
+    std::function<void(Note)> tellPeer;
 };
 
 /// What becomes of a frame that enters an encryptor.
@@ -39,10 +41,7 @@ class Encryptor : public Service {
   public:
     explicit Encryptor(const Context& context);
 
-    /// Joins the pair's management channel, on which keys are named and confirmed. It must precede `start`.
-    static void pair(Encryptor& first, Encryptor& second);
-
-    void start() override { sender_.start(peer_->receiver_); }
+    void start() override { sender_.start(); }
     std::string status() const override { return sender_.status(); }
 
     Time delay() const { return outbound_.delay(); }
@@ -51,6 +50,7 @@ class Encryptor : public Service {
     Verdict fromPlain(int frameBytes, std::size_t waiting);
     /// A frame of the peer. Only the first copy of a frame enters the ledger.
     Verdict::Action fromPeer(const Seal& seal, std::size_t waiting, bool firstCopy = true);
+    void fromManagement(Note note);
     /// Discards a frame on the cipher side that is cleartext, or another pair's.
     void fromStranger() { metrics_.count(host_.now(), Event::discardedByPolicy); }
 
@@ -63,7 +63,6 @@ class Encryptor : public Service {
     Pipeline inbound_;
     int longestPlainBytes_;
     Tally& framesTooLong_;
-    Encryptor* peer_ = nullptr;
 };
 
 }  // namespace rekeysim::core::encryptor

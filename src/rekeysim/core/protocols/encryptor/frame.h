@@ -11,6 +11,9 @@ namespace rekeysim::core::encryptor {
 inline constexpr int framingBytes = 18;
 inline constexpr int leastFrameBytes = 64;
 
+/// A message on the management channel of a pair.
+enum class Note : std::uint8_t { fetchNextKey, keyFetched, keyMissing };
+
 /// How one frame was encrypted.
 struct Seal {
     /// Without a shim, `keyPosition` and `counter` are not on the wire. They then serve only to tell whether

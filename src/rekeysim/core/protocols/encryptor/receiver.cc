@@ -1,30 +1,17 @@
 #include "rekeysim/core/protocols/encryptor/receiver.h"
 
 #include <tuple>
-#include <utility>
 
 namespace rekeysim::core::encryptor {
 
-Receiver::Receiver(Host& host, KeyReader reader)
-    : host_(host), reader_(reader), keyTimer_(host, [this] { takeKey(); }) {}
-
-void Receiver::fetchKey(std::function<void()> confirm) {
-    confirm_ = std::move(confirm);
-    takeKey();
-}
-
-void Receiver::takeKey() {
-    const std::optional<Key> key = reader_.take(host_.now());
-    if (!key) {
-        keyTimer_.startAt(reader_.retryAt());
-        return;
-    }
-    fingerprints_.push_back(key->fingerprint());
-    if (fingerprints_.size() > mostKeys) {
-        eraseOldestKey();
-    }
-    // The sender may name the next key from inside the call.
-    std::exchange(confirm_, nullptr)();
+void Receiver::fetchKey() {
+    keys_->fetchNext([this](const KeyReply& reply) {
+        fingerprints_.push_back(reply.key.fingerprint());
+        if (fingerprints_.size() > mostKeys) {
+            eraseOldestKey();
+        }
+        tellPeer_(reply.given() ? Note::keyFetched : Note::keyMissing);
+    });
 }
 
 void Receiver::eraseOldestKey() {

@@ -4,11 +4,12 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
+#include <utility>
 
 #include "rekeysim/core/protocols/encryptor/frame.h"
-#include "rekeysim/core/base/host.h"
-#include "rekeysim/core/keys/key_link.h"
+#include "rekeysim/core/keys/key_manager.h"
 #include "rekeysim/core/metrics/metrics.h"
 
 namespace rekeysim::core::encryptor {
@@ -20,10 +21,11 @@ class Receiver {
     /// As many as the shim's key number tells apart.
     static constexpr std::size_t mostKeys = 256;
 
-    Receiver(Host& host, KeyReader reader);
+    Receiver(std::unique_ptr<KeyStream> keys, std::function<void(Note)> tellPeer)
+        : keys_(std::move(keys)), tellPeer_(std::move(tellPeer)) {}
 
-    /// Fetches the next key of the stream, and calls `confirm` once it has it.
-    void fetchKey(std::function<void()> confirm);
+    /// Fetches the next key of the stream, and tells the peer whether it has it.
+    void fetchKey();
 
     /// Gives `deciphered`, `outOfSync` or `replayed`.
     Fate decipher(const Seal& seal);
@@ -36,13 +38,10 @@ class Receiver {
         std::uint64_t counter;
     };
 
-    void takeKey();
     void eraseOldestKey();
 
-    Host& host_;
-    KeyReader reader_;
-    Timer keyTimer_;
-    std::function<void()> confirm_;
+    std::unique_ptr<KeyStream> keys_;
+    std::function<void(Note)> tellPeer_;
     /// The keys from `firstPosition_` on.
     std::deque<std::size_t> fingerprints_;
     std::uint64_t firstPosition_ = 0;

@@ -1,11 +1,15 @@
 #include "rekeysim/core/protocols/encryptor/sender.h"
 
+#include <chrono>
+#include <utility>
+
 namespace rekeysim::core::encryptor {
 
-Sender::Sender(const Parameters& parameters, Host& host, Metrics& metrics, KeyReader reader)
+Sender::Sender(const Parameters& parameters, Host& host, Metrics& metrics, std::unique_ptr<KeyStream> keys, std::function<void(Note)> tellPeer)
     : host_(host),
       metrics_(metrics),
-      reader_(reader),
+      keys_(std::move(keys)),
+      tellPeer_(std::move(tellPeer)),
       shimRate_(static_cast<std::uint64_t>(parameters.integer("shimRate"))),
       shimBytes_(static_cast<int>(parameters.integer("shimLength"))),
       intervalSeconds_(parameters.sampler("keyInterval")),
@@ -13,27 +17,31 @@ Sender::Sender(const Parameters& parameters, Host& host, Metrics& metrics, KeyRe
       keySignal_(host.signal("masterKey")),
       channel_(SecureChannel::Kind::data, 0, cipherSuite, 0, noInbound_, metrics),
       starvation_(parameters, host, metrics, channel_),
-      keyTimer_(host, [this] { fetchKey(); }),
+      retryTimer_(host, [this] { fetchKey(); }),
       changeTimer_(host, [this] { changeDue(); }) {
-    metrics.addKeyStock([this](Time /*end*/) { return nextKey_ ? reader_.keyBits() : 0; });
+    metrics.addKeyStock([this](Time /*end*/) { return nextKey_ ? keys_->keyBits() : 0; });
 }
 
-void Sender::start(Receiver& receiver) {
-    receiver_ = &receiver;
+void Sender::start() {
     starvation_.begin();
     fetchKey();
 }
 
 void Sender::fetchKey() {
-    nextKey_ = reader_.take(host_.now());
-    if (nextKey_) {
-        receiver_->fetchKey([this] { keyConfirmed(); });
-    } else {
-        keyTimer_.startAt(reader_.retryAt());
-    }
+    keys_->fetchNext([this](const KeyReply& reply) {
+        nextKey_ = reply.key;
+        tellPeer_(Note::fetchNextKey);
+    });
 }
 
-void Sender::keyConfirmed() {
+void Sender::keyAnswered(bool fetched) {
+    if (!fetched) {
+        nextKey_.reset();
+        keys_->noteDiscarded(1);
+        // The management channel takes no time, so without a pause a run of lost keys would stop the clock.
+        retryTimer_.startAfter(std::chrono::milliseconds(1));
+        return;
+    }
     nextKeyConfirmed_ = true;
     if (starvation_.active()) {
         installKey();
@@ -56,13 +64,14 @@ void Sender::installKey() {
     starvation_.end();
     channel_.installOutbound(now, 0, key);
     counter_ = 0;
-    reader_.noteConsumed(now);
-    if (key.position > 0) {
+    keys_->noteConsumed();
+    if (std::exchange(everKeyed_, true)) {
         metrics_.count(now, Event::keyChange);
     }
     host_.record(keySignal_, static_cast<double>(key.position));
     changeTimer_.startAfter(fromSeconds(intervalSeconds_()));
     nextKeyConfirmed_ = false;
+    nextKey_.reset();
     fetchKey();
 }
 

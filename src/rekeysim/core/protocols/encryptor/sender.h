@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "rekeysim/core/protocols/encryptor/frame.h"
-#include "rekeysim/core/protocols/encryptor/receiver.h"
+#include "rekeysim/core/keys/key_manager.h"
 #include "rekeysim/core/ipsec/secure_channel.h"
 #include "rekeysim/core/protocols/starvation.h"
 
@@ -20,9 +21,11 @@ inline constexpr Suite cipherSuite{"aes256ctr", IpProtocol::esp, 0, 1, 0, 32};
 /// It fetches one key ahead, and uses a key only after the receiver has confirmed it.
 class Sender {
   public:
-    Sender(const Parameters& parameters, Host& host, Metrics& metrics, KeyReader reader);
+    Sender(const Parameters& parameters, Host& host, Metrics& metrics, std::unique_ptr<KeyStream> keys, std::function<void(Note)> tellPeer);
 
-    void start(Receiver& receiver);
+    void start();
+    /// The receiver has the key that was named to it, or its key manager lacks it.
+    void keyAnswered(bool fetched);
 
     bool hasKey() const { return channel_.outbound().has_value(); }
     int shimBytes() const { return shimBytes_; }
@@ -33,13 +36,13 @@ class Sender {
 
   private:
     void fetchKey();
-    void keyConfirmed();
     void changeDue();
     void installKey();
 
     Host& host_;
     Metrics& metrics_;
-    KeyReader reader_;
+    std::unique_ptr<KeyStream> keys_;
+    std::function<void(Note)> tellPeer_;
     std::uint64_t shimRate_;
     int shimBytes_;
     std::function<double()> intervalSeconds_;
@@ -49,11 +52,11 @@ class Sender {
     SaDatabase noInbound_;
     SecureChannel channel_;
     Starvation starvation_;
-    Timer keyTimer_;
+    Timer retryTimer_;
     Timer changeTimer_;
-    Receiver* receiver_ = nullptr;
     std::optional<Key> nextKey_;
     bool nextKeyConfirmed_ = false;
+    bool everKeyed_ = false;
     std::uint64_t counter_ = 0;
 };
 

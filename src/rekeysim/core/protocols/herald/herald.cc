@@ -1,12 +1,11 @@
 #include "rekeysim/core/protocols/herald/herald.h"
 
-#include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
+#include <utility>
 
 #include "rekeysim/core/base/bytes.h"
-#include "rekeysim/core/crypto/spi_chain.h"
+#include "rekeysim/core/keys/key_feed.h"
 #include "rekeysim/core/protocols/starvation.h"
 
 namespace rekeysim::core::herald {
@@ -15,7 +14,6 @@ namespace {
 class Herald : public Protocol, private SocketListener {
   public:
     explicit Herald(const ProtocolContext& context) : context_(context) {
-        context.requireSameAtPeer("heraldPort", std::to_string(port_));
         const Selector::Side here{context.local, ~Address{0}, port_, port_};
         const Selector::Side there{context.peer, ~Address{0}, port_, port_};
         context.ipsec.addPlainControl({IpProtocol::udp, here, there});
@@ -26,34 +24,30 @@ class Herald : public Protocol, private SocketListener {
         changeKey();
     }
 
-    std::string status() const override { return std::to_string(ownKeys_.position()) + " keys used"; }
+    std::string status() const override { return std::to_string(ownKeys_.stream().position()) + " keys used"; }
 
   private:
     void changeKey() {
         const Time now = host_.now();
-        const bool isFirst = ownKeys_.position() == 0;
-        const std::optional<Key> key = ownKeys_.take(now);
-        if (!isFirst) {
-            context_.metrics.count(now, key ? Event::keyChange : Event::keyChangePostponed);
+        const KeyReply* reply = ownKeys_.take();
+        if (ownKeys_.stream().position() > (reply != nullptr ? 1 : 0)) {
+            context_.metrics.count(now, reply != nullptr ? Event::keyChange : Event::keyChangePostponed);
         }
-        if (!key) {
+        if (reply != nullptr) {
+            starvation_.end();
+            announce(reply->key.position);
+            data_.installOutbound(now, spis_.inTurn(reply->key.position), reply->key);
+            ownKeys_.stream().noteConsumed();
+            host_.record(keySignal_, static_cast<double>(reply->key.position));
+        } else {
             starvation_.begin();
-            changeTimer_.startAt(std::min(ownKeys_.retryAt(), after(now, keyInterval_)));
-            return;
         }
-        starvation_.end();
-        announce(key->position);
-        data_.installOutbound(now, spiOf(*key), *key);
-        ownKeys_.noteConsumed(now);
-        host_.record(keySignal_, static_cast<double>(key->position));
         changeTimer_.startAfter(keyInterval_);
     }
 
     void announce(std::uint64_t position) {
-        Bytes message(sizeof position);
-        writeBigEndian(position, message.data());
         for (std::int64_t i = 0; i < copies_; ++i) {
-            host_.send(socket_, message);
+            host_.send(socket_, bytesOf(position));
         }
     }
 
@@ -62,43 +56,22 @@ class Herald : public Protocol, private SocketListener {
             return;
         }
         const auto position = readBigEndian<std::uint64_t>(message.data());
-        if (position < peerKeys_.position()) {
+        if (position < firstUnheard_) {
             return;  // a further copy, or one that was overtaken
         }
-        keysMissed_.add(host_.now(), static_cast<double>(position - peerKeys_.position()));
-        peerKeys_.skipTo(position);
-        fetchKey();
-    }
-
-    void fetchKey() {
-        const std::optional<Key> key = peerKeys_.take(host_.now());
-        if (!key) {
-            fetchTimer_.startAt(peerKeys_.retryAt());
-            return;
-        }
-        fetchTimer_.stop();
-        data_.removeInbound(inboundSpi_);
-        inboundSpi_ = spiOf(*key);
-        data_.installInbound(inboundSpi_, *key);
+        keysMissed_.add(host_.now(), static_cast<double>(position - std::exchange(firstUnheard_, position + 1)));
+        peerKeys_->fetch(position, [this](const KeyReply& reply) {
+            if (reply.given()) {
+                data_.removeInbound(inboundSpi_);
+                inboundSpi_ = spis_.inTurn(reply.key.position);
+                data_.installInbound(inboundSpi_, reply.key);
+            }
+        });
     }
 
     // Only TCP connects and closes.
     void connected(SocketId /*socket*/) override {}
     void closed(SocketId /*socket*/) override {}
-
-    KeyReader openKeys(Role role) const {
-        const Suite& suite = data_.suite();
-        auto keys = context_.keys.open(context_.streamName(role, "data"), role, suite.name, suite.keyBytes);
-        if (!keys) {
-            parameters_.reject("dataSuite", "the peer uses another suite. Give both ends the same one.");
-        }
-        return *keys;
-    }
-
-    Spi spiOf(const Key& key) const {
-        constexpr Spi reserved = 256;  // RFC 4303 section 2.1
-        return spis_.base + reserved + static_cast<Spi>(key.position % (spis_.mask + 1 - reserved));
-    }
 
     const ProtocolContext context_;
     const Parameters& parameters_ = context_.parameters;
@@ -108,17 +81,16 @@ class Herald : public Protocol, private SocketListener {
     const Port port_ = static_cast<Port>(parameters_.integer("heraldPort"));
 
     SecureChannel& data_ = context_.addDataChannel();
-    const rrp::SpiSpace spis_ = rrp::dataSpis.part(static_cast<Spi>(parameters_.integer("tunnelIndex")),
-                                                   static_cast<Spi>(parameters_.integer("tunnelCount")));
-    KeyReader ownKeys_ = openKeys(Role::master);
-    KeyReader peerKeys_ = openKeys(Role::slave);
+    const SpiSpace spis_ = context_.spis();
+    KeyFeed ownKeys_{context_.openKeys(Role::master, "data", data_.suite().keyBytes), [this] { changeKey(); }};
+    std::unique_ptr<KeyStream> peerKeys_ = context_.openKeys(Role::slave, "data", data_.suite().keyBytes);
     Starvation starvation_{context_, data_};
 
     Timer changeTimer_{host_, [this] { changeKey(); }};
-    Timer fetchTimer_{host_, [this] { fetchKey(); }};
     Tally& keysMissed_ = context_.metrics.tally("keysMissed");
     const SignalId keySignal_ = host_.signal("sendingKey");
     SocketId socket_ = 0;
+    std::uint64_t firstUnheard_ = 0;
     Spi inboundSpi_ = 0;
 };
 

@@ -38,7 +38,6 @@ Algorithm algorithmParameter(const ProtocolContext& context, const char* name,
     const std::string text = context.parameters.text(name);
     for (const Algorithm& algorithm : known) {
         if (algorithm.name == text) {
-            context.requireSameAtPeer(name, text);
             return algorithm;
         }
     }
@@ -110,8 +109,6 @@ Algorithms::Algorithms(const ProtocolContext& context)
     if (ikeSuite->ivBytes == 0) {
         context.parameters.reject("ikeSuite", "IKE needs a cipher. Use a suite that the NED file lists.");
     }
-    context.requireSameAtPeer("ikeSuite", std::string(ikeSuite->name));
-    context.requireSameAtPeer("dataSuite", std::string(dataSuite->name));
     const std::size_t bytes = algorithmParameter(context, "prf", ikePrfs).bytes;
     prf = bytes == 32 ? Prf::sha256 : (bytes == 48 ? Prf::sha384 : Prf::sha512);
 }
@@ -152,7 +149,7 @@ Payload Algorithms::keyExchange(const Bytes& publicValue) const {
 }
 
 Bytes Algorithms::sharedSecret(const Bytes& exchangeI, const Bytes& exchangeR) const {
-    return ike::prf(prf, exchangeI, exchangeR);
+    return core::prf(prf, exchangeI, exchangeR);
 }
 
 Payload Algorithms::rekeyNotice(Spi spi) const {

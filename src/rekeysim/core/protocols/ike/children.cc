@@ -5,13 +5,10 @@
 #include <iterator>
 
 #include "rekeysim/core/protocols/ike/standard_data_plane.h"
-#include "rekeysim/core/crypto/spi_chain.h"
 
 namespace rekeysim::core::ike {
 namespace {
 
-/// RFC 4303 section 2.1.
-constexpr Spi firstChildSpi = 256;
 /// A child SA is rekeyed by then in any case, as sequence numbers end at 2^32.
 constexpr double mostPacketsPerChild = 4e9;
 
@@ -36,13 +33,6 @@ Children::Children(Local& local)
               ? nullptr
               : std::make_unique<StandardDataPlane>(local.context, local.context.addDataChannel())),
       plane_(standardPlane_ ? *standardPlane_ : *local.extensions.dataPlane) {
-    // Tunnels between two hosts divide the SPIs alike, whatever their protocols.
-    const auto tunnel = [&](const char* name) {
-        return static_cast<Spi>(local.context.parameters.integer(name));
-    };
-    const rrp::SpiSpace space = rrp::dataSpis.part(tunnel("tunnelIndex"), tunnel("tunnelCount"));
-    spiBase_ = space.base + firstChildSpi;
-    spiCount_ = space.mask - firstChildSpi + 1;
     plane_.onSent = [this](int bytes) { noteSent(bytes); };
     plane_.onReceived = [this](Spi spi) { noteReceived(spi); };
 }
@@ -53,13 +43,13 @@ Spi Children::newSpi() {
         spisGiven_ = local_.draws.word() >> 32U;
     }
     // Only a very long overlap can fill the space, and then it is cut short.
-    if (installedSpis_.size() > spiCount_ / 2 && !retired_.empty()) {
+    if (installedSpis_.size() > spis_.mask / 2 && !retired_.empty()) {
         uninstall(retired_.front());
         retired_.pop_front();
     }
     Spi spi = 0;
     do {
-        spi = spiBase_ + static_cast<Spi>(++spisGiven_ % spiCount_);
+        spi = spis_.inTurn(++spisGiven_);
     } while (installedSpis_.count(spi) > 0);
     return spi;
 }
@@ -72,7 +62,7 @@ Children::Child& Children::add(IkeSpi owner, const Agreement& agreement) {
     ++added_;
     child.sa = {agreement.inboundSpi,           agreement.outboundSpi, keyFrom(material, 1 - own, added_),
                 keyFrom(material, own, added_), agreement.mixed,       agreement.sharedKeyLoadedAt};
-    child.sa.outboundKey.fromQkd = agreement.mixed && local_.extensions.keys->givesQkdKeys();
+    child.sa.outboundKey.fromQkd = agreement.mixed && local_.extensions.fromQkd;
     child.owner = owner;
     return child;
 }

@@ -104,8 +104,7 @@ class Children {
     std::uint64_t added_ = 0;
     bool starved_ = false;
     SignalId sendingSignal_ = local_.context.host.signal("childSa");
-    Spi spiBase_;
-    Spi spiCount_;
+    SpiSpace spis_ = local_.context.spis();
 };
 
 }  // namespace rekeysim::core::ike

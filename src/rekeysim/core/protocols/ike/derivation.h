@@ -1,22 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <initializer_list>
 
-#include "rekeysim/core/base/host.h"
+#include "rekeysim/core/crypto/prf.h"
 
 namespace rekeysim::core::ike {
-
-/// The hash under the HMAC that serves as IKE's pseudorandom function.
-enum class Prf : std::uint8_t { sha1, sha224, sha256, sha384, sha512 };
-
-std::size_t prfBytes(Prf prf);
-Bytes joined(std::initializer_list<Bytes> parts);
-
-Bytes prf(Prf prf, const Bytes& key, const Bytes& data);
-/// RFC 7296 section 2.13.
-Bytes prfPlus(Prf prf, const Bytes& key, const Bytes& seed, std::size_t length);
 
 /// The keys of an IKE SA: SK_d, SK_ai, SK_ar, SK_ei, SK_er, SK_pi and SK_pr.
 struct IkeKeys {

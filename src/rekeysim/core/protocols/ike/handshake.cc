@@ -1,7 +1,5 @@
 #include "rekeysim/core/protocols/ike/handshake.h"
 
-#include <algorithm>
-
 #include "rekeysim/core/protocols/ike/ikev2.h"
 
 namespace rekeysim::core::ike {
@@ -11,10 +9,6 @@ Payloads initPayloads(const Algorithms& algorithms, Draws& draws) {
     return {algorithms.ikeProposal({}),
             algorithms.keyExchange(draws.bytes(algorithms.group.bytes)),
             {PayloadType::nonce, draws.bytes(Algorithms::nonceBytes)}};
-}
-
-Payload quantumNotice(const Bytes& firstId, const Bytes& secondId) {
-    return notification(Notify::useQuantumKeys, joined({twoBytes(firstId.size()), firstId, secondId}));
 }
 
 /// The body of an ID payload of the type ID_IPV4_ADDR.
@@ -31,10 +25,10 @@ Bytes authValueIn(const Message& message) { return slice(message.body(PayloadTyp
 
 }  // namespace
 
-Bytes forgedInitRequest(std::uint64_t seed, const Bytes& firstKeyId, const Bytes& secondKeyId) {
+Bytes anonymousInitRequest(std::uint64_t seed, std::uint16_t notifyType, const Bytes& offer) {
     Draws draws(seed);
     Message request{draws.ikeSpi(), 0, Exchange::init, true, false, 0, initPayloads(Algorithms(), draws)};
-    request.payloads.push_back(quantumNotice(firstKeyId, secondKeyId));
+    request.payloads.push_back(notification(static_cast<Notify>(notifyType), offer));
     return request.encode();
 }
 
@@ -43,46 +37,46 @@ Bytes forgedInitRequest(std::uint64_t seed, const Bytes& firstKeyId, const Bytes
 void Handshake::begin(SocketId socket) {
     IkeSa& sa = sessions_.open(socket, local_.draws.ikeSpi());
     sa.opening.startedAt = local_.now();
-    const auto proceed = [this, &sa](const MaybeQuantum& quantum) {
-        sa.work(local_.settings.dhCost, [this, &sa, quantum] { sendInit(sa, quantum); });
+    const auto proceed = [this, &sa](const MaybeSecrets& secrets) {
+        sa.work(local_.settings.dhCost, [this, &sa, secrets] { sendInit(sa, secrets); });
     };
-    if (local_.extensions.mixing != Mixing::quantum) {
+    if (local_.extensions.init == nullptr) {
         proceed(std::nullopt);
         return;
     }
-    fetchQuantum(sa, nullptr, [this, &sa, proceed](const MaybeQuantum& quantum) {
-        if (!quantum && local_.extensions.required) {
+    local_.extensions.init->offer(sa.weak_from_this(), sa.whileAlive([this, &sa, proceed](const MaybeSecrets& secrets) {
+        if (!secrets && local_.extensions.required) {
             refuseFallBack(sa, true);
         } else {
-            proceed(quantum);
+            proceed(secrets);
         }
-    });
+    }));
 }
 
-void Handshake::sendInit(IkeSa& sa, const MaybeQuantum& quantum) {
+void Handshake::sendInit(IkeSa& sa, const MaybeSecrets& secrets) {
     Message request;
     request.payloads = initPayloads(local_.algorithms, local_.draws);
-    if (quantum) {
-        request.payloads.push_back(quantumNotice(quantum->first.id, quantum->second.id));
-    } else if (local_.extensions.mixing == Mixing::ppk) {
+    if (secrets) {
+        request.payloads.push_back(notification(extensionNotice(), secrets->offer));
+    } else if (local_.extensions.ppks != nullptr) {
         request.payloads.push_back(notification(Notify::usePpk));
     }
     sa.opening.request =
-        sa.request(Exchange::init, request.payloads, [this, &sa, request, quantum](const Message& response) {
-            sa.work(local_.settings.dhCost, [this, &sa, request, response, quantum] {
-                initAnswered(sa, request, response, quantum);
+        sa.request(Exchange::init, request.payloads, [this, &sa, request, secrets](const Message& response) {
+            sa.work(local_.settings.dhCost, [this, &sa, request, response, secrets] {
+                initAnswered(sa, request, response, secrets);
             });
         });
 }
 
 void Handshake::initAnswered(IkeSa& sa, const Message& request, const Message& response,
-                             const MaybeQuantum& quantum) {
+                             const MaybeSecrets& secrets) {
     sa.spiR = response.spiR;
     sa.opening.response = response.encode();
     sa.usesPpk = request.notice(Notify::usePpk) && response.notice(Notify::usePpk);
-    deriveKeys(sa, request, response, response.notice(Notify::useQuantumKeys) ? quantum : std::nullopt);
+    deriveKeys(sa, request, response, offerIn(response) ? secrets : std::nullopt);
     if (sa.usesPpk) {
-        local_.extensions.keys->fetchNew(
+        local_.extensions.ppks->fetchNew(
             sa.whileAlive([this, &sa](const MaybeKey& ppk) { sendAuth(sa, ppk); }));
     } else {
         sendAuth(sa, std::nullopt);
@@ -147,51 +141,37 @@ void Handshake::refuseFallBack(IkeSa& sa, bool forWantOfKey) {
 // The responder
 
 bool Handshake::admits(const Message& request) {
-    return local_.extensions.mixing != Mixing::quantum || !request.notice(Notify::useQuantumKeys) ||
-           withinRate();
-}
-
-bool Handshake::withinRate() {
-    const double rate = local_.extensions.keyedHandshakeRate;
-    if (rate <= 0) {
-        return true;
-    }
-    const Time now = local_.now();
-    const Time gap = fromSeconds(1 / rate);
-    const Time fullAt = after(std::max(bucketFullAt_, now), gap);
-    if (bucketFullAt_ > now && fullAt - now > std::chrono::seconds(1)) {
-        local_.tallies.handshakesLimited.add(now);
+    if (offerIn(request) && !local_.extensions.init->admits(local_.now())) {
+        local_.tallies.handshakesLimited.add(local_.now());
         return false;
     }
-    bucketFullAt_ = fullAt;
     return true;
 }
 
 void Handshake::answerInit(IkeSa& sa, const Message& request) {
-    const auto proceed = [this, &sa, request](const MaybeQuantum& quantum) {
+    const auto proceed = [this, &sa, request](const MaybeSecrets& secrets) {
         sa.work(2 * local_.settings.dhCost,
-                [this, &sa, request, quantum] { respondToInit(sa, request, quantum); });
+                [this, &sa, request, secrets] { respondToInit(sa, request, secrets); });
     };
-    // Nothing has been authenticated yet, so anyone can make the responder spend these keys.
-    if (local_.extensions.mixing == Mixing::quantum && request.notice(Notify::useQuantumKeys)) {
-        fetchQuantum(sa, &request, proceed);
+    if (const auto offer = offerIn(request)) {
+        local_.extensions.init->accept(sa.weak_from_this(), *offer, sa.whileAlive(proceed));
     } else {
         proceed(std::nullopt);
     }
 }
 
-void Handshake::respondToInit(IkeSa& sa, const Message& request, const MaybeQuantum& quantum) {
+void Handshake::respondToInit(IkeSa& sa, const Message& request, const MaybeSecrets& secrets) {
     sa.spiR = local_.draws.ikeSpi();
-    sa.usesPpk = local_.extensions.mixing == Mixing::ppk && request.notice(Notify::usePpk);
+    sa.usesPpk = local_.extensions.ppks != nullptr && request.notice(Notify::usePpk);
     Message response;
     response.payloads = initPayloads(local_.algorithms, local_.draws);
     if (local_.settings.certificateBytes > 0) {
         response.payloads.push_back(certificateRequest());
     }
-    if (quantum || sa.usesPpk) {
-        response.payloads.push_back(notification(quantum ? Notify::useQuantumKeys : Notify::usePpk));
+    if (secrets || sa.usesPpk) {
+        response.payloads.push_back(notification(secrets ? extensionNotice() : Notify::usePpk));
     }
-    deriveKeys(sa, request, response, quantum);
+    deriveKeys(sa, request, response, secrets);
     sa.opening.request = request.encode();
     sa.opening.response = sa.respond(response.payloads);
 }
@@ -203,10 +183,8 @@ void Handshake::answerAuth(IkeSa& sa, const Message& request) {
     const auto id = request.notice(Notify::ppkIdentity);
     if (!sa.usesPpk || !id) {
         proceed(std::nullopt);
-    } else if (withinRate()) {
-        local_.extensions.keys->fetch(keyIdIn(*id), sa.whileAlive(proceed));
     } else {
-        sa.leaveUnanswered();
+        local_.extensions.ppks->fetch(keyIdIn(*id), sa.whileAlive(proceed));
     }
 }
 
@@ -248,28 +226,12 @@ void Handshake::refuseAuth(IkeSa& sa, Tally& reason) {
 
 // Both
 
-void Handshake::fetchQuantum(IkeSa& sa, const Message* request,
-                             const std::function<void(MaybeQuantum)>& then) {
-    const Bytes ids = request != nullptr ? request->notice(Notify::useQuantumKeys).value() : Bytes();
-    const std::size_t firstBytes = numberAt<std::uint16_t>(ids, 0);
-    const auto fetch = [keys = local_.extensions.keys, fresh = request == nullptr](
-                           const Bytes& id, const SharedKeySource::Answer& answer) {
-        fresh ? keys->fetchNew(answer) : keys->fetch(id, answer);
-    };
-    fetch(slice(ids, 2, firstBytes),
-          sa.whileAlive([&sa, fetch, then, secondId = slice(ids, 2 + firstBytes)](const MaybeKey& first) {
-              if (!first) {
-                  then(std::nullopt);
-                  return;
-              }
-              fetch(secondId, sa.whileAlive([then, first](const MaybeKey& second) {
-                  then(second ? MaybeQuantum({*first, *second}) : std::nullopt);
-              }));
-          }));
+std::optional<Bytes> Handshake::offerIn(const Message& message) const {
+    return local_.extensions.init != nullptr ? message.notice(extensionNotice()) : std::nullopt;
 }
 
 void Handshake::deriveKeys(IkeSa& sa, const Message& request, const Message& response,
-                           const MaybeQuantum& quantum) const {
+                           const MaybeSecrets& secrets) const {
     const Algorithms& algorithms = local_.algorithms;
     IkeSa::Opening& opening = sa.opening;
     opening.inputs = {request.body(PayloadType::nonce), response.body(PayloadType::nonce),
@@ -277,9 +239,9 @@ void Handshake::deriveKeys(IkeSa& sa, const Message& request, const Message& res
                                               response.body(PayloadType::keyExchange))};
     sa.deriveKeys(initialSeed(algorithms.prf, opening.inputs), opening.inputs);
     opening.authSecret = local_.settings.psk;
-    if (quantum) {
-        mix(sa, quantum->first);
-        opening.authSecret = prf(algorithms.prf, quantum->second.secret, local_.settings.psk);
+    if (secrets) {
+        mix(sa, secrets->mixed);
+        opening.authSecret = secrets->authSecret(algorithms.prf, local_.settings.psk);
     }
 }
 
@@ -323,7 +285,7 @@ Payloads Handshake::credentials(const IkeSa& sa, const IkeKeys& keys, Spi spi) c
 }
 
 void Handshake::complete(IkeSa& sa, Spi inbound, Spi outbound) {
-    if (local_.extensions.mixing != Mixing::none && !sa.mixed) {
+    if ((local_.extensions.ppks != nullptr || local_.extensions.init != nullptr) && !sa.mixed) {
         local_.tallies.downgrades.add(local_.now());
     }
     const KeyInputs nonces{sa.opening.inputs.nonceI, sa.opening.inputs.nonceR, {}};

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "rekeysim/core/protocols/ike/sessions.h"
@@ -15,35 +14,30 @@ class Handshake {
 
     void begin(SocketId socket);
 
-    /// Whether to take on an IKE_SA_INIT request. One that would take key counts against the rate limit.
+    /// Whether to take on an IKE_SA_INIT request.
     bool admits(const Message& request);
     void answerInit(IkeSa& sa, const Message& request);
     void answerAuth(IkeSa& sa, const Message& request);
 
   private:
-    /// IPSeQ's qkey1 and qkey2.
-    struct QuantumKeys {
-        SharedKey first;
-        SharedKey second;
-    };
-    using MaybeQuantum = std::optional<QuantumKeys>;
+    using MaybeSecrets = std::optional<InitExtension::Secrets>;
     using MaybeKey = std::optional<SharedKey>;
 
-    void sendInit(IkeSa& sa, const MaybeQuantum& quantum);
+    void sendInit(IkeSa& sa, const MaybeSecrets& secrets);
     void initAnswered(IkeSa& sa, const Message& request, const Message& response,
-                      const MaybeQuantum& quantum);
+                      const MaybeSecrets& secrets);
     void sendAuth(IkeSa& sa, const MaybeKey& ppk);
     void authAnswered(IkeSa& sa, const Message& response, Spi spi, const MaybeKey& ppk);
 
-    void respondToInit(IkeSa& sa, const Message& request, const MaybeQuantum& quantum);
+    void respondToInit(IkeSa& sa, const Message& request, const MaybeSecrets& secrets);
     void verifyAuth(IkeSa& sa, const Message& request, const MaybeKey& ppk);
     void refuseAuth(IkeSa& sa, Tally& reason);
-    bool withinRate();
 
-    /// Takes new keys, or those that `request` names.
-    void fetchQuantum(IkeSa& sa, const Message* request, const std::function<void(MaybeQuantum)>& then);
+    Notify extensionNotice() const { return static_cast<Notify>(local_.extensions.init->notifyType()); }
+    /// The data of the extension's notification, if this peer has the extension too.
+    std::optional<Bytes> offerIn(const Message& message) const;
     void deriveKeys(IkeSa& sa, const Message& request, const Message& response,
-                    const MaybeQuantum& quantum) const;
+                    const MaybeSecrets& secrets) const;
     void mix(IkeSa& sa, const SharedKey& key) const;
     Bytes authValue(const IkeSa& sa, const IkeKeys& keys, bool ofInitiator) const;
     Payloads credentials(const IkeSa& sa, const IkeKeys& keys, Spi spi) const;
@@ -54,8 +48,6 @@ class Handshake {
     Local& local_;
     Sessions& sessions_;
     Children& children_;
-    /// The rate limit's bucket is full from then on.
-    Time bucketFullAt_{0};
 };
 
 }  // namespace rekeysim::core::ike

@@ -28,7 +28,7 @@ class IkeSa : public std::enable_shared_from_this<IkeSa> {
         Bytes request;
         Bytes response;
         KeyInputs inputs;
-        /// The PSK, or IPSeQ's QPSK.
+        /// The PSK, or what an extension has made of it.
         Bytes authSecret;
     };
 

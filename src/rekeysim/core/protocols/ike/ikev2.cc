@@ -64,8 +64,8 @@ void Tunnel::start() {
     } else {
         host.serveUdp(settings.port, *this);
     }
-    if (local_.extensions.keys != nullptr) {
-        local_.extensions.keys->start();
+    if (local_.extensions.ppks != nullptr) {
+        local_.extensions.ppks->start();
     }
     if (settings.restartAt != never) {
         local_.agenda.add(std::max(settings.restartAt, local_.now()), [this] { restart(); });

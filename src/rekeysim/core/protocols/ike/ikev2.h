@@ -27,8 +27,8 @@ class Ikev2 : public Protocol {
 /// Whether this peer sets up the IKE SAs, by the parameter `role`.
 bool initiates(const ProtocolContext& context);
 
-/// An IKE_SA_INIT request that asks for `Mixing::quantum` under two key identifiers, as anyone can make it
-/// without a secret. Each `seed` gives another SPI and nonce. It goes to the responder's `ikePort`.
-Bytes forgedInitRequest(std::uint64_t seed, const Bytes& firstKeyId, const Bytes& secondKeyId);
+/// An IKE_SA_INIT request with the offer of an `InitExtension`, as anyone can make it without a secret. Each
+/// `seed` gives another SPI and nonce. It goes to the responder's `ikePort`.
+Bytes anonymousInitRequest(std::uint64_t seed, std::uint16_t notifyType, const Bytes& offer);
 
 }  // namespace rekeysim::core::ike

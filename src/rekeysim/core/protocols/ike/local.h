@@ -18,7 +18,7 @@ class Draws {
     explicit Draws(std::uint64_t seed = 0) : seed_(seed) {}
 
     std::uint64_t word() { return randomWord(seed_, drawn_++); }
-    double uniform() { return static_cast<double>(word() >> 11U) * 0x1p-53; }
+    double uniform() { return uniformOf(word()); }
     /// An SPI is never 0.
     IkeSpi ikeSpi() { return word() | 1U; }
 
@@ -61,7 +61,7 @@ class Local {
     Local(const ProtocolContext& context, const Extensions& extensions, std::function<void()> review)
         : context(context),
           extensions(extensions),
-          settings(context, extensions),
+          settings(context),
           tallies{context.metrics},
           agenda(context.host),
           reviewTimer_(context.host, [this, review = std::move(review)] {

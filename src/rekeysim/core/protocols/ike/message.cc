@@ -48,12 +48,6 @@ Bytes ikeChecksum(const Protection& protection, const Bytes& covered) {
 
 }  // namespace
 
-Bytes slice(const Bytes& bytes, std::size_t offset, std::size_t length) {
-    offset = std::min(offset, bytes.size());
-    const std::uint8_t* first = bytes.data() + offset;
-    return {first, first + std::min(length, bytes.size() - offset)};
-}
-
 Payload notification(Notify type, const Bytes& data) {
     return {PayloadType::notify, joined({{0, 0}, bytesOf(static_cast<std::uint16_t>(type)), data})};
 }

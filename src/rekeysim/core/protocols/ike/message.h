@@ -44,8 +44,6 @@ enum class Notify : std::uint16_t {
     ppkIdentity = 16436,
     noPpkAuth = 16437,
     ppkIdentityKey = 16446,
-    /// IPSeQ gives its notification no number. This is the first for private use.
-    useQuantumKeys = 40960,
 };
 
 struct Payload {
@@ -89,26 +87,8 @@ struct Message {
 
 Payload notification(Notify type, const Bytes& data = {});
 
-/// The bytes from `offset` on, as far as there are any.
-Bytes slice(const Bytes& bytes, std::size_t offset, std::size_t length = SIZE_MAX);
-
-template <typename Unsigned>
-Bytes bytesOf(Unsigned value) {
-    Bytes bytes(sizeof value);
-    writeBigEndian(value, bytes.data());
-    return bytes;
-}
-
-/// 0 if the bytes end too soon.
-template <typename Unsigned>
-Unsigned numberAt(const Bytes& bytes, std::size_t offset) {
-    return offset + sizeof(Unsigned) <= bytes.size() ? readBigEndian<Unsigned>(&bytes[offset]) : 0;
-}
-
 /// A PPK_ID of the type PPK_ID_OPAQUE (RFC 8784 section 5.1), and the identifier in one.
 inline Bytes ppkId(const Bytes& keyId) { return joined({{1}, keyId}); }
 inline Bytes keyIdIn(const Bytes& ppkId) { return slice(ppkId, 1); }
-
-inline Bytes twoBytes(std::size_t value) { return bytesOf(static_cast<std::uint16_t>(value)); }
 
 }  // namespace rekeysim::core::ike

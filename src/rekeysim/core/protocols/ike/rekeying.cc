@@ -40,7 +40,7 @@ void Rekeying::begin(IkeSa& sa, bool forIke, Spi old) {
         sa.work(dhCost(attempt->forIke), [this, &sa, attempt] { send(sa, attempt); });
     };
     if (takesPpk(sa)) {
-        local_.extensions.keys->fetchNew(sa.whileAlive(proceed));
+        local_.extensions.ppks->fetchNew(sa.whileAlive(proceed));
     } else {
         proceed(std::nullopt);
     }
@@ -172,7 +172,7 @@ void Rekeying::answer(IkeSa& sa, const Message& request) {
         return;
     }
     const std::size_t idBytes = named.size() - confirmationBytes;
-    local_.extensions.keys->fetch(
+    local_.extensions.ppks->fetch(
         keyIdIn(slice(named, 0, idBytes)),
         sa.whileAlive([this, &sa, request, proceed, claimed = slice(named, idBytes)](const MaybeKey& ppk) {
             proceed(ppk && confirmation(sa, ppk->secret, request) == claimed ? ppk : std::nullopt);

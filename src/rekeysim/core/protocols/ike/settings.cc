@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <limits>
-#include <stdexcept>
 #include <string>
 
 #include "rekeysim/core/protocols/ike/ikev2.h"
@@ -30,28 +29,13 @@ bool initiates(const ProtocolContext& context) {
     if (role != "auto" && role != "initiator" && role != "responder") {
         context.parameters.reject("role", R"(unknown role. Use "auto", "initiator" or "responder".)");
     }
-    const bool lower = context.local < context.peer;
-    const bool initiator = role == "auto" ? lower : role == "initiator";
-    if (!context.keys.agree(context.streamName(lower ? Role::master : Role::slave, "role"),
-                            initiator == lower ? "lower" : "higher")) {
-        context.parameters.reject(
-            "role", R"(the peer has the same role. Make one "initiator" and the other "responder".)");
-    }
-    return initiator;
+    return role == "auto" ? context.local < context.peer : role == "initiator";
 }
 
-Settings::Settings(const ProtocolContext& context, const Extensions& extensions)
+Settings::Settings(const ProtocolContext& context)
     : initiator(initiates(context)), algorithms(context) {
     const Parameters& parameters = context.parameters;
-    if (extensions.mixing != Mixing::none && extensions.keys == nullptr) {
-        throw std::logic_error("IKE cannot mix in keys without a source of them");
-    }
-    if (extensions.mixing == Mixing::quantum && algorithms.signs()) {
-        parameters.reject("authMethod",
-                          R"(quantum keys authenticate together with a pre-shared key. Use "psk".)");
-    }
     port = static_cast<Port>(parameters.integer("ikePort"));
-    context.requireSameAtPeer("ikePort", std::to_string(port));
     psk = textBytes(parameters.text("psk"));
     certificateBytes =
         algorithms.signs() ? static_cast<std::size_t>(parameters.integer("certificateSize")) : 0;
@@ -76,7 +60,6 @@ Settings::Settings(const ProtocolContext& context, const Extensions& extensions)
     const double margin = parameters.number("expiryMargin");
     expiryFactor = margin < 0 ? std::numeric_limits<double>::infinity() : 1 + margin;
     pfs = parameters.flag("pfs");
-    context.requireSameAtPeer("pfs", pfs ? "true" : "false");
     overlap = parameters.duration("overlap");
     switchesOnData = parameters.flag("switchOnData");
     ikeInterval = periodOrNever(parameters, "ikeInterval");

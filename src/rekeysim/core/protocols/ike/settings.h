@@ -13,7 +13,7 @@ struct Settings {
     /// No period is shorter, so that time moves on even over a link without delay.
     static constexpr Time shortestPeriod = std::chrono::microseconds(100);
 
-    Settings(const ProtocolContext& context, const Extensions& extensions);
+    explicit Settings(const ProtocolContext& context);
 
     /// How long the wait after the n-th copy of a request is, from 0.
     Time timeout(int copy) const;

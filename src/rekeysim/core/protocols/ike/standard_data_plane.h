@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rekeysim/core/protocols/ike/data_plane.h"
+#include "rekeysim/core/protocols/ike/extensions.h"
 #include "rekeysim/core/protocols/protocol.h"
 #include "rekeysim/core/protocols/starvation.h"
 

@@ -1,6 +1,7 @@
 #include "rekeysim/core/protocols/ipseq/forger.h"
 
 #include "rekeysim/core/protocols/ike/ikev2.h"
+#include "rekeysim/core/protocols/ipseq/quantum_init.h"
 
 namespace rekeysim::core::ipseq {
 
@@ -27,7 +28,7 @@ void Forger::scheduleAt(Time time) { timer_.startAt(time < stopTime_ ? time : ne
 void Forger::forge() {
     // No key stream gets this far.
     const Bytes keyId(sizeof(std::uint64_t), 0xff);
-    host_.send(socket_, ike::forgedInitRequest(++sent_, keyId, keyId));
+    host_.send(socket_, ike::anonymousInitRequest(++sent_, useQuantumKeys, quantumOffer(keyId, keyId)));
     forged_.add(host_.now());
     scheduleAt(after(host_.now(), interval_));
 }

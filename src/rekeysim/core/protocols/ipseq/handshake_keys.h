@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstdint>
-#include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 
-#include "rekeysim/core/protocols/ike/shared_keys.h"
+#include "rekeysim/core/base/agenda.h"
+#include "rekeysim/core/protocols/ike/extensions.h"
 #include "rekeysim/core/protocols/ipseq/settings.h"
 
 namespace rekeysim::core::ipseq {
@@ -19,51 +19,26 @@ class HandshakeKeys : public ike::SharedKeySource {
     /// `waits` hears when a handshake of this peer's own begins or ceases to wait for the supply.
     HandshakeKeys(const Settings& settings, std::function<void(bool)> waits);
 
-    bool givesQkdKeys() const override { return true; }
     void fetchNew(Answer answer) override;
     void fetch(const Bytes& id, Answer answer) override;
 
   private:
-    struct Request {
-        Answer answer;
-        /// Nothing for the next key of the stream.
-        std::optional<std::uint64_t> position;
-        Time madeAt;
-    };
+    /// Runs `ask` once the QKI has had its time, unless it has no keys at all.
+    void delayed(const Answer& answer, std::function<void()> ask);
+    void waste(const Answer& answer);
+    std::optional<ike::SharedKey> sharedKeyIn(const KeyReply& reply) const;
 
-    /// The requests on one end of one stream, which are answered in order.
-    class Line {
-      public:
-        enum class Use : std::uint8_t { handshake, waste };
-
-        Line(
-            const Settings& settings, const KeyReader& reader, Use use,
-            std::function<void(bool)> waits = [](bool /*waits*/) {});
-        void add(Answer answer, std::optional<std::uint64_t> position);
-
-      private:
-        void serve();
-        ike::SharedKey handOut(const Key& key);
-
-        const Settings& settings_;
-        Host& host_;
-        KeyReader reader_;
-        Use use_;
-        std::function<void(bool)> waits_;
-        Time patience_;
-        Tally& drained_;
-        Timer timer_;
-        std::deque<Request> requests_;
-    };
-
-    Line own_;
-    Line peers_;
-    Line wasted_;
-    /// These two stand for what the key managers tell each other: how far the peer has issued keys, and
-    /// which keys the peer is to drop.
-    KeyReader issuedByPeer_;
-    KeyReader wastedAtPeer_;
-    KeyReader wastedHere_;
+    const Settings& settings_;
+    Host& host_;
+    std::function<void(bool)> waits_;
+    /// What is left of `quantumKeyWait` after `qkiDelay`.
+    Time patience_;
+    std::unique_ptr<KeyStream> own_;
+    std::unique_ptr<KeyStream> peers_;
+    std::unique_ptr<KeyStream> wasted_;
+    Tally& drained_;
+    Agenda agenda_;
+    int ownRequests_ = 0;
 };
 
 }  // namespace rekeysim::core::ipseq

@@ -7,6 +7,7 @@ namespace rekeysim::core::ipseq {
 Ipseq::Ipseq(const ProtocolContext& context)
     : settings_(context),
       handshakeKeys_(settings_, [this](bool waits) { sender_.handshakeWaits(waits); }),
+      init_(handshakeKeys_, context.parameters.number("handshakeRateLimit")),
       sender_(settings_),
       receiver_(settings_),
       ike_(context, extensions()) {
@@ -18,12 +19,10 @@ Ipseq::Ipseq(const ProtocolContext& context)
 }
 
 ike::Extensions Ipseq::extensions() {
-    const Parameters& parameters = settings_.context.parameters;
     ike::Extensions extensions;
-    extensions.mixing = ike::Mixing::quantum;
-    extensions.required = !parameters.flag("allowFallback");
-    extensions.keyedHandshakeRate = parameters.number("handshakeRateLimit");
-    extensions.keys = &handshakeKeys_;
+    extensions.init = &init_;
+    extensions.required = !settings_.context.parameters.flag("allowFallback");
+    extensions.fromQkd = true;
     extensions.dataPlane = this;
     return extensions;
 }
@@ -42,6 +41,10 @@ std::unique_ptr<Protocol> makeIpseq(const ProtocolContext& context) {
     if (suiteParameter(context.parameters, "dataSuite").isIpst) {
         context.parameters.reject(
             "dataSuite", "IPSeQ finds keys by sequence number, and IPST has none. Use an ESP or AH suite.");
+    }
+    if (context.parameters.text("authMethod") != "psk") {
+        context.parameters.reject("authMethod",
+                                  R"(quantum keys authenticate together with a pre-shared key. Use "psk".)");
     }
     return std::make_unique<Ipseq>(context);
 }

@@ -5,6 +5,7 @@
 
 #include "rekeysim/core/protocols/ike/ikev2.h"
 #include "rekeysim/core/protocols/ipseq/handshake_keys.h"
+#include "rekeysim/core/protocols/ipseq/quantum_init.h"
 #include "rekeysim/core/protocols/ipseq/receiver.h"
 #include "rekeysim/core/protocols/ipseq/sender.h"
 
@@ -28,12 +29,13 @@ class Ipseq : public Protocol, private ike::DataPlane {
 
     Settings settings_;
     HandshakeKeys handshakeKeys_;
+    QuantumInit init_;
     Sender sender_;
     Receiver receiver_;
     ike::Ikev2 ike_;
 };
 
-/// Refuses a data suite that has no sequence numbers.
+/// Refuses a data suite that has no sequence numbers, and signatures.
 std::unique_ptr<Protocol> makeIpseq(const ProtocolContext& context);
 
 }  // namespace rekeysim::core::ipseq

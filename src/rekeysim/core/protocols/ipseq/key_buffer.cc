@@ -9,22 +9,16 @@ namespace rekeysim::core::ipseq {
 
 KeyBuffer::KeyBuffer(const Settings& settings, std::function<void()> keyCame)
     : host_(settings.context.host),
-      supply_(settings.context.keys),
-      reader_(settings.dataKeys(Role::master)),
+      keyCame_(std::move(keyCame)),
+      feed_(settings.dataKeys(Role::master), [this] { resume(); }),
       capacity_(static_cast<std::size_t>(settings.context.parameters.integer("keyBufferSize"))),
-      sharers_(2 * settings.context.parameters.number("tunnelCount")),
       requestRate_(settings.context.parameters.number("keyRequestRate")),
-      timer_(host_, [this, keyCame = std::move(keyCame)] {
-          refill();
-          if (!empty()) {
-              keyCame();
-          }
-      }) {
+      timer_(host_, [this] { resume(); }) {
     if (requestRate_ == 0) {
         requestRate_ = std::numeric_limits<double>::infinity();
     }
     settings.context.metrics.addKeyStock(
-        [this](Time /*now*/) { return static_cast<std::int64_t>(keys_.size()) * reader_.keyBits(); });
+        [this](Time /*now*/) { return static_cast<std::int64_t>(keys_.size()) * feed_.stream().keyBits(); });
 }
 
 Key KeyBuffer::take() {
@@ -35,8 +29,15 @@ Key KeyBuffer::take() {
 }
 
 double KeyBuffer::keysPerSecond() const {
-    return std::min(supply_.meanRate(host_.now()) / sharers_, requestRate_) /
-           static_cast<double>(reader_.keyBits());
+    return std::min(feed_.stream().fairRate(), requestRate_) /
+           static_cast<double>(feed_.stream().keyBits());
+}
+
+void KeyBuffer::resume() {
+    refill();
+    if (!empty()) {
+        keyCame_();
+    }
 }
 
 void KeyBuffer::refill() {
@@ -48,15 +49,14 @@ void KeyBuffer::refill() {
                 return;
             }
             requested_ = true;
-            nextRequestAt_ = after(now, fromSeconds(static_cast<double>(reader_.keyBits()) / requestRate_));
+            nextRequestAt_ = after(now, fromSeconds(static_cast<double>(feed_.stream().keyBits()) / requestRate_));
         }
-        const auto key = reader_.take(now);
-        if (!key) {
-            timer_.startAt(reader_.retryAt());
+        const KeyReply* reply = feed_.take();
+        if (reply == nullptr) {
             return;
         }
         requested_ = false;
-        keys_.push_back(*key);
+        keys_.push_back(reply->key);
     }
 }
 

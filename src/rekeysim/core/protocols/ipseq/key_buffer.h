@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 
+#include "rekeysim/core/keys/key_feed.h"
 #include "rekeysim/core/protocols/ipseq/settings.h"
 
 namespace rekeysim::core::ipseq {
@@ -15,7 +16,7 @@ namespace rekeysim::core::ipseq {
 /// `keyRequestRate` it asks no faster than that, whatever the pool holds.
 class KeyBuffer {
   public:
-    /// `keyCame` runs from a timer, when the buffer has gained a key.
+    /// `keyCame` runs in an event of its own, when the buffer has gained a key.
     KeyBuffer(const Settings& settings, std::function<void()> keyCame);
 
     void start() { refill(); }
@@ -26,16 +27,16 @@ class KeyBuffer {
     /// What the SA can count on: its equal share of the present key rate, within `keyRequestRate`.
     double keysPerSecond() const;
     /// For the ledger's entries on keys that have left the buffer.
-    KeyReader& reader() { return reader_; }
+    KeyStream& stream() { return feed_.stream(); }
 
   private:
     void refill();
+    void resume();
 
     Host& host_;
-    KeySupply& supply_;
-    KeyReader reader_;
+    std::function<void()> keyCame_;
+    KeyFeed feed_;
     std::size_t capacity_;
-    double sharers_;
     /// In bit/s. Infinite for a fair buffer.
     double requestRate_;
     Timer timer_;

@@ -10,7 +10,7 @@
 namespace rekeysim::core::ipseq {
 
 /// The sender's QKI announces a window with it. The receiver's sends it back once that window and all
-/// before it are installed.
+/// before it are installed or refused.
 struct Message {
     /// The last 16 bytes are room for a MAC, which is counted but not computed.
     static constexpr std::size_t wireBytes = 36;
@@ -20,6 +20,10 @@ struct Message {
     std::uint32_t number = 0;
     std::uint32_t firstSequence = 0;
     std::uint64_t keyPosition = 0;
+
+    /// No window begins at 0, so that stands for "my key manager lacks this key".
+    Message refusal() const { return {spi, number, 0, keyPosition}; }
+    bool refuses() const { return firstSequence == 0; }
 
     Bytes encode() const {
         Bytes wire(wireBytes);

@@ -4,16 +4,14 @@ namespace rekeysim::core::ipseq {
 
 Receiver::Receiver(const Settings& settings)
     : settings_(settings),
-      host_(settings.context.host),
-      channel_(host_, settings.transport, ControlChannel::End::answerer, *this),
-      reader_(settings.dataKeys(Role::slave)),
-      keyTimer_(host_, [this] { installPending(); }) {}
+      channel_(settings.context.host, settings.transport, ControlChannel::End::answerer, *this),
+      keys_(settings.dataKeys(Role::slave)) {}
 
 void Receiver::receiveUnder(const ike::ChildSa& child) {
     settings_.data.installInbound(child.inboundSpi, child.inboundKey);
     if (child.mixed) {
         childKeys_[child.inboundSpi] = child.inboundKey;
-        installPending();
+        fetchPending();
     }
 }
 
@@ -33,32 +31,48 @@ void Receiver::receive(const std::uint8_t* wire) {
     }
     if (message.number == 0) {
         pending_.clear();
+        keys_->cancel();
+        asked_ = 0;
     } else if (!lastAccepted_ || message.spi != lastAccepted_->spi ||
                message.number != lastAccepted_->number + 1) {
         return;  // The sender repeats it, with those before it, on its next connection.
     }
     lastAccepted_ = message;
     pending_.push_back(message);
-    installPending();
+    fetchPending();
 }
 
-void Receiver::installPending() {
-    for (; !pending_.empty(); pending_.pop_front()) {
-        const Message& message = pending_.front();
-        const auto child = childKeys_.find(message.spi);
-        if (child == childKeys_.end()) {
-            return;
-        }
-        reader_.skipTo(message.keyPosition);
-        const auto key = reader_.take(host_.now());
-        if (!key) {
-            keyTimer_.startAt(reader_.retryAt());
-            return;
-        }
-        settings_.data.addInboundKey(message.spi, message.firstSequence,
-                                     settings_.windowKey(*key, child->second));
+// A confirmation covers all windows before it, so the sender must hear of the exceptions first.
+void Receiver::reconnected() {
+    for (const Message& refusal : refusals_) {
+        channel_.send(refusal.encode());
+    }
+}
+
+void Receiver::fetchPending() {
+    while (asked_ < pending_.size() && childKeys_.count(pending_[asked_].spi) != 0) {
+        keys_->fetch(pending_[asked_++].keyPosition, [this](const KeyReply& reply) { installPending(reply); });
+    }
+}
+
+void Receiver::installPending(const KeyReply& reply) {
+    const Message message = pending_.front();
+    pending_.pop_front();
+    --asked_;
+    const auto child = childKeys_.find(message.spi);
+    if (child == childKeys_.end()) {
+        return;
+    }
+    if (reply.given()) {
+        settings_.data.addInboundKey(message.spi, message.firstSequence, settings_.windowKey(reply.key, child->second));
         lastInstalled_ = message;
         channel_.send(message.encode());
+        return;
+    }
+    refusals_.push_back(message.refusal());
+    channel_.send(refusals_.back().encode());
+    if (refusals_.size() > settings_.keyQueueLength) {
+        refusals_.pop_front();
     }
 }
 

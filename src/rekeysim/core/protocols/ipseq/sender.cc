@@ -29,7 +29,7 @@ Sender::Sender(const Settings& settings)
       reuseSignal_(host_.signal("windowLength")) {
     data_.observeOffered([this] { packetOffered(); });
     settings.context.metrics.addKeyStock([this](Time /*now*/) {
-        return static_cast<std::int64_t>(queue_.size()) * buffer_.reader().keyBits();
+        return static_cast<std::int64_t>(queue_.size()) * buffer_.stream().keyBits();
     });
 }
 
@@ -73,7 +73,7 @@ void Sender::remove(const ike::ChildSa& child) {
 void Sender::stop() {
     retireKey();
     child_.reset();
-    buffer_.reader().noteDiscarded(queue_.size());
+    buffer_.stream().noteDiscarded(queue_.size());
     queue_.clear();
     requests_.clear();
     confirmed_ = 0;
@@ -175,7 +175,7 @@ void Sender::useNextWindow() {
     currentEnd_ = *currentFirst_ + window.reuse;
     controller_.keyChanged(window.reuse);
     host_.record(reuseSignal_, window.reuse);
-    buffer_.reader().noteConsumed(now);
+    buffer_.stream().noteConsumed();
     queue_.pop_front();
     --confirmed_;
     request();
@@ -248,7 +248,9 @@ void Sender::announce() {
 
 void Sender::receive(const std::uint8_t* wire) {
     // Key positions rise through all SAs, so an answer for an earlier SA confirms nothing.
-    const std::uint64_t position = Message::decode(wire).keyPosition;
+    const Message answer = Message::decode(wire);
+    const std::uint64_t position = answer.keyPosition;
+    const bool dropped = answer.refuses() && dropWindow(position);
     const std::size_t before = confirmed_;
     for (; confirmed_ < queue_.size() && queue_[confirmed_].key.position <= position; ++confirmed_) {
         confirmationDelay_ = host_.now() - queue_[confirmed_].announcedAt;
@@ -257,13 +259,26 @@ void Sender::receive(const std::uint8_t* wire) {
             delayTally_.add(host_.now(), toSeconds(settings_.qkiDelay + confirmationDelay_));
         }
     }
-    if (confirmed_ == before) {
+    if (confirmed_ == before && !dropped) {
         return;
     }
     confirmationTimer_.startAt(confirmed_ < queue_.size() ? after(host_.now(), settings_.qkiTimeout) : never);
-    if (!data_.outbound()) {
+    if (!data_.outbound() && confirmed_ > 0) {
         useNextWindow();
     }
+}
+
+// Its sequence numbers go to the key before it, or stay unused.
+bool Sender::dropWindow(std::uint64_t position) {
+    const auto window = std::find_if(queue_.begin() + static_cast<std::ptrdiff_t>(confirmed_), queue_.end(),
+                                     [position](const Window& each) { return each.key.position == position; });
+    if (window == queue_.end()) {
+        return false;
+    }
+    queue_.erase(window);
+    buffer_.stream().noteDiscarded(1);
+    request();
+    return true;
 }
 
 void Sender::reconnected() {

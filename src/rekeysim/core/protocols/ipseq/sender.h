@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "rekeysim/core/protocols/ike/data_plane.h"
+#include "rekeysim/core/protocols/ike/extensions.h"
 #include "rekeysim/core/protocols/ipseq/key_buffer.h"
 #include "rekeysim/core/protocols/ipseq/message.h"
 #include "rekeysim/core/protocols/ipseq/reuse_controller.h"
@@ -45,6 +45,8 @@ class Sender : private ControlChannel::User {
 
     void receive(const std::uint8_t* wire) override;
     void reconnected() override;
+    /// The receiver lacks the key of an announced window. False if there is no such window.
+    bool dropWindow(std::uint64_t position);
     void timedOut();
 
     void stop();

@@ -40,21 +40,13 @@ Settings::Settings(const ProtocolContext& context)
       qkiTimeout(context.parameters.duration("qkiTimeout")),
       keyQueueLength(static_cast<std::size_t>(context.parameters.integer("keyQueueLength"))),
       fault(readQuantumKeyFault(context.parameters)) {
-    context.requireSameAtPeer("qkiPort", std::to_string(transport.peer.port));
-    context.keys.reserve(context.parameters, "keyBufferSize");
     for (const Selector& selector : ControlChannel::selectors(transport)) {
         context.ipsec.addPlainControl(selector);
     }
 }
 
-KeyReader Settings::dataKeys(Role role) const {
-    const Suite& suite = data.suite();
-    const auto reader = context.keys.open(context.streamName(role, "windowKeys"), role, suite.name,
-                                          suite.keyBytes - suite.saltBytes());
-    if (!reader) {
-        context.parameters.reject("dataSuite", "the peer uses another suite. Give both ends the same one.");
-    }
-    return *reader;
+std::unique_ptr<KeyStream> Settings::dataKeys(Role role) const {
+    return context.openKeys(role, "windowKeys", data.suite().keyBytes - data.suite().saltBytes());
 }
 
 Key Settings::windowKey(const Key& quantumKey, const Key& childKey) const {

@@ -15,7 +15,7 @@ struct Settings {
     explicit Settings(const ProtocolContext& context);
 
     /// One end of the stream of quantum keys for the data in one direction.
-    KeyReader dataKeys(Role role) const;
+    std::unique_ptr<KeyStream> dataKeys(Role role) const;
     /// The key of a window: a quantum key, followed by the salt of the child SA's own key.
     Key windowKey(const Key& quantumKey, const Key& childKey) const;
     /// Makes a key differ from the peer's.

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "rekeysim/core/protocols/ike/derivation.h"
+#include "rekeysim/core/crypto/prf.h"
 
 namespace rekeysim::core::mkmp {
 namespace {
 
-constexpr ike::Prf mkmpHash = ike::Prf::sha256;
+constexpr Prf mkmpHash = Prf::sha256;
 
 MasterKey splitPair(MasterKeyId id, const std::uint8_t* pair, bool fromQkd) {
     const std::uint8_t* middle = pair + (MasterKey::pairBytes / 2);
@@ -27,7 +27,7 @@ std::size_t authenticationKeyBytes(const Suite& suite) {
 }  // namespace
 
 MasterKey MasterKey::manual(const std::string& secret) {
-    const Bytes pair = ike::prfPlus(mkmpHash, Bytes(secret.begin(), secret.end()), {'M'}, pairBytes);
+    const Bytes pair = prfPlus(mkmpHash, Bytes(secret.begin(), secret.end()), {'M'}, pairBytes);
     return splitPair(1, pair.data(), false);
 }
 
@@ -39,7 +39,7 @@ Mac MasterKey::macOf(const Message& message) const {
     Mac mac{};
     Bytes covered = message.encode();
     covered.resize(Message::size - mac.size());
-    std::copy_n(ike::prf(mkmpHash, authentication, covered).begin(), mac.size(), mac.begin());
+    std::copy_n(prf(mkmpHash, authentication, covered).begin(), mac.size(), mac.begin());
     return mac;
 }
 
@@ -51,8 +51,8 @@ Key MasterKey::sessionKey(const Suite& suite, Direction direction, const Mac& t)
         const Bytes transform{static_cast<std::uint8_t>(use), static_cast<std::uint8_t>(length),
                               static_cast<std::uint8_t>(direction)};
         const Bytes input =
-            ike::joined({Bytes(suite.name.begin(), suite.name.end()), transform, Bytes(t.begin(), t.end())});
-        std::copy_n(ike::prfPlus(mkmpHash, derivation, input, length).begin(), length,
+            joined({Bytes(suite.name.begin(), suite.name.end()), transform, Bytes(t.begin(), t.end())});
+        std::copy_n(prfPlus(mkmpHash, derivation, input, length).begin(), length,
                     key.bytes.data() + key.size);
         key.size += length;
     }

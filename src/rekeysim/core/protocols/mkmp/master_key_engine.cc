@@ -4,24 +4,18 @@
 
 namespace rekeysim::core::mkmp {
 
-MasterKeyEngine::MasterKeyEngine(const ProtocolContext& context, const Settings& settings, Install install,
-                                 std::function<void()> fetched)
+MasterKeyEngine::MasterKeyEngine(const ProtocolContext& context, const Settings& settings, Install install)
     : host_(context.host),
       metrics_(context.metrics),
       settings_(settings),
       install_(std::move(install)),
       drawTimer_(host_, [this] { draw(); }),
-      overdueTimer_(host_, [this] { noteOverdue(); }),
-      fetchTimer_(host_, std::move(fetched)) {
+      overdueTimer_(host_, [this] { noteOverdue(); }) {
     if (!settings.usesQkd) {
         key_ = MasterKey::manual(context.parameters.text("masterKey"));
         return;
     }
-    const StreamName name = context.streamName(settings.leads ? Role::master : Role::slave, "mkmp");
-    leader_ = context.keys.open(name, Role::master, "mkmp", MasterKey::pairBytes);
-    if (!settings.leads) {
-        follower_ = context.keys.open(name, Role::slave, "mkmp", MasterKey::pairBytes);
-    }
+    keys_ = context.openKeys(settings.leads ? Role::master : Role::slave, "mkmp", MasterKey::pairBytes);
 }
 
 void MasterKeyEngine::start() {
@@ -34,21 +28,18 @@ void MasterKeyEngine::start() {
 }
 
 void MasterKeyEngine::draw() {
-    const Time now = host_.now();
-    KeyReader& reader = leader_.value();
-    const std::optional<Key> key = reader.take(now);
-    if (!key) {
-        drawTimer_.startAt(reader.retryAt());
-        return;
-    }
-    reader.noteConsumed(now);
-    if (key->position > 0) {
-        changes_.add(now);
+    keys_->fetchNext([this](const KeyReply& reply) { drawn(reply.key); });
+}
+
+void MasterKeyEngine::drawn(const Key& key) {
+    keys_->noteConsumed();
+    if (key.position > 0) {
+        changes_.add(host_.now());
     }
     setStarved(false);
     drawTimer_.startAfter(settings_.refreshAge(settings_.masterKeyLifetime));
     overdueTimer_.startAfter(settings_.masterKeyLifetime);
-    install_(MasterKey::fromSupply(*key));
+    install_(MasterKey::fromSupply(key));
 }
 
 // Only the leader knows that the supply lacks a key, so it counts for both directions.
@@ -66,23 +57,18 @@ void MasterKeyEngine::setStarved(bool starved) {
     }
 }
 
-bool MasterKeyEngine::offers(MasterKeyId id) const {
-    return follower_ && leader_ &&
-           ((key_ && key_->id == id) || (id > follower_->position() && id <= leader_->position()));
-}
-
-const MasterKey* MasterKeyEngine::fetch(MasterKeyId id) {
-    if (!key_ || key_->id != id) {
-        KeyReader& reader = follower_.value();
-        reader.skipTo(id - 1);
-        const std::optional<Key> key = reader.take(host_.now());
-        if (!key) {
-            fetchTimer_.startAt(reader.retryAt());
-            return nullptr;
-        }
-        key_ = MasterKey::fromSupply(*key);
+// The last key is kept, as a forged message may have named it before the true one.
+void MasterKeyEngine::fetch(MasterKeyId id, const std::function<void(const MasterKey*)>& answer) {
+    if (key_ && key_->id == id) {
+        answer(&*key_);
+        return;
     }
-    return &*key_;
+    keys_->fetch(id - 1, [this, id, answer](const KeyReply& reply) {
+        if (reply.given()) {
+            key_ = MasterKey::fromSupply(reply.key);
+        }
+        answer(key_ && key_->id == id ? &*key_ : nullptr);
+    });
 }
 
 }  // namespace rekeysim::core::mkmp

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "rekeysim/core/protocols/mkmp/master_key.h"
@@ -14,20 +15,18 @@ class MasterKeyEngine {
   public:
     using Install = std::function<void(const MasterKey&)>;
 
-    /// `install` gets each manual or drawn key. `fetched` runs when a key that `fetch` had to wait for is
-    /// there.
-    MasterKeyEngine(const ProtocolContext& context, const Settings& settings, Install install,
-                    std::function<void()> fetched);
+    /// `install` gets each manual or drawn key.
+    MasterKeyEngine(const ProtocolContext& context, const Settings& settings, Install install);
 
     void start();
-
-    /// Whether the leading peer has drawn that key, and this one has not moved past it.
-    bool offers(MasterKeyId id) const;
-    /// A key on offer, or null while it is under way.
-    const MasterKey* fetch(MasterKeyId id);
+    /// Whether this peer gets its master keys by the IDs in the other's messages.
+    bool follows() const { return keys_ && !settings_.leads; }
+    /// For such a peer. `answer` runs at once or later, and gets null if the key manager has no such key.
+    void fetch(MasterKeyId id, const std::function<void(const MasterKey*)>& answer);
 
   private:
     void draw();
+    void drawn(const Key& key);
     void noteOverdue();
     void setStarved(bool starved);
 
@@ -37,12 +36,9 @@ class MasterKeyEngine {
     Install install_;
     /// The manual key, or the last that was fetched.
     std::optional<MasterKey> key_;
-    /// The two ends of the stream. The other peer reads only the position of the leader's.
-    std::optional<KeyReader> leader_;
-    std::optional<KeyReader> follower_;
+    std::unique_ptr<KeyStream> keys_;
     Timer drawTimer_;
     Timer overdueTimer_;
-    Timer fetchTimer_;
     Tally& changes_ = metrics_.tally("masterKeyChanges");
     bool starved_ = false;
 };

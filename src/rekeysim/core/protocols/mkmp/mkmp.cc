@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -60,6 +61,8 @@ class SessionKeyEngine : public Protocol, private SocketListener {
     void enqueue(const Message& message);
     void handleNext();
     void handle(const Message& message);
+    void park(const Message& s);
+    void handleUnder(const MasterKey& key, const Message& message);
 
     void install(const MasterKey& key);
     void expireContext();
@@ -96,8 +99,8 @@ class SessionKeyEngine : public Protocol, private SocketListener {
     /// That of the newest context, which outlasts it.
     MasterKeyId lastId_ = 0;
     std::optional<Unanswered> unanswered_;
-    /// An S message whose master key is under way from the supply.
-    std::optional<Message> parked_;
+    /// The latest S message for each master key that the key manager has been asked for.
+    std::map<MasterKeyId, Message> parked_;
     std::deque<Arrival> backlog_;
     SocketId socket_ = 0;
     std::uint64_t seed_ = 0;
@@ -127,13 +130,7 @@ SessionKeyEngine::SessionKeyEngine(const ProtocolContext& context)
       peer_(context.peer),
       settings_(context),
       cache_(context, settings_),
-      masterKeys_(
-          context, settings_, [this](const MasterKey& key) { install(key); },
-          [this] {
-              if (const auto message = std::exchange(parked_, std::nullopt)) {
-                  handle(*message);
-              }
-          }) {
+      masterKeys_(context, settings_, [this](const MasterKey& key) { install(key); }) {
     const Port port = settings_.port;
     ipsec_.addPlainControl(
         {IpProtocol::udp, {local_, ~Address{0}, port, port}, {peer_, ~Address{0}, port, port}});
@@ -174,7 +171,7 @@ bool SessionKeyEngine::awaits(Kind kind) const {
 bool SessionKeyEngine::isFresh(const Message& message) const {
     if (message.masterKeyId > lastId_) {
         return message.kind == Kind::s && message.nonceR == settings_.firstNonce &&
-               masterKeys_.offers(message.masterKeyId);
+               masterKeys_.follows();
     }
     if (!context_ || message.masterKeyId != lastId_) {
         return false;
@@ -225,18 +222,35 @@ void SessionKeyEngine::handle(const Message& message) {
     if (!admits(message)) {
         return;
     }
-    const bool newContext = message.masterKeyId != lastId_;
-    const MasterKey* key = newContext ? masterKeys_.fetch(message.masterKeyId) : &context_.value().key;
-    if (key == nullptr) {
-        parked_ = message;
+    if (message.masterKeyId == lastId_) {
+        handleUnder(context_.value().key, message);
+    } else {
+        park(message);
+    }
+}
+
+void SessionKeyEngine::park(const Message& s) {
+    const MasterKeyId id = s.masterKeyId;
+    if (!parked_.insert_or_assign(id, s).second) {
         return;
     }
-    if (key->macOf(message) != message.mac) {
+    masterKeys_.fetch(id, [this, id](const MasterKey* key) {
+        const Message message = parked_.extract(id).mapped();
+        if (key == nullptr) {
+            stale_.add(now());
+        } else if (admits(message)) {
+            handleUnder(*key, message);
+        }
+    });
+}
+
+void SessionKeyEngine::handleUnder(const MasterKey& key, const Message& message) {
+    if (key.macOf(message) != message.mac) {
         invalid_.add(now());
         return;
     }
-    if (newContext) {
-        install(*key);
+    if (message.masterKeyId != lastId_) {
+        install(key);
     }
     switch (message.kind) {
         case Kind::s:

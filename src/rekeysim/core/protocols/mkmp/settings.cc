@@ -40,14 +40,6 @@ Settings::Settings(const ProtocolContext& context)
     }
     const Time keepUntilAge = readKeepUntilAge(parameters);
     masterKeyLimit = usesQkd ? std::max(masterKeyLifetime, keepUntilAge) : masterKeyLifetime;
-
-    // The paper's master key engines negotiate these.
-    for (const char* name : {"initiator", "masterKeySource", "dataSuite"}) {
-        context.requireSameAtPeer(name, parameters.text(name));
-    }
-    context.requireSameAtPeer("mkmpPort", std::to_string(port));
-    context.requireSameAtPeer("keyInterval", std::to_string(keyLifetime.count()));
-    context.requireSameAtPeer("masterKeyLifetime", std::to_string(masterKeyLifetime.count()));
 }
 
 Time Settings::refreshAge(Time lifetime) const {

@@ -1,7 +1,5 @@
 #include "rekeysim/core/protocols/mkmp/tunnel_cache.h"
 
-#include "rekeysim/core/crypto/spi_chain.h"
-
 namespace rekeysim::core::mkmp {
 
 TunnelCache::TunnelCache(const ProtocolContext& context, const Settings& settings)
@@ -12,18 +10,12 @@ TunnelCache::TunnelCache(const ProtocolContext& context, const Settings& setting
       sendingTimer_(host_, [this] {
           channel_.removeOutbound(host_.now());
           expiries_.add(host_.now());
-      }) {
-    constexpr Spi reserved = 256;  // RFC 4303 section 2.1
-    const rrp::SpiSpace space =
-        rrp::dataSpis.part(static_cast<Spi>(context.parameters.integer("tunnelIndex")),
-                           static_cast<Spi>(context.parameters.integer("tunnelCount")));
-    firstSaid_ = space.base + reserved;
-    saidCount_ = space.mask - reserved + 1;
-}
+      }),
+      saids_(context.spis()) {}
 
 // In turn, so that an SAID returns as late as it can. An SA that still has it by then gives way.
 Spi TunnelCache::newSaid() {
-    const Spi said = firstSaid_ + static_cast<Spi>(saidsGiven_++ % saidCount_);
+    const Spi said = saids_.inTurn(saidsGiven_++);
     remove(said);
     return said;
 }

@@ -40,13 +40,12 @@ class TunnelCache {
     Metrics& metrics_;
     const Settings& settings_;
     SecureChannel& channel_;
-    ike::Agenda agenda_{host_};
-    std::map<Spi, ike::Deadline> inbound_;
+    Agenda agenda_{host_};
+    std::map<Spi, Deadline> inbound_;
     Timer sendingTimer_;
     SignalId keySignal_ = host_.signal("sessionKey");
     Tally& expiries_ = metrics_.tally("sessionKeyExpiries");
-    Spi firstSaid_ = 0;
-    Spi saidCount_ = 0;
+    SpiSpace saids_;
     std::uint64_t saidsGiven_ = 0;
     std::uint64_t associations_ = 0;
     bool hasSent_ = false;

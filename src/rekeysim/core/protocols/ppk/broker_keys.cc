@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "rekeysim/core/protocols/ike/derivation.h"
+#include "rekeysim/core/crypto/prf.h"
 
 namespace rekeysim::core::ppk {
 
@@ -55,7 +55,7 @@ std::optional<Bytes> BrokerKeys::authenticate(Account& account, const Message& r
 // One of the two identities is the authenticated one, so no third endpoint can get this key.
 Bytes BrokerKeys::intermediateKey(const Message& request) const {
     const auto [low, high] = std::minmax(request.asker, request.other);
-    return derive(root_, "intermediate", ike::joined({bytesOf(low), bytesOf(high), bytesOf(request.number)}));
+    return derive(root_, "intermediate", joined({bytesOf(low), bytesOf(high), bytesOf(request.number)}));
 }
 
 }  // namespace rekeysim::core::ppk

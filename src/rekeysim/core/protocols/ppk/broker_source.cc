@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "rekeysim/core/protocols/ike/derivation.h"
+#include "rekeysim/core/crypto/prf.h"
 
 namespace rekeysim::core::ppk {
 namespace {
@@ -24,7 +24,6 @@ BrokerClient::Settings clientSettings(const ProtocolContext& context) {
         parameters.reject("broker", "this is an end of the tunnel. Run the KeyBroker on a third host.");
     }
     const auto port = static_cast<Port>(parameters.integer("ppkPort"));
-    context.requireSameAtPeer("ppkPort", std::to_string(port));
     return {identityOf({context.local, port}),
             identityOf({context.peer, port}),
             static_cast<Port>(port + 1),
@@ -42,7 +41,7 @@ Selector udpBetween(Port localPort, Endpoint remote) {
 /// Step 4. The two shares are the secret of step 1, and never go to the broker.
 ike::SharedKey agreedKey(const Message& offer, const Bytes& followerShare, const Bytes& intermediateKey) {
     return {bytesOf(offer.number),
-            derive(intermediateKey, "ppk", ike::joined({offer.secret, followerShare}))};
+            derive(intermediateKey, "ppk", joined({offer.secret, followerShare}))};
 }
 
 Bytes confirmationKey(const ike::SharedKey& key) { return derive(key.secret, "confirmation"); }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "rekeysim/core/protocols/ike/shared_keys.h"
+#include "rekeysim/core/protocols/ike/extensions.h"
 #include "rekeysim/core/protocols/ppk/broker_client.h"
 #include "rekeysim/core/protocols/protocol.h"
 

@@ -20,7 +20,6 @@ std::unique_ptr<ike::SharedKeySource> makePpkSource(const ProtocolContext& conte
     if (name != "static" && name != "qkd" && name != "broker") {
         context.parameters.reject("ppkSource", R"(unknown source. Use "static", "qkd" or "broker".)");
     }
-    context.requireSameAtPeer("ppkSource", name);
     if (name == "qkd") {
         return std::make_unique<QkdSource>(context);
     }
@@ -99,10 +98,10 @@ class Ikev2Ppk : public Protocol {
   private:
     ike::Extensions extensions(const ProtocolContext& context) {
         ike::Extensions all;
-        all.mixing = ike::Mixing::ppk;
         all.required = context.parameters.flag("ppkRequired");
         all.atRekeying = context.parameters.flag("ppkAtRekeying");
-        all.keys = &store_;
+        all.ppks = &store_;
+        all.fromQkd = context.parameters.text("ppkSource") == "qkd";
         all.dataPlane = &gauge_;
         return all;
     }

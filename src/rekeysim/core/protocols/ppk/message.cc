@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "rekeysim/core/base/bytes.h"
-#include "rekeysim/core/protocols/ike/derivation.h"
+#include "rekeysim/core/crypto/prf.h"
 
 namespace rekeysim::core::ppk {
 namespace {
@@ -15,9 +15,9 @@ constexpr std::size_t sealOffset = secretOffset + secretBytes;
 }  // namespace
 
 Bytes Message::sealed(const Bytes& key) const {
-    const Bytes body = ike::joined(
+    const Bytes body = joined(
         {{static_cast<std::uint8_t>(type)}, bytesOf(asker), bytesOf(other), bytesOf(number), secret});
-    return ike::joined({body, derive(key, "seal", body)});
+    return joined({body, derive(key, "seal", body)});
 }
 
 Message Message::reply(MessageType replyType, Bytes replySecret) const {
@@ -45,14 +45,8 @@ bool sealedWith(const Bytes& bytes, const Bytes& key) {
     return message && message->sealed(key) == bytes;
 }
 
-Bytes bytesOf(std::uint64_t number) {
-    Bytes bytes(sizeof number);
-    writeBigEndian(number, bytes.data());
-    return bytes;
-}
-
 Bytes derive(const Bytes& key, std::string_view label, const Bytes& data) {
-    return ike::prf(ike::Prf::sha256, key, ike::joined({Bytes(label.begin(), label.end()), data}));
+    return prf(Prf::sha256, key, joined({Bytes(label.begin(), label.end()), data}));
 }
 
 Bytes randomSecret(Host& host) {

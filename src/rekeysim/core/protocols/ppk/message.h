@@ -50,7 +50,6 @@ struct Message {
 std::optional<Message> readMessage(const Bytes& bytes);
 bool sealedWith(const Bytes& bytes, const Bytes& key);
 
-Bytes bytesOf(std::uint64_t number);
 /// HMAC-SHA-256 of `label | data`.
 Bytes derive(const Bytes& key, std::string_view label, const Bytes& data = {});
 Bytes randomSecret(Host& host);

@@ -44,11 +44,12 @@ void PpkStore::fetch(const Bytes& id, Answer answer) {
         answer(loaded_.back());
         return;
     }
-    source_->fetch(id, [this, answer = std::move(answer)](std::optional<ike::SharedKey> key) {
-        if (key && !recall(key->id)) {
+    // A source may give a key only once, so two who wait for the same one both get what the first has loaded.
+    source_->fetch(id, [this, id, answer = std::move(answer)](const std::optional<ike::SharedKey>& key) {
+        if (key && !recall(id)) {
             load(*key);
         }
-        answer(key ? std::optional(loaded_.back()) : std::nullopt);
+        answer(recall(id) ? std::optional(loaded_.back()) : std::nullopt);
     });
 }
 

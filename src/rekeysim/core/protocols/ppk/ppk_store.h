@@ -3,7 +3,7 @@
 #include <deque>
 #include <memory>
 
-#include "rekeysim/core/protocols/ike/shared_keys.h"
+#include "rekeysim/core/protocols/ike/extensions.h"
 #include "rekeysim/core/protocols/protocol.h"
 
 namespace rekeysim::core::ppk {
@@ -15,7 +15,6 @@ class PpkStore : public ike::SharedKeySource {
     PpkStore(const ProtocolContext& context, std::unique_ptr<ike::SharedKeySource> source);
 
     void start() override { source_->start(); }
-    bool givesQkdKeys() const override { return source_->givesQkdKeys(); }
     void fetchNew(Answer answer) override;
     void fetch(const Bytes& id, Answer answer) override;
 

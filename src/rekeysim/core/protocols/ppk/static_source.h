@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "rekeysim/core/protocols/ike/shared_keys.h"
+#include "rekeysim/core/protocols/ike/extensions.h"
 #include "rekeysim/core/protocols/ppk/message.h"
 
 namespace rekeysim::core::ppk {
@@ -14,7 +14,7 @@ class StaticSource : public ike::SharedKeySource {
   public:
     explicit StaticSource(const std::string& text) {
         if (!text.empty()) {
-            key_ = {bytesOf(0), derive(Bytes(text.begin(), text.end()), "ppk")};
+            key_ = {bytesOf(std::uint64_t{0}), derive(Bytes(text.begin(), text.end()), "ppk")};
         }
     }
 

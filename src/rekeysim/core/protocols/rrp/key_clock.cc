@@ -14,9 +14,10 @@ constexpr double mostSharesOwed = 16;
 
 }  // namespace
 
-KeyClock::KeyClock(const Settings& settings, std::function<void()> due)
+KeyClock::KeyClock(const Settings& settings, const KeyStream& keys, std::function<void()> due)
     : settings_(settings),
       host_(settings.context.host),
+      keys_(keys),
       intervalSeconds_(settings.context.parameters.sampler("keyInterval")),
       target_(settings.context.parameters.number("targetDataBitsPerKeyBit")),
       longestPeriod_(settings.context.parameters.duration("maxKeyAge")),
@@ -24,7 +25,6 @@ KeyClock::KeyClock(const Settings& settings, std::function<void()> due)
       keyBits_(8 * static_cast<double>(settings.data.suite().keyBytes)),
       controlKeyBitsPerSecond_(8 * static_cast<double>(settings.control.suite().keyBytes) /
                                toSeconds(settings.controlKeyInterval)),
-      senders_(2 * settings.context.parameters.number("tunnelCount")),
       timer_(host_, std::move(due)) {
     if (adaptive()) {
         settings.data.observeProtected([this](int bytes) { packetProtected(bytes); });
@@ -88,7 +88,7 @@ double KeyClock::surplusBits() const {
 
 // The paper's 2k/Q, for each tunnel's share of what the control keys leave.
 Time KeyClock::shortestPeriod() const {
-    const double share = (settings_.context.keys.meanRate(host_.now()) / senders_) - controlKeyBitsPerSecond_;
+    const double share = keys_.fairRate() - controlKeyBitsPerSecond_;
     // With no rate to pace by, the change falls due with the data. The store meets it, or the sender starves.
     const Time period = share > 0 ? fromSeconds(keyBits_ / share) : leastKeyPeriod;
     return std::min(std::max(period, leastKeyPeriod), longestPeriod_);

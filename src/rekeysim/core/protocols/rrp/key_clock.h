@@ -17,7 +17,7 @@ namespace rekeysim::core::rrp {
 /// With a `maxKeyInterval`, the period grows as the master runs out of keys.
 class KeyClock {
   public:
-    KeyClock(const Settings& settings, std::function<void()> due);
+    KeyClock(const Settings& settings, const KeyStream& keys, std::function<void()> due);
 
     /// A new key is in use.
     void restart();
@@ -37,14 +37,13 @@ class KeyClock {
 
     const Settings& settings_;
     Host& host_;
+    const KeyStream& keys_;
     std::function<double()> intervalSeconds_;
     double target_;
     Time longestPeriod_;
     Time longestStretch_;
     double keyBits_;
     double controlKeyBitsPerSecond_;
-    /// The directions that draw on the key supply.
-    double senders_;
     Timer timer_;
     Time installedAt_{0};
     /// While the period is stretched, what it would have been.

@@ -15,7 +15,7 @@ Master::Master(const Settings& settings, std::function<void()> controlKeyed)
       controlQueue_(host_, metrics_, settings.control, settings.controlChain(Role::master),
                     std::move(controlKeyed), [] {}),
       reset_(host_, Role::master, settings.retryInterval, *this),
-      keyClock_(settings, [this] { changeKey(); }),
+      keyClock_(settings, dataQueue_.keys(), [this] { changeKey(); }),
       starvation_(settings.context, settings.data),
       keepaliveTimer_(host_, [this] { keepaliveExpired(); }),
       controlKeyTimer_(host_, [this] { controlKeyDue(); }),

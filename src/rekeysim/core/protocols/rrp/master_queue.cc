@@ -2,20 +2,17 @@
 
 #include <utility>
 
-#include "rekeysim/core/prefetch.h"
-
 namespace rekeysim::core::rrp {
 
-MasterQueue::MasterQueue(Host& host, Metrics& metrics, SecureChannel& channel, KeyChain chain,
+MasterQueue::MasterQueue(Host& host, Metrics& metrics, SecureChannel& channel, KeyChain::Settings chain,
                          std::function<void()> firstInstalled, std::function<void()> refilled)
     : host_(host),
       channel_(channel),
-      chain_(std::move(chain)),
+      chain_(std::move(chain), [this] { refill(); }),
       firstInstalled_(std::move(firstInstalled)),
-      refilled_(std::move(refilled)),
-      refillTimer_(host, [this] { refill(); }) {
+      refilled_(std::move(refilled)) {
     metrics.addKeyStock([this](Time /*now*/) {
-        return static_cast<std::int64_t>(queue_.size()) * chain_.reader().keyBits();
+        return static_cast<std::int64_t>(queue_.size()) * chain_.stream().keyBits();
     });
 }
 
@@ -27,30 +24,27 @@ void MasterQueue::restartAt(std::uint64_t position) {
 }
 
 std::uint64_t MasterQueue::clear() {
-    refillTimer_.stop();
     channel_.removeOutbound(host_.now());
-    chain_.reader().noteDiscarded(queue_.size());
+    chain_.stream().noteDiscarded(queue_.size());
     queue_.clear();
-    return chain_.reader().position();
+    return chain_.stop();
 }
 
 void MasterQueue::installNext() {
-    const Time now = host_.now();
-    channel_.installOutbound(now, queue_.front().spi, queue_.front().key);
-    chain_.reader().noteConsumed(now);
+    channel_.installOutbound(host_.now(), queue_.front().spi, queue_.front().key);
+    chain_.stream().noteConsumed();
     queue_.pop();
-    if (queue_.size() > 2) {
-        prefetchLine(&queue_[2]);  // a long queue is not in the cache
-    }
     draw();
 }
 
 void MasterQueue::draw() {
     while (queue_.size() < capacity()) {
-        if (!chain_.next(host_.now(), queue_.spare())) {
-            refillTimer_.startAt(chain_.reader().retryAt());
+        const auto drawn = chain_.next();
+        if (!drawn) {
             return;
         }
+        queue_.spare().spi = drawn->spi;
+        queue_.spare().key = *drawn->key;
         queue_.push();
     }
 }

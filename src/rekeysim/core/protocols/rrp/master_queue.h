@@ -12,12 +12,17 @@
 
 namespace rekeysim::core::rrp {
 
+struct SpiAndKey {
+    Spi spi = 0;
+    Key key;
+};
+
 /// The master's side of one channel: one installed SA, and the SPIs and keys queued behind it.
 class MasterQueue {
   public:
     /// `firstInstalled` runs when a restarted queue has installed its first SA, and `refilled`
     /// when a later key has come that had to be waited for.
-    MasterQueue(Host& host, Metrics& metrics, SecureChannel& channel, KeyChain chain,
+    MasterQueue(Host& host, Metrics& metrics, SecureChannel& channel, KeyChain::Settings chain,
                 std::function<void()> firstInstalled, std::function<void()> refilled);
 
     /// Fills the queue from a position of the key stream, and installs an SA as soon as there is a key.
@@ -29,6 +34,7 @@ class MasterQueue {
     /// What `installNext` would install, or null if the key supply is short.
     const SpiAndKey* upcoming() const { return queue_.empty() ? nullptr : &queue_.front(); }
     void installNext();
+    const KeyStream& keys() const { return chain_.stream(); }
     /// The share of the queue that holds keys.
     double fill() const { return static_cast<double>(queue_.size()) / static_cast<double>(capacity()); }
 
@@ -42,7 +48,6 @@ class MasterQueue {
     KeyChain chain_;
     std::function<void()> firstInstalled_;
     std::function<void()> refilled_;
-    Timer refillTimer_;
     bool awaitsFirst_ = false;
     Ring<SpiAndKey> queue_;
 };

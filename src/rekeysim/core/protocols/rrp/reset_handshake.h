@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "rekeysim/core/base/host.h"
-#include "rekeysim/core/keys/key_link.h"
+#include "rekeysim/core/keys/key_manager.h"
 #include "rekeysim/core/protocols/rrp/message.h"
 
 namespace rekeysim::core::rrp {

@@ -13,8 +13,6 @@ ControlChannel::Settings readTransport(const ProtocolContext& context) {
     if (transport != "tcp" && transport != "udp") {
         parameters.reject("controlTransport", R"(unknown transport. Use "tcp" or "udp".)");
     }
-    context.requireSameAtPeer("controlTransport", transport);
-    context.requireSameAtPeer("controlPort", std::to_string(parameters.integer("controlPort")));
     return {transport == "tcp" ? IpProtocol::tcp : IpProtocol::udp,
             {context.peer, static_cast<Port>(parameters.integer("controlPort"))},
             Message::wireBytes,
@@ -39,27 +37,14 @@ Settings::Settings(const ProtocolContext& context)
       advanceOnData(context.parameters.flag("advanceOnData")),
       keyFailureProbability(context.parameters.number("keyFailureProbability")) {}
 
-KeyChain Settings::dataChain(Role role) const {
-    return chain(role, "dataSuite", data.suite(), dataSpis, "installedSas");
+KeyChain::Settings Settings::dataChain(Role role) const {
+    return {context.openKeys(role, "data", data.suite().keyBytes), context.spis(dataSpis),
+            static_cast<std::size_t>(context.parameters.integer("installedSas")), context.hashes};
 }
 
-KeyChain Settings::controlChain(Role role) const {
-    return chain(role, "controlSuite", control.suite(), controlSpis, "installedControlSas");
-}
-
-KeyChain Settings::chain(Role role, const char* suiteName, const Suite& suite, SpiSpace space,
-                         const char* sizeName) const {
-    const auto reader =
-        context.keys.open(context.streamName(role, suiteName), role, suite.name, suite.keyBytes);
-    if (!reader) {
-        context.parameters.reject(suiteName, "the peer uses another suite. Give both ends the same one.");
-    }
-    if (role == Role::slave) {
-        context.keys.reserve(context.parameters, sizeName);
-    }
-    const auto tunnel = [&](const char* name) { return static_cast<Spi>(context.parameters.integer(name)); };
-    return {*reader, space.part(tunnel("tunnelIndex"), tunnel("tunnelCount")),
-            static_cast<std::size_t>(context.parameters.integer(sizeName))};
+KeyChain::Settings Settings::controlChain(Role role) const {
+    return {context.openKeys(role, "control", control.suite().keyBytes), context.spis(controlSpis),
+            static_cast<std::size_t>(context.parameters.integer("installedControlSas")), context.hashes};
 }
 
 bool Settings::keyFails() const {

@@ -14,8 +14,8 @@ class Settings {
   public:
     explicit Settings(const ProtocolContext& context);
 
-    KeyChain dataChain(Role role) const;
-    KeyChain controlChain(Role role) const;
+    KeyChain::Settings dataChain(Role role) const;
+    KeyChain::Settings controlChain(Role role) const;
     /// Draws whether this attempt to apply a key fails.
     bool keyFails() const;
 
@@ -31,10 +31,6 @@ class Settings {
     std::int64_t omitAfter;
     bool advanceOnData;
     double keyFailureProbability;
-
-  private:
-    KeyChain chain(Role role, const char* suiteName, const Suite& suite, SpiSpace space,
-                   const char* sizeName) const;
 };
 
 }  // namespace rekeysim::core::rrp

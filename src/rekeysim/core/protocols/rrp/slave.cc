@@ -8,8 +8,8 @@ Slave::Slave(const Settings& settings, std::function<void()> controlKeyed)
     : settings_(settings),
       host_(settings.context.host),
       channel_(host_, settings.transport, ControlChannel::End::answerer, *this),
-      dataWindow_(host_, settings.data, settings.dataChain(Role::slave), [this] { recordWindow(); }),
-      controlWindow_(host_, settings.control, settings.controlChain(Role::slave), std::move(controlKeyed)),
+      dataWindow_(settings.data, settings.dataChain(Role::slave), [this] { recordWindow(); }),
+      controlWindow_(settings.control, settings.controlChain(Role::slave), std::move(controlKeyed)),
       reset_(host_, Role::slave, settings.retryInterval, *this),
       firstSignal_(host_.signal("windowFirst")),
       lastSignal_(host_.signal("windowLast")) {
@@ -50,7 +50,7 @@ void Slave::receive(const std::uint8_t* wire) {
             controlWindow_.advanceTo(message.position - 1);
             if (controlWindow_.spiAt(message.position) == message.spi) {
                 answer(message, MessageType::controlKeyAck);
-            } else if (controlWindow_.awaits(message.position)) {
+            } else if (controlWindow_.awaits(message.position) || controlWindow_.lacks(message.position)) {
                 // The master must ask again. A sign of life keeps it from a reset, which brings no key.
                 answer(message, MessageType::keyChangeAck);
             }
@@ -78,10 +78,12 @@ void Slave::changeKey(const Message& request) {
     }
     dataWindow_.advanceTo(request.position);
     const auto spi = dataWindow_.spiAt(request.position);
-    // A key that has yet to reach this end is installed when it does. A reset would only waste more.
-    if (spi && *spi != request.spi) {
+    if (dataWindow_.lacks(request.position)) {
+        answer(request, MessageType::keyChangeFail);
+    } else if (spi && *spi != request.spi) {
         reset_.initiate();
     } else {
+        // A key that has yet to reach this end is installed when it does. A reset would only waste more.
         answer(request, MessageType::keyChangeAck);
     }
 }

@@ -3,22 +3,11 @@
 #include <utility>
 
 namespace rekeysim::core::rrp {
-namespace {
 
-// The SAs of a larger window fall out of the processor's cache between one use and the next.
-constexpr std::size_t mostInCache = 256;
-
-}  // namespace
-
-SlaveWindow::SlaveWindow(Host& host, SecureChannel& channel, KeyChain chain, std::function<void()> moved)
-    : host_(host),
-      channel_(channel),
-      chain_(std::move(chain)),
-      moved_(std::move(moved)),
-      refillTimer_(host, [this] { fill(); }) {}
+SlaveWindow::SlaveWindow(SecureChannel& channel, KeyChain::Settings chain, std::function<void()> moved)
+    : channel_(channel), chain_(std::move(chain), [this] { fill(); }), moved_(std::move(moved)) {}
 
 void SlaveWindow::restartAt(std::uint64_t position) {
-    refillTimer_.stop();
     removeBefore(first_ + spis_.size());
     frozen_ = false;
     first_ = current_ = chain_.restartAt(position);
@@ -26,9 +15,8 @@ void SlaveWindow::restartAt(std::uint64_t position) {
 }
 
 std::uint64_t SlaveWindow::freeze() {
-    refillTimer_.stop();
     frozen_ = true;
-    return chain_.reader().position();
+    return chain_.stop();
 }
 
 void SlaveWindow::advanceTo(std::uint64_t position) {
@@ -51,32 +39,18 @@ void SlaveWindow::fill() {
     // The oldest go first, so the window never holds more SAs than the SPI chain keeps distinct.
     removeBefore(begin);
     while (first_ + spis_.size() < end) {
-        SpiAndKey next;
-        if (!chain_.next(host_.now(), next)) {
-            refillTimer_.startAt(chain_.reader().retryAt());
+        const auto next = chain_.next();
+        if (!next) {
             break;
         }
-        channel_.installInbound(next.spi, next.key);
-        spis_.push(next.spi);
+        if (next->key != nullptr) {
+            channel_.installInbound(next->spi, *next->key);
+        }
+        spis_.push(next->key != nullptr ? next->spi : noSa);
         removeBefore(begin);
-    }
-    if (spis_.size() > mostInCache) {
-        prefetch();
     }
     if (!empty()) {
         moved_();
-    }
-}
-
-// The next key change installs one SA, removes the oldest, and brings packets under the one after the
-// current.
-void SlaveWindow::prefetch() const {
-    channel_.expectSoon(chain_.prefetch());
-    for (const std::uint64_t position : {first_, current_ + 1}) {
-        if (position >= first_ && position < last()) {
-            channel_.expectNext(spis_[position - first_]);
-            channel_.expectSoon(spis_[position - first_ + 1]);
-        }
     }
 }
 

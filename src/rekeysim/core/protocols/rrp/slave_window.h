@@ -4,7 +4,6 @@
 #include <functional>
 #include <optional>
 
-#include "rekeysim/core/base/host.h"
 #include "rekeysim/core/ipsec/secure_channel.h"
 #include "rekeysim/core/base/ring.h"
 #include "rekeysim/core/protocols/rrp/key_chain.h"
@@ -15,7 +14,7 @@ namespace rekeysim::core::rrp {
 class SlaveWindow {
   public:
     /// `moved` runs after the installed SAs have changed, if any are left.
-    SlaveWindow(Host& host, SecureChannel& channel, KeyChain chain, std::function<void()> moved);
+    SlaveWindow(SecureChannel& channel, KeyChain::Settings chain, std::function<void()> moved);
 
     /// Replaces all SAs with those from a position of the key stream.
     void restartAt(std::uint64_t position);
@@ -31,22 +30,24 @@ class SlaveWindow {
     std::uint64_t last() const { return first_ + spis_.size() - 1; }
     /// Whether a position lies beyond all keys that have come.
     bool awaits(std::uint64_t position) const { return position >= first_ + spis_.size(); }
+    /// Whether a position in the window has no SA, because the key manager has lost its key.
+    bool lacks(std::uint64_t position) const { return spiAt(position) == noSa; }
     /// The SPI of an installed position.
     std::optional<Spi> spiAt(std::uint64_t position) const;
 
   private:
+    static constexpr Spi noSa = 0;
+
     void fill();
-    void prefetch() const;
     void removeBefore(std::uint64_t position);
 
-    Host& host_;
     SecureChannel& channel_;
     KeyChain chain_;
     std::function<void()> moved_;
-    Timer refillTimer_;
     bool frozen_ = true;
     std::uint64_t current_ = 0;
     std::uint64_t first_ = 0;
+    /// `noSa` where the key manager has lost the key.
     Ring<Spi> spis_;
 };
 

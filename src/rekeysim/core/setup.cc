@@ -1,0 +1,74 @@
+#include "rekeysim/core/setup.h"
+
+#include <algorithm>
+#include <sstream>
+#include <stdexcept>
+
+#include "rekeysim/core/catalogue.h"
+#include "rekeysim/core/keys/key_link.h"
+
+namespace rekeysim::core {
+
+void Terms::sameTexts(std::initializer_list<const char*> parameters) {
+    for (const char* parameter : parameters) {
+        same(parameter, end.parameters.text(parameter));
+    }
+}
+
+void Terms::sameNumbers(std::initializer_list<const char*> parameters) {
+    for (const char* parameter : parameters) {
+        std::ostringstream value;
+        value.precision(14);  // 100ms and 0.1s may differ in the last bit
+        value << end.parameters.number(parameter);
+        same(parameter, value.str());
+    }
+}
+
+void Terms::same(const char* parameter, const std::string& value, const std::string& problem) {
+    if (tunnel_.emplace(parameter, value).first->second != value) {
+        end.parameters.reject(parameter, problem);
+    }
+}
+
+void Terms::holds(const char* parameter) {
+    if ((held_[parameter] += end.parameters.integer(parameter)) > KeyLink::mostHeld) {
+        end.parameters.reject(parameter, std::string(parameter) + " adds up to more than the limit of " +
+                                             std::to_string(KeyLink::mostHeld / 1'000'000) +
+                                             " million over all tunnel ends. Lower it, or use fewer tunnels.");
+    }
+}
+
+std::unique_ptr<Protocol> Setup::makeProtocol(const std::string& name, const std::string& keySource,
+                                              ProtocolContext context) {
+    const Parameters& parameters = context.parameters;
+    const std::int64_t index = parameters.integer("tunnelIndex");
+    if (context.peer == context.local) {
+        parameters.reject("peer", "this is the host's own address. Name the other end.");
+    }
+    if (!ends_.emplace(context.local, context.peer, index).second) {
+        parameters.reject("tunnelIndex", "another tunnel to this peer has it. Give each its own.");
+    }
+    if (index >= parameters.integer("tunnelCount")) {
+        parameters.reject("tunnelIndex", "it must be below tunnelCount. Number the tunnels from 0.");
+    }
+
+    const ProtocolType& type = protocolNamed(name);
+    Terms::Settings& tunnel =
+        tunnels_[{std::min(context.local, context.peer), std::max(context.local, context.peer), index}];
+    if (const std::string& peers = tunnel.emplace("", type.speaks).first->second; peers != type.speaks) {
+        throw std::invalid_argument(
+            "one end of tunnel " + std::to_string(index) + " speaks " + peers + " and the other " +
+            type.speaks + ", so it could carry nothing. Give the rekeying modules at both ends the same typename.");
+    }
+    Terms terms(context, tunnel, held_);
+    terms.same("keySourceModule", keySource,
+               "the peer names another key source, so no key would match. Give both ends the same one.");
+    terms.sameTexts({"mode", "dataSuite"});
+    terms.sameNumbers({"tunnelCount"});
+    type.state(terms);
+
+    context.hashes = &hashes_;
+    return type.make(context);
+}
+
+}  // namespace rekeysim::core

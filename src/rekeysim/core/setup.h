@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <tuple>
+
+#include "rekeysim/core/protocols/protocol.h"
+
+namespace rekeysim::core {
+
+/// What one end of a tunnel needs of the other end, and of the run.
+class Terms {
+  public:
+    using Settings = std::map<std::string, std::string>;
+    using Held = std::map<std::string, std::int64_t>;
+
+    /// `tunnel` has the settings of the end that came first, and `held` the sums over all ends.
+    Terms(const ProtocolContext& end, Settings& tunnel, Held& held) : end(end), tunnel_(tunnel), held_(held) {}
+
+    /// These reject a parameter that the peer has set to another value, as the two could never talk.
+    void sameTexts(std::initializer_list<const char*> parameters);
+    void sameNumbers(std::initializer_list<const char*> parameters);
+    void same(const char* parameter, const std::string& value,
+              const std::string& problem = "the peer has another value. Give both ends the same one.");
+    /// The parameter counts SAs or keys that this end holds. Memory is what all ends ask for together, so
+    /// their sum has a limit.
+    void holds(const char* parameter);
+
+    const ProtocolContext& end;
+
+  private:
+    Settings& tunnel_;
+    Held& held_;
+};
+
+/// Makes the protocols of one run. Like an operator, it sees both ends of each tunnel, and refuses settings
+/// with which they could never work together. It must outlive the protocols' last event.
+class Setup {
+  public:
+    /// `name` is the NED type's `@core` property, and `keySource` the path of the module that gives the keys.
+    std::unique_ptr<Protocol> makeProtocol(const std::string& name, const std::string& keySource,
+                                           ProtocolContext context);
+
+  private:
+    /// Two addresses and the tunnel's index.
+    using Place = std::tuple<Address, Address, std::int64_t>;
+
+    std::set<Place> ends_;
+    std::map<Place, Terms::Settings> tunnels_;
+    Terms::Held held_;
+    HashMemo hashes_;
+};
+
+}  // namespace rekeysim::core

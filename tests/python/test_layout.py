@@ -1,0 +1,45 @@
+"""The core's includes run downward, as docs/architecture.md describes."""
+
+import re
+from pathlib import PurePosixPath
+
+from manual import ROOT
+
+CORE = ROOT / "src/rekeysim/core"
+# A room may include those before it. The last is the top of the core, with the catalogue.
+ROOMS = ["base", "io", "crypto", "metrics", "traffic", "keys", "ipsec", "transport", "protocols", ""]
+EXTENSION_POINTS = {f"protocols/ike/{name}.h" for name in ("extensions", "ikev2", "standard_data_plane")}
+
+INCLUDES = [
+    (PurePosixPath(file.relative_to(CORE)), PurePosixPath(name))
+    for file in CORE.rglob("*.*")
+    for name in re.findall(r'#include "rekeysim/(?:core/)?(.*)"', file.read_text())
+]
+
+
+def height(file):
+    return ROOMS.index(file.parts[0] if len(file.parts) > 1 else "")
+
+
+def protocol_of(file):
+    return file.parts[1] if file.parts[0] == "protocols" and len(file.parts) > 2 else None
+
+
+def test_no_include_runs_upward():
+    assert len(INCLUDES) > 100
+    assert [(user, used) for user, used in INCLUDES if height(used) > height(user)] == []
+
+
+def test_only_the_extensions_of_ike_include_another_protocol():
+    foreign = [
+        (user, used)
+        for user, used in INCLUDES
+        if user.parts[0] == "protocols" and protocol_of(used) not in (None, protocol_of(user))
+    ]
+    assert {protocol_of(user) for user, _ in foreign} == {"ipseq", "ppk"}
+    assert {str(used) for _, used in foreign} == EXTENSION_POINTS
+
+
+def test_no_protocol_sees_more_of_the_keys_than_its_manager():
+    seen = {used.name for user, used in INCLUDES if user.parts[0] == "protocols" and used.parts[0] == "keys"}
+    assert seen == {"key_manager.h", "key_feed.h"}
