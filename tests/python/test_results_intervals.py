@@ -126,6 +126,7 @@ def test_a_cut_interval_shows_its_ends_in_every_output(tmp_path, capsys):
         ("resets", 0, LEDGER, "None in 3 runs"),
         ("decipheredRatio", 1, {"packetsSent": 10}, "All of 30 packets"),
         ("decipheredRatio", 0.997, LEDGER | {"packetsDeciphered": 997}, "0.997 (None lost in 2,991 packets)"),
+        ("decipheredRatio", 0, {"packetsSent": 0, "packetsTooBig": 100}, "None in 300 packets"),
         ("pingAnsweredRatio", 1, {"pingsSent": 5}, "All of 15 pings"),
         ("recovered", 1, {}, "All of 3 runs"),
     ],
@@ -144,6 +145,13 @@ def test_an_event_that_no_run_had_is_said_in_words(tmp_path, capsys, name, value
     with pytest.warns(UserWarning, match=re.escape(words)):
         assert in_latex in rekeysim.to_latex(rekeysim.summarize(tmp_path, metrics=name))
     assert words in rekeysim.report(tmp_path).read_text()
+
+
+@pytest.mark.parametrize("dropped", ["packetsTooBig", "packetsNotForwarded"])
+def test_what_ip_dropped_is_not_called_none_lost(tmp_path, capsys, dropped):
+    counts = {"packetsSent": 50, "packetsDeciphered": 50, "packetsInFlight": 0, dropped: 50}
+    write(tmp_path, {"decipheredRatio": [0.5] * 3}, counts)
+    assert printed(capsys, "summary", tmp_path, "--metric", "decipheredRatio").out.endswith("3  0.5 ± 0\n")
 
 
 @pytest.mark.parametrize(("name", "value"), [("keyChanges", 600), ("epsilon", 1), ("decipheredRatio", 0.94)])

@@ -36,6 +36,8 @@ _ARRIVED = dict.fromkeys(
     ("packetsDeciphered", "packetsOutOfSync", "packetsFailedAuthentication", "packetsReplayed"), 1
 )
 _NOT_LOST = _SENT | dict.fromkeys(("packetsLostOnLink", "packetsDroppedInQueue", "packetsInFlight"), -1)
+# `decipheredRatio` counts these as sent, and `packetsSent` does not. Release 0.1.0 lacks them.
+_DROPPED_BY_IP = ("packetsTooBig", "packetsNotForwarded")
 # What a scalar's events are among, as a sum of scalars. For all others it is the runs.
 _AMONG = {
     "decipheredRatio": ("packet", _SENT),
@@ -88,6 +90,8 @@ def find_unseen(scalar: str, kind: Kind, value: float, runs: int, totals: Totals
         return None
     noun, terms = _AMONG.get(scalar, ("run", {}))
     among = sum(sign * totals(name) for name, sign in terms.items())
+    if scalar == "decipheredRatio":
+        among += sum(count for count in map(totals, _DROPPED_BY_IP) if not math.isnan(count))
     count, noun = (int(among), noun) if 0 < among < math.inf else (runs, "run")
     if value == kind.least:
         return Unseen("None", "None in", count, noun)

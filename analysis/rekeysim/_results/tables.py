@@ -50,7 +50,8 @@ def to_csv(table: pd.DataFrame) -> str:
     ends = [column in ("ci_low", "ci_high") for column in table]
     for cells in zip(*(table[column].tolist() for column in table), strict=True):
         writer.writerow(
-            "" if is_end and math.isnan(cell) else _cell(cell) for is_end, cell in zip(ends, cells, strict=True)
+            "" if is_end and math.isnan(cell) else _cell(cell)
+            for is_end, cell in zip(ends, cells, strict=True)
         )
     return out.getvalue()
 
