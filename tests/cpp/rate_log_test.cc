@@ -146,6 +146,7 @@ TEST(RateLog, RefusesWhatIsInDoubtUntilTheParametersSettleIt) {
              {"attenuation,skr\n0,2000\n120,0", "there is no time column", {{"timeColumn", "Attenuation"}}},
              {"run,key rate\n# link 3\n0,2000\n120,0", "there is no time column", {{"timeColumn", "1"}}},
              {"time,total keys\n0,2000\n120,0", "there is no key rate column", {{"rateColumn", "2"}}},
+             {"time,key fraction\n0,2000\n120,0", "there is no key rate column", {{"rateColumn", "2"}}},
              {"# distance_km rate\n0,2000\n120,0", "suggests other columns", first},
              {"time key rate qber\n0 2000 1\n120 0 1", "does not tell", first},
              {"rate,Zeit\n2000,0\n0,120", "there is no time column", {{"timeColumn", "Zeit"}}},

@@ -84,7 +84,7 @@ bool namesAnotherQuantity(std::string_view heading) {
 bool namesAnAmount(std::string_view heading) {
     return namesAnotherQuantity(heading) ||
            mentions(heading, "distan|length|km|temperat|visib|power|total|cumul|stored|buffer|size|index") ||
-           hasWord(heading, "keys|sample|block");
+           hasWord(heading, "keys|sample|block|fraction|ratio|efficiency|yield|gain|snr");
 }
 
 }  // namespace
