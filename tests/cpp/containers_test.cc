@@ -6,9 +6,9 @@
 #include <set>
 #include <tuple>
 
+#include "rekeysim/core/base/ring.h"
 #include "rekeysim/core/ipsec/flow_cache.h"
 #include "rekeysim/core/ipsec/replay_window.h"
-#include "rekeysim/core/base/ring.h"
 #include "rekeysim/embedded/random_stream.h"
 #include "rekeysim/embedded/tcp_reassembly.h"
 

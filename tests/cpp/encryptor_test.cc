@@ -14,8 +14,7 @@ using core::encryptor::Encryptor;
 using core::encryptor::Seal;
 using FrameAction = core::encryptor::Verdict::Action;
 
-Values encryptorValues(std::map<std::string, double> numbers = {},
-                       const std::string& policy = "keep") {
+Values encryptorValues(std::map<std::string, double> numbers = {}, const std::string& policy = "keep") {
     numbers.emplace("keyInterval", 1);
     return nedDefaults("Encryptor", std::move(numbers), {{"starvationPolicy", policy}});
 }
@@ -218,8 +217,10 @@ TEST(EncryptorProperty, TheShareDecipheredUnderLossFollowsTheFormula) {
 }
 
 TEST(Encryptor, PassesOverKeysThatThePeerHasLostButNotOverWrongOnes) {
-    for (const auto& [fault, passes] : {std::pair{"keyLossProbability", true}, {"keyMismatchProbability", false}}) {
-        EncryptorPair pair(encryptorValues(), "unlimited", keyValues({{fault, 1}}, {{"keyFaultPeriods", "1s..1.0025s"}}));
+    for (const auto& [fault, passes] :
+         {std::pair{"keyLossProbability", true}, {"keyMismatchProbability", false}}) {
+        EncryptorPair pair(encryptorValues(), "unlimited",
+                           keyValues({{fault, 1}}, {{"keyFaultPeriods", "1s..1.0025s"}}));
         pair.runUntil(2500ms);
         EXPECT_EQ(pair.passes(), passes);
         EXPECT_EQ(pair.metric("keyBitsDiscarded"), passes ? 2 * 3 * 256 : 0);

@@ -69,7 +69,8 @@ TEST(KeyManager, SendersShareTheRateWhateverTheirNumberOfStreams) {
     TestLink link("constantRate", keyValues());
     const Reader control = link.open(core::Role::master, "control");
     EXPECT_EQ(link.rateAt(0s), 256);
-    const Reader other(link.keys, link.metrics, {serverAddress, bobAddress, 0, "data"}, core::Role::master, 32);
+    const Reader other(link.keys, link.metrics, {serverAddress, bobAddress, 0, "data"}, core::Role::master,
+                       32);
     EXPECT_EQ(link.rateAt(0s), 128);
 }
 
@@ -98,7 +99,8 @@ Scenario keyedScenario(const std::string& protocol) {
         {"ipseq", nedDefaults("Ipseq", {{"fixedKeyReuse", 20}, {"initialKeyReuse", 100}})},
         {"mkmp", nedDefaults("Mkmp", {{"masterKeyLifetime", 1}}, {{"masterKeySource", "qkd"}})},
         {"ppk", nedDefaults("Ikev2Ppk", {{"ikeInterval", 1}}, {{"ppkSource", "qkd"}})},
-        {"rrp", nedDefaults("RapidRekeying", {{"maxCatchUp", 5}, {"installedSas", 5}, {"controlKeyInterval", 100}})},
+        {"rrp",
+         nedDefaults("RapidRekeying", {{"maxCatchUp", 5}, {"installedSas", 5}, {"controlKeyInterval", 100}})},
     };
     return {protocol, parameters.at(protocol), parameters.at(protocol)};
 }
@@ -116,7 +118,8 @@ class KeyFile : public core::KeyManager {
             readyAt_ = std::min(readyAt_, host_.now() + 3ms);
             reply.key.size = keyBytes_;
             for (std::size_t i = 0; i < keyBytes_; ++i) {
-                reply.key.bytes[i] = static_cast<std::uint8_t>(core::randomWord(seed_, (100 * position()) + i));
+                reply.key.bytes[i] =
+                    static_cast<std::uint8_t>(core::randomWord(seed_, (100 * position()) + i));
             }
             return std::max(readyAt_, host_.now());
         }
@@ -133,8 +136,9 @@ class KeyFile : public core::KeyManager {
         Time readyAt_ = never;
     };
 
-    std::unique_ptr<core::KeyStream> open(core::Host& host, core::Metrics& metrics, const core::StreamName& name,
-                                          core::Role role, std::size_t keyBytes) override {
+    std::unique_ptr<core::KeyStream> open(core::Host& host, core::Metrics& metrics,
+                                          const core::StreamName& name, core::Role role,
+                                          std::size_t keyBytes) override {
         return std::make_unique<Stream>(core::KeyStream::Opening{host, metrics, role, keyBytes, 0s},
                                         std::hash<std::string>()(name.purpose) + name.master);
     }
@@ -146,8 +150,9 @@ TEST_P(EveryKeyedProtocol, WorksBetweenPeersThatShareNothingButTheNetwork) {
     std::map<core::Address, KeyFile> files;
     Scenario scenario = keyedScenario(GetParam());
     scenario.make = [&](const std::string& name, const core::ProtocolContext& shared) {
-        return core::protocolNamed(name).make({shared.parameters, shared.host, shared.ipsec, files[shared.local],
-                                               shared.metrics, shared.local, shared.peer});
+        return core::protocolNamed(name).make({shared.parameters, shared.host, shared.ipsec,
+                                               files[shared.local], shared.metrics, shared.local,
+                                               shared.peer});
     };
     TwoPeers world(scenario);
     world.network.weather.loss = 0.2;
@@ -196,7 +201,8 @@ std::unique_ptr<TwoPeers> withFault(const char* protocol, const char* fault, con
 TEST(KeyFaults, RapidRekeyingResetsOverALostKeyAndNeverNoticesAWrongOne) {
     const auto lost = withFault("rrp", "keyLossProbability", "1s..1.1s");
     EXPECT_EQ(lost->metric("resets"), 2);
-    EXPECT_EQ(lost->metric("packetsOutOfSync"), 2 * (20ms / 5ms)) << "the round trip of the failed key change";
+    EXPECT_EQ(lost->metric("packetsOutOfSync"), 2 * (20ms / 5ms))
+        << "the round trip of the failed key change";
 
     const auto wrong = withFault("rrp", "keyMismatchProbability", "1s..1.1s");
     EXPECT_EQ(wrong->metric("resets"), 0);
@@ -207,15 +213,15 @@ TEST(KeyFaults, IpseqNeverSendsUnderALostKeyButDoesUnderAWrongOne) {
     const auto lost = withFault("ipseq", "keyLossProbability", "1s..1.1s");
     EXPECT_EQ(lost->metric("keyBitsDiscarded"), 2 * 128);
     EXPECT_EQ(lost->metric("rekeyingLossRatio"), 0);
-    EXPECT_GT(withFault("ipseq", "keyMismatchProbability", "1s..1.1s")->metric("packetsFailedAuthentication"), 0);
+    EXPECT_GT(withFault("ipseq", "keyMismatchProbability", "1s..1.1s")->metric("packetsFailedAuthentication"),
+              0);
 }
 
 TEST(KeyFaults, TheHandshakesOfThePpkAndMkmpRefuseABadKeyAndKeepTheOldOne) {
-    for (const auto& [protocol, fault, sign] :
-         {std::tuple{"ppk", "keyLossProbability", "downgradesRefused"},
-          {"ppk", "keyMismatchProbability", "authenticationFailures"},
-          {"mkmp", "keyLossProbability", "staleMessages"},
-          {"mkmp", "keyMismatchProbability", "invalidMessages"}}) {
+    for (const auto& [protocol, fault, sign] : {std::tuple{"ppk", "keyLossProbability", "downgradesRefused"},
+                                                {"ppk", "keyMismatchProbability", "authenticationFailures"},
+                                                {"mkmp", "keyLossProbability", "staleMessages"},
+                                                {"mkmp", "keyMismatchProbability", "invalidMessages"}}) {
         SCOPED_TRACE(sign);
         const auto world = withFault(protocol, fault, "0.5s..1.5s");
         EXPECT_GE(world->metric(sign), 1);
@@ -229,7 +235,8 @@ TEST(Setup, RefusesPeersThatNameDifferentKeySources) {
     scenario.make = [&](const std::string& name, const core::ProtocolContext& context) {
         return setup.makeProtocol(name, context.local == aliceAddress ? "qkd" : "other", context);
     };
-    EXPECT_PRED2(contains, errorOf([&] { const TwoPeers world(scenario); }), "keySourceModule: the peer names");
+    EXPECT_PRED2(contains, errorOf([&] { const TwoPeers world(scenario); }),
+                 "keySourceModule: the peer names");
 }
 
 }  // namespace

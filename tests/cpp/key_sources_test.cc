@@ -136,7 +136,7 @@ TEST(Relays, TheSlowestHopSetsTheRateAndEveryHopPays) {
 
 TEST(Relays, AFastHopBridgesItsOutageFromItsOwnStore) {
     TestLink link("relayChain",
-                 keyValues({{"disturbedHop", 1}}, {{"hopRates", "768bps, 256bps"}, {"outages", "1s..10s"}}));
+                  keyValues({{"disturbedHop", 1}}, {{"hopRates", "768bps, 256bps"}, {"outages", "1s..10s"}}));
     EXPECT_EQ(millisecondsOfKeys(link.master, 4), (Milliseconds{1000, 2000, 3000, 10333.333}));
 }
 

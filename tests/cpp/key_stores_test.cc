@@ -11,7 +11,7 @@ namespace {
 
 TEST(Q3p, TheOutgoingAndIncomingBuffersFillBeforeTheFirstKey) {
     TestLink link("constantRate",
-                 keyValues({{"q3pThreshold", 1280}, {"q3pChunkSize", 512}}, {{"store", "q3p"}}));
+                  keyValues({{"q3pThreshold", 1280}, {"q3pChunkSize", 512}}, {{"store", "q3p"}}));
     EXPECT_FALSE(link.master.take(0s));
     EXPECT_EQ(link.bits("Stored", 11s), 11 * 256);
     EXPECT_EQ(millisecondsOfKeys(link.master, 3, 11s), (Milliseconds{12000, 12000, 14000}));
@@ -19,7 +19,7 @@ TEST(Q3p, TheOutgoingAndIncomingBuffersFillBeforeTheFirstKey) {
 
 TEST(Q3p, WhatItsMessagesSpendIsReplacedBeforeTheNextChunk) {
     TestLink link("constantRate",
-                 keyValues({{"q3pThreshold", 128}, {"q3pMessageCost", 64}}, {{"store", "q3p"}}));
+                  keyValues({{"q3pThreshold", 128}, {"q3pMessageCost", 64}}, {{"store", "q3p"}}));
     EXPECT_EQ(millisecondsOfKeys(link.master, 3), (Milliseconds{2000, 3500, 5000}));
     EXPECT_EQ(link.bits("Consumed", 5s), 3 * (256 + 128));
     EXPECT_DOUBLE_EQ(link.rateAt(5s), 256 / 1.5);
@@ -27,15 +27,15 @@ TEST(Q3p, WhatItsMessagesSpendIsReplacedBeforeTheNextChunk) {
 
 TEST(Q3p, KeyWaitsInThePickupStoreUntilBothEndsHaveIt) {
     TestLink link("constantRate",
-                 keyValues({{"arrivalSkew", 0.25}, {"q3pConfirmationDelay", 0.02}}, {{"store", "q3p"}}));
+                  keyValues({{"arrivalSkew", 0.25}, {"q3pConfirmationDelay", 0.02}}, {{"store", "q3p"}}));
     EXPECT_EQ(millisecondsOfKeys(link.master, 2), (Milliseconds{1270, 2270}));
     EXPECT_EQ(millisecondsOfKeys(link.slave, 2), (Milliseconds{1270, 2270}));
 }
 
 TEST(Q3p, TheCapacityBoundsTheCommonStoreAlone) {
     TestLink link("constantRate",
-                 keyValues({{"capacity", 1024}, {"q3pThreshold", 5000}, {"q3pConfirmationDelay", 2}},
-                           {{"store", "q3p"}}));
+                  keyValues({{"capacity", 1024}, {"q3pThreshold", 5000}, {"q3pConfirmationDelay", 2}},
+                            {{"store", "q3p"}}));
     EXPECT_EQ(link.bits("Stored", 100s), (2 * 256) + 1024 + (2 * 5000));
 }
 
@@ -47,11 +47,11 @@ TEST(Etsi014, TheSlaveFetchesAKeyOnceItsIdHasCome) {
 
 TEST(Etsi014, ARequestIsCutToTheLimitAndToTheStore) {
     TestLink limited("unlimited",
-                    keyValues({{"keysPerRequest", 9}, {"maxKeysPerRequest", 2}}, {{"delivery", "etsi014"}}));
+                     keyValues({{"keysPerRequest", 9}, {"maxKeysPerRequest", 2}}, {{"delivery", "etsi014"}}));
     EXPECT_EQ(millisecondsOfKeys(limited.master, 5), (Milliseconds{10, 10, 20, 20, 30}));
     TestLink small("constantRate",
-                  keyValues({{"keysPerRequest", 9}, {"capacity", 1024}, {"initialStock", 1024}},
-                            {{"delivery", "etsi014"}}));
+                   keyValues({{"keysPerRequest", 9}, {"capacity", 1024}, {"initialStock", 1024}},
+                             {{"delivery", "etsi014"}}));
     EXPECT_EQ(millisecondsOfKeys(small.master, 4), (Milliseconds{10, 10, 10, 10}));
 }
 
@@ -129,7 +129,8 @@ TEST_P(AnyKeySupply, BalancesItsLedgerAndGivesEachKeyOnceAndNoneEarly) {
         const std::size_t index = random.upTo(5);
         Reader& reader = readers[index];
         if (random.uniform() < 0.05) {
-            reader.stream->skipTo(std::max(reader.stream->position(), readers[index ^ 1U].stream->position()));
+            reader.stream->skipTo(
+                std::max(reader.stream->position(), readers[index ^ 1U].stream->position()));
         }
         auto key = reader.take(now);
         if (!key) {

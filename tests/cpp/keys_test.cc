@@ -39,7 +39,8 @@ TEST(SpiChain, GivesTheSameWithAMemoAsWithout) {
     core::HashMemo memo;
     std::vector<std::pair<core::SpiChain, core::SpiChain>> chains;
     for (const core::Key& secret : {core::Key{0, 35, {1}}, {0, 35, {1}}, {0, 19, {1}}}) {
-        chains.emplace_back(core::SpiChain(secret, core::dataSpis, 5, &memo), core::SpiChain(secret, core::dataSpis, 5));
+        chains.emplace_back(core::SpiChain(secret, core::dataSpis, 5, &memo),
+                            core::SpiChain(secret, core::dataSpis, 5));
     }
     embedded::RandomStream random(4);
     for (int i = 0; i < 3000; ++i) {
@@ -78,11 +79,7 @@ TEST(KeyLink, BothEndsReadTheSameBytesAndNoKeyComesTwice) {
 
 TEST(KeyLink, TheSeedDecidesTheBytes) {
     const auto firstKey = [](double draw) {
-        return TestLink("unlimited", keySourceDefaults(), draw)
-            .master
-            .take(0s)
-            .value()
-            .fingerprint();
+        return TestLink("unlimited", keySourceDefaults(), draw).master.take(0s).value().fingerprint();
     };
     EXPECT_EQ(firstKey(0.25), firstKey(0.25));
     EXPECT_NE(firstKey(0.25), firstKey(0.75));

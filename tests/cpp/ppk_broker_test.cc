@@ -265,7 +265,8 @@ TEST(QkdPpk, AnIdentifierThatWasNeverIssuedTakesNoKey) {
     PpkWorld world(1, constantRate(0, 1024));
     world.useQkd();
     world.bob.ask();
-    for (const Bytes& id : {Bytes(), Bytes(9), core::bytesOf<std::uint64_t>(0), core::bytesOf<std::uint64_t>(3), Bytes(8, 0xfe)}) {
+    for (const Bytes& id : {Bytes(), Bytes(9), core::bytesOf<std::uint64_t>(0),
+                            core::bytesOf<std::uint64_t>(3), Bytes(8, 0xfe)}) {
         EXPECT_TRUE(world.bob.find(id).empty());
     }
     EXPECT_EQ(world.keys.unclaimedBits(), 1024 - 256);

@@ -17,9 +17,9 @@ using Type = core::rrp::MessageType;
 
 /// Key failures are all but impossible, so a test can force one with a draw of 0.
 inline Scenario rrpScenario() {
-    const Values both =
-        nedDefaults("RapidRekeying", {{"installedSas", 5}, {"maxCatchUp", 5}, {"keyFailureProbability", 1e-12}},
-                    {{"controlTransport", "udp"}});
+    const Values both = nedDefaults(
+        "RapidRekeying", {{"installedSas", 5}, {"maxCatchUp", 5}, {"keyFailureProbability", 1e-12}},
+        {{"controlTransport", "udp"}});
     return {"rrp", both, both};
 }
 

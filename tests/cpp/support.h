@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "rekeysim/core/base/host.h"
-#include "rekeysim/core/metrics/metrics.h"
 #include "rekeysim/core/base/parameters.h"
+#include "rekeysim/core/metrics/metrics.h"
 
 namespace rekeysim::test {
 

@@ -4,10 +4,10 @@
 #include <map>
 #include <vector>
 
+#include "rekeysim/core/crypto/spi_chain.h"
 #include "rekeysim/core/ipsec/ecn.h"
 #include "rekeysim/core/ipsec/ipsec.h"
 #include "rekeysim/core/ipsec/reassembly.h"
-#include "rekeysim/core/crypto/spi_chain.h"
 #include "rekeysim/embedded/random_stream.h"
 #include "support.h"
 

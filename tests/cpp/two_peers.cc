@@ -62,7 +62,8 @@ Peer::Peer(TwoPeers& world, Values& parameters, core::Address address, core::Add
       tcp_(world.scheduler_, world.scenario_.tcp, address, ip_),
       host_(*this) {
     const Scenario& scenario = world.scenario_;
-    const core::ProtocolContext context{parameters, host_, ipsec_, world.keys_, world.metrics_, address, other};
+    const core::ProtocolContext context{parameters,     host_,   ipsec_, world.keys_,
+                                        world.metrics_, address, other};
     protocol_ = scenario.make ? scenario.make(scenario.protocol, context)
                               : world.setup_.makeProtocol(scenario.protocol, "qkd", context);
     ip_.connect(udp_, tcp_);

@@ -32,9 +32,10 @@ void Terms::same(const char* parameter, const std::string& value, const std::str
 
 void Terms::holds(const char* parameter) {
     if ((held_[parameter] += end.parameters.integer(parameter)) > KeyLink::mostHeld) {
-        end.parameters.reject(parameter, std::string(parameter) + " adds up to more than the limit of " +
-                                             std::to_string(KeyLink::mostHeld / 1'000'000) +
-                                             " million over all tunnel ends. Lower it, or use fewer tunnels.");
+        end.parameters.reject(parameter,
+                              std::string(parameter) + " adds up to more than the limit of " +
+                                  std::to_string(KeyLink::mostHeld / 1'000'000) +
+                                  " million over all tunnel ends. Lower it, or use fewer tunnels.");
     }
 }
 
@@ -58,7 +59,8 @@ std::unique_ptr<Protocol> Setup::makeProtocol(const std::string& name, const std
     if (const std::string& peers = tunnel.emplace("", type.speaks).first->second; peers != type.speaks) {
         throw std::invalid_argument(
             "one end of tunnel " + std::to_string(index) + " speaks " + peers + " and the other " +
-            type.speaks + ", so it could carry nothing. Give the rekeying modules at both ends the same typename.");
+            type.speaks +
+            ", so it could carry nothing. Give the rekeying modules at both ends the same typename.");
     }
     Terms terms(context, tunnel, held_);
     terms.same("keySourceModule", keySource,

@@ -19,7 +19,8 @@ class Terms {
     using Held = std::map<std::string, std::int64_t>;
 
     /// `tunnel` has the settings of the end that came first, and `held` the sums over all ends.
-    Terms(const ProtocolContext& end, Settings& tunnel, Held& held) : end(end), tunnel_(tunnel), held_(held) {}
+    Terms(const ProtocolContext& end, Settings& tunnel, Held& held)
+        : end(end), tunnel_(tunnel), held_(held) {}
 
     /// These reject a parameter that the peer has set to another value, as the two could never talk.
     void sameTexts(std::initializer_list<const char*> parameters);

@@ -93,9 +93,7 @@ void Link::arrive() {
     }
 }
 
-void Link::noteInFragments(const Packet& packet) {
-    inFragments_.insert(packet.outer.identification);
-}
+void Link::noteInFragments(const Packet& packet) { inFragments_.insert(packet.outer.identification); }
 
 bool Link::isWhole(Packet& packet) {
     const Fragment fragment = std::exchange(packet.outer, {});

@@ -6,10 +6,10 @@
 #include <functional>
 #include <unordered_set>
 
-#include "rekeysim/core/traffic/burst_loss.h"
+#include "rekeysim/core/base/ring.h"
 #include "rekeysim/core/ipsec/reassembly.h"
 #include "rekeysim/core/metrics/metrics.h"
-#include "rekeysim/core/base/ring.h"
+#include "rekeysim/core/traffic/burst_loss.h"
 #include "rekeysim/embedded/module.h"
 #include "rekeysim/embedded/packet.h"
 

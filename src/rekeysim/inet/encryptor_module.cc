@@ -73,10 +73,10 @@ class EncryptorModule : public CoreModule {
         if (etherTypes->findProtocol(encryptedEtherType) == nullptr) {
             etherTypes->addProtocol(encryptedEtherType, &encryptedProtocol);
         }
-        auto made = std::make_unique<core::encryptor::Encryptor>(
-            core::encryptor::Context{parameters, *this, keySource().keys(), ledger_->metrics, local,
-                                     static_cast<core::Address>(peer_->getId()),
- [this](core::encryptor::Note note) { peer_->encryptor_->fromManagement(note); }});
+        auto made = std::make_unique<core::encryptor::Encryptor>(core::encryptor::Context{
+            parameters, *this, keySource().keys(), ledger_->metrics, local,
+            static_cast<core::Address>(peer_->getId()),
+            [this](core::encryptor::Note note) { peer_->encryptor_->fromManagement(note); }});
         encryptor_ = made.get();
         delay_ = toSimTime(made->delay());
         return made;

@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "rekeysim/core/base/flat_map.h"
 #include "rekeysim/core/base/address.h"
-#include "rekeysim/core/crypto/key.h"
+#include "rekeysim/core/base/flat_map.h"
 #include "rekeysim/core/base/ring.h"
+#include "rekeysim/core/crypto/key.h"
 #include "rekeysim/core/crypto/sha256.h"
 
 namespace rekeysim::core {

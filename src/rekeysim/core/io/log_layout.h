@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "rekeysim/core/base/parameters.h"
 #include "rekeysim/core/io/csv_table.h"
 #include "rekeysim/core/io/quantities.h"
-#include "rekeysim/core/base/parameters.h"
 
 namespace rekeysim::core {
 

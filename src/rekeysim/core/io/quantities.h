@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "rekeysim/core/base/rate_profile.h"
 #include "rekeysim/core/base/parameters.h"
+#include "rekeysim/core/base/rate_profile.h"
 
 // Numbers with units inside string parameters, where NED does not check them.
 namespace rekeysim::core {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "rekeysim/core/base/rate_profile.h"
 #include "rekeysim/core/base/parameters.h"
+#include "rekeysim/core/base/rate_profile.h"
 
 namespace rekeysim::core {
 

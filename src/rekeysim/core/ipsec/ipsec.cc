@@ -105,8 +105,8 @@ Ipsec::Route Ipsec::routeFor(const Flow& flow, Endpoint local, Endpoint remote) 
                         [&] { return searchRoute(flow.protocol, flow.laterFragment, local, remote); });
 }
 
-Ipsec::Route Ipsec::searchRoute(IpProtocol protocol, bool laterFragment,
-                                                             Endpoint local, Endpoint remote) const {
+Ipsec::Route Ipsec::searchRoute(IpProtocol protocol, bool laterFragment, Endpoint local,
+                                Endpoint remote) const {
     if (const ControlRoute control = controlChannels_.match(protocol, local, remote, {});
         control.plain || control.channel != nullptr) {
         return {control.plain ? PolicyAction::bypass : PolicyAction::protect, false, control.channel};

@@ -5,9 +5,9 @@
 #include <deque>
 #include <optional>
 
-#include "rekeysim/core/ipsec/suite.h"
 #include "rekeysim/core/base/parameters.h"
 #include "rekeysim/core/base/time.h"
+#include "rekeysim/core/ipsec/suite.h"
 
 namespace rekeysim::core {
 

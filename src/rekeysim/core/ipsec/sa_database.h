@@ -11,13 +11,12 @@
 
 #include "rekeysim/core/base/address.h"
 #include "rekeysim/core/base/flat_map.h"
+#include "rekeysim/core/base/time.h"
+#include "rekeysim/core/crypto/key.h"
 #include "rekeysim/core/ipsec/key_windows.h"
 #include "rekeysim/core/ipsec/replay_window.h"
-#include "rekeysim/core/crypto/key.h"
-#include "rekeysim/core/base/time.h"
 
 namespace rekeysim::core {
-
 
 class SecureChannel;
 

@@ -6,10 +6,10 @@
 #include <optional>
 #include <utility>
 
+#include "rekeysim/core/crypto/key.h"
 #include "rekeysim/core/ipsec/key_usage.h"
 #include "rekeysim/core/ipsec/sa_database.h"
 #include "rekeysim/core/ipsec/suite.h"
-#include "rekeysim/core/crypto/key.h"
 #include "rekeysim/core/metrics/metrics.h"
 
 namespace rekeysim::core {
@@ -105,9 +105,7 @@ class SecureChannel {
 
     bool wrapsWholePackets() const { return tunnelSource_ != 0 || suite_.isIpst; }
 
-    InboundKey inboundKey(const Key& key) const {
-        return {key.fingerprint(), key.position, kept(key)};
-    }
+    InboundKey inboundKey(const Key& key) const { return {key.fingerprint(), key.position, kept(key)}; }
 
     std::shared_ptr<const Key> kept(const Key& key) const {
         return keepsKeys_ ? std::make_shared<const Key>(key) : nullptr;

@@ -6,9 +6,9 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "rekeysim/core/keys/bb84.h"
 #include "rekeysim/core/io/quantities.h"
 #include "rekeysim/core/io/rate_log.h"
+#include "rekeysim/core/keys/bb84.h"
 
 namespace rekeysim::core {
 namespace {

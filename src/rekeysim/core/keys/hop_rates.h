@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "rekeysim/core/base/rate_profile.h"
 #include "rekeysim/core/base/parameters.h"
+#include "rekeysim/core/base/rate_profile.h"
 
 namespace rekeysim::core {
 

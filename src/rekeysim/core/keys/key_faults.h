@@ -20,7 +20,8 @@ class KeyFaults {
           mismatch_(parameters.number("keyMismatchProbability")),
           periods_(periodsIn(parameters, "keyFaultPeriods")) {
         if (loss_ + mismatch_ > 1) {
-            parameters.reject("keyMismatchProbability", "with keyLossProbability it exceeds 1. Lower either.");
+            parameters.reject("keyMismatchProbability",
+                              "with keyLossProbability it exceeds 1. Lower either.");
         }
     }
 

@@ -9,8 +9,8 @@
 
 namespace rekeysim::core {
 
-/// Reads a stream key after key, for a protocol that fills a queue in a loop. It has one request open at most,
-/// so that scarce key goes round.
+/// Reads a stream key after key, for a protocol that fills a queue in a loop. It has one request open at
+/// most, so that scarce key goes round.
 class KeyFeed {
   public:
     /// `came` runs when a key is there that `take` could not give, and must take it.

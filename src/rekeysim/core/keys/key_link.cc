@@ -65,7 +65,8 @@ class KeyLink::End final : public KeyStream {
         }
         dueAt_.reset();
         stream_.positions[static_cast<int>(role_)] = position();
-        const std::uint64_t read = std::min(stream_.positions[0], stream_.positions[stream_.hasSlave ? 1 : 0]);
+        const std::uint64_t read =
+            std::min(stream_.positions[0], stream_.positions[stream_.hasSlave ? 1 : 0]);
         for (; stream_.firstPosition < read; ++stream_.firstPosition) {
             stream_.keys.pop();
         }
@@ -81,8 +82,7 @@ class KeyLink::End final : public KeyStream {
     bool opened_ = false;
 };
 
-KeyLink::KeyLink(std::unique_ptr<KeySource> source, const std::function<double()>& random,
-                     Metrics& metrics)
+KeyLink::KeyLink(std::unique_ptr<KeySource> source, const std::function<double()>& random, Metrics& metrics)
     : source_(std::move(source)),
       metrics_(metrics),
       seed_(drawSeed(random)),
@@ -133,8 +133,7 @@ void KeyLink::request(Stream& stream, Time now) {
 std::int64_t KeyLink::storedBits(Time now) {
     std::int64_t bits = store_.balance(now);
     for (const auto& [name, stream] : streams_) {
-        const std::uint64_t unread =
-            stream.endPosition() - stream.positions[0];
+        const std::uint64_t unread = stream.endPosition() - stream.positions[0];
         bits += static_cast<std::int64_t>(unread) * stream.keyBits;
     }
     return bits;

@@ -78,7 +78,8 @@ void KeyStream::serve() {
     }
     while (!waiting_.empty()) {
         KeyReply reply;
-        if (const Time again = tryToAnswer(waiting_.front().id, waiting_.front().deadline, reply); again > now) {
+        if (const Time again = tryToAnswer(waiting_.front().id, waiting_.front().deadline, reply);
+            again > now) {
             timer_.startAt(std::min(again, nextLookUp()));
             return;
         }

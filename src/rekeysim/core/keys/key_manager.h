@@ -50,8 +50,8 @@ struct KeyReply {
 /// A protocol's line to its own node's key manager, for one stream of keys. The stream only moves forward, so
 /// it gives no key twice.
 ///
-/// Each request is answered once: inside the call if the manager has the answer, or else later, in an event of
-/// the protocol's host. Nothing tells a protocol when a key will come.
+/// Each request is answered once: inside the call if the manager has the answer, or else later, in an event
+/// of the protocol's host. Nothing tells a protocol when a key will come.
 class KeyStream {
   public:
     using Answer = std::function<void(const KeyReply&)>;

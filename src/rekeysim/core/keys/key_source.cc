@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "rekeysim/core/keys/hop_rates.h"
 #include "rekeysim/core/io/quantities.h"
+#include "rekeysim/core/keys/hop_rates.h"
 
 namespace rekeysim::core {
 namespace {

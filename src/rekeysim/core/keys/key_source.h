@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "rekeysim/core/base/parameters.h"
+#include "rekeysim/core/base/rate_profile.h"
+#include "rekeysim/core/base/time.h"
 #include "rekeysim/core/keys/key_delivery.h"
 #include "rekeysim/core/keys/key_faults.h"
-#include "rekeysim/core/base/rate_profile.h"
-#include "rekeysim/core/base/parameters.h"
-#include "rekeysim/core/base/time.h"
 
 namespace rekeysim::core {
 

@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "rekeysim/core/base/parameters.h"
+#include "rekeysim/core/base/time.h"
 #include "rekeysim/core/metrics/quantiles.h"
 #include "rekeysim/core/metrics/recovery.h"
 #include "rekeysim/core/metrics/tally.h"
-#include "rekeysim/core/base/time.h"
 
 namespace rekeysim::core {
 

@@ -28,7 +28,8 @@ SecureChannel& ProtocolContext::addDataChannel() const {
 std::unique_ptr<KeyStream> ProtocolContext::openKeys(Role role, const std::string& purpose,
                                                      std::size_t keyBytes) const {
     const bool isMaster = role == Role::master;
-    const StreamName name{isMaster ? local : peer, isMaster ? peer : local, parameters.integer("tunnelIndex"), purpose};
+    const StreamName name{isMaster ? local : peer, isMaster ? peer : local, parameters.integer("tunnelIndex"),
+                          purpose};
     return keys.open(host, metrics, name, role, keyBytes);
 }
 

@@ -5,11 +5,11 @@
 
 #include "rekeysim/core/base/address.h"
 #include "rekeysim/core/base/host.h"
+#include "rekeysim/core/base/parameters.h"
 #include "rekeysim/core/crypto/spi_chain.h"
 #include "rekeysim/core/ipsec/ipsec.h"
 #include "rekeysim/core/keys/key_manager.h"
 #include "rekeysim/core/metrics/metrics.h"
-#include "rekeysim/core/base/parameters.h"
 #include "rekeysim/core/protocols/service.h"
 
 namespace rekeysim::core {
@@ -30,7 +30,8 @@ struct ProtocolContext {
     SecureChannel& addDataChannel() const;
     /// This end of one of the tunnel's key streams.
     std::unique_ptr<KeyStream> openKeys(Role role, const std::string& purpose, std::size_t keyBytes) const;
-    /// This tunnel's part of the SPIs. The tunnels between two hosts divide them alike, whatever their protocols.
+    /// This tunnel's part of the SPIs. The tunnels between two hosts divide them alike, whatever their
+    /// protocols.
     SpiSpace spis(SpiSpace all = dataSpis) const;
 };
 

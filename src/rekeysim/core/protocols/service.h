@@ -4,9 +4,9 @@
 
 #include "rekeysim/core/base/address.h"
 #include "rekeysim/core/base/host.h"
+#include "rekeysim/core/base/parameters.h"
 #include "rekeysim/core/ipsec/ipsec.h"
 #include "rekeysim/core/metrics/metrics.h"
-#include "rekeysim/core/base/parameters.h"
 
 namespace rekeysim::core {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "rekeysim/core/base/host.h"
-#include "rekeysim/core/ipsec/suite.h"
 #include "rekeysim/core/crypto/key.h"
+#include "rekeysim/core/ipsec/suite.h"
 
 namespace rekeysim::core::wire {
 

@@ -8,9 +8,9 @@
 #include <optional>
 #include <utility>
 
-#include "rekeysim/core/protocols/encryptor/frame.h"
 #include "rekeysim/core/keys/key_manager.h"
 #include "rekeysim/core/metrics/metrics.h"
+#include "rekeysim/core/protocols/encryptor/frame.h"
 
 namespace rekeysim::core::encryptor {
 

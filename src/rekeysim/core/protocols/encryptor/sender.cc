@@ -5,7 +5,8 @@
 
 namespace rekeysim::core::encryptor {
 
-Sender::Sender(const Parameters& parameters, Host& host, Metrics& metrics, std::unique_ptr<KeyStream> keys, std::function<void(Note)> tellPeer)
+Sender::Sender(const Parameters& parameters, Host& host, Metrics& metrics, std::unique_ptr<KeyStream> keys,
+               std::function<void(Note)> tellPeer)
     : host_(host),
       metrics_(metrics),
       keys_(std::move(keys)),

@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 
-#include "rekeysim/core/protocols/encryptor/frame.h"
-#include "rekeysim/core/keys/key_manager.h"
 #include "rekeysim/core/ipsec/secure_channel.h"
+#include "rekeysim/core/keys/key_manager.h"
+#include "rekeysim/core/protocols/encryptor/frame.h"
 #include "rekeysim/core/protocols/starvation.h"
 
 namespace rekeysim::core::encryptor {
@@ -21,7 +21,8 @@ inline constexpr Suite cipherSuite{"aes256ctr", IpProtocol::esp, 0, 1, 0, 32};
 /// It fetches one key ahead, and uses a key only after the receiver has confirmed it.
 class Sender {
   public:
-    Sender(const Parameters& parameters, Host& host, Metrics& metrics, std::unique_ptr<KeyStream> keys, std::function<void(Note)> tellPeer);
+    Sender(const Parameters& parameters, Host& host, Metrics& metrics, std::unique_ptr<KeyStream> keys,
+           std::function<void(Note)> tellPeer);
 
     void start();
     /// The receiver has the key that was named to it, or its key manager lacks it.

@@ -24,7 +24,9 @@ class Herald : public Protocol, private SocketListener {
         changeKey();
     }
 
-    std::string status() const override { return std::to_string(ownKeys_.stream().position()) + " keys used"; }
+    std::string status() const override {
+        return std::to_string(ownKeys_.stream().position()) + " keys used";
+    }
 
   private:
     void changeKey() {
@@ -59,7 +61,8 @@ class Herald : public Protocol, private SocketListener {
         if (position < firstUnheard_) {
             return;  // a further copy, or one that was overtaken
         }
-        keysMissed_.add(host_.now(), static_cast<double>(position - std::exchange(firstUnheard_, position + 1)));
+        keysMissed_.add(host_.now(),
+                        static_cast<double>(position - std::exchange(firstUnheard_, position + 1)));
         peerKeys_->fetch(position, [this](const KeyReply& reply) {
             if (reply.given()) {
                 data_.removeInbound(inboundSpi_);
@@ -82,7 +85,8 @@ class Herald : public Protocol, private SocketListener {
 
     SecureChannel& data_ = context_.addDataChannel();
     const SpiSpace spis_ = context_.spis();
-    KeyFeed ownKeys_{context_.openKeys(Role::master, "data", data_.suite().keyBytes), [this] { changeKey(); }};
+    KeyFeed ownKeys_{context_.openKeys(Role::master, "data", data_.suite().keyBytes),
+                     [this] { changeKey(); }};
     std::unique_ptr<KeyStream> peerKeys_ = context_.openKeys(Role::slave, "data", data_.suite().keyBytes);
     Starvation starvation_{context_, data_};
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "rekeysim/core/protocols/ike/message.h"
 #include "rekeysim/core/ipsec/sa_database.h"
+#include "rekeysim/core/protocols/ike/message.h"
 #include "rekeysim/core/protocols/protocol.h"
 
 namespace rekeysim::core::ike {

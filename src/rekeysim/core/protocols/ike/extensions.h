@@ -37,8 +37,8 @@ class SharedKeySource {
     virtual void fetch(const Bytes& id, Answer answer) = 0;
 };
 
-/// Agrees on secrets in IKE_SA_INIT. The request names them in a notification, and an empty notification of the
-/// same type in the response says that the responder has them too.
+/// Agrees on secrets in IKE_SA_INIT. The request names them in a notification, and an empty notification of
+/// the same type in the response says that the responder has them too.
 class InitExtension {
   public:
     struct Secrets {

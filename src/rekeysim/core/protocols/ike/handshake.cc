@@ -44,13 +44,14 @@ void Handshake::begin(SocketId socket) {
         proceed(std::nullopt);
         return;
     }
-    local_.extensions.init->offer(sa.weak_from_this(), sa.whileAlive([this, &sa, proceed](const MaybeSecrets& secrets) {
-        if (!secrets && local_.extensions.required) {
-            refuseFallBack(sa, true);
-        } else {
-            proceed(secrets);
-        }
-    }));
+    local_.extensions.init->offer(sa.weak_from_this(),
+                                  sa.whileAlive([this, &sa, proceed](const MaybeSecrets& secrets) {
+                                      if (!secrets && local_.extensions.required) {
+                                          refuseFallBack(sa, true);
+                                      } else {
+                                          proceed(secrets);
+                                      }
+                                  }));
 }
 
 void Handshake::sendInit(IkeSa& sa, const MaybeSecrets& secrets) {

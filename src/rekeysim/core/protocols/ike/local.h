@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "rekeysim/core/base/agenda.h"
-#include "rekeysim/core/protocols/ike/settings.h"
 #include "rekeysim/core/base/random_word.h"
+#include "rekeysim/core/protocols/ike/settings.h"
 
 namespace rekeysim::core::ike {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "rekeysim/core/base/bytes.h"
-#include "rekeysim/core/protocols/ike/derivation.h"
 #include "rekeysim/core/ipsec/suite.h"
+#include "rekeysim/core/protocols/ike/derivation.h"
 
 namespace rekeysim::core::ike {
 

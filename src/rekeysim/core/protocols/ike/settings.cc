@@ -32,8 +32,7 @@ bool initiates(const ProtocolContext& context) {
     return role == "auto" ? context.local < context.peer : role == "initiator";
 }
 
-Settings::Settings(const ProtocolContext& context)
-    : initiator(initiates(context)), algorithms(context) {
+Settings::Settings(const ProtocolContext& context) : initiator(initiates(context)), algorithms(context) {
     const Parameters& parameters = context.parameters;
     port = static_cast<Port>(parameters.integer("ikePort"));
     psk = textBytes(parameters.text("psk"));

@@ -16,7 +16,8 @@ HandshakeKeys::HandshakeKeys(const Settings& settings, std::function<void(bool)>
     : settings_(settings),
       host_(settings.context.host),
       waits_(std::move(waits)),
-      patience_(std::max(Time(0), settings.context.parameters.duration("quantumKeyWait") - settings.qkiDelay)),
+      patience_(
+          std::max(Time(0), settings.context.parameters.duration("quantumKeyWait") - settings.qkiDelay)),
       own_(settings.context.openKeys(Role::master, "qkeys", handshakeKeyBytes)),
       peers_(settings.context.openKeys(Role::slave, "qkeys", handshakeKeyBytes)),
       wasted_(settings.context.openKeys(Role::master, "wasted", handshakeKeyBytes)),

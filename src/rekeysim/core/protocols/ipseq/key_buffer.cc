@@ -29,8 +29,7 @@ Key KeyBuffer::take() {
 }
 
 double KeyBuffer::keysPerSecond() const {
-    return std::min(feed_.stream().fairRate(), requestRate_) /
-           static_cast<double>(feed_.stream().keyBits());
+    return std::min(feed_.stream().fairRate(), requestRate_) / static_cast<double>(feed_.stream().keyBits());
 }
 
 void KeyBuffer::resume() {
@@ -49,7 +48,8 @@ void KeyBuffer::refill() {
                 return;
             }
             requested_ = true;
-            nextRequestAt_ = after(now, fromSeconds(static_cast<double>(feed_.stream().keyBits()) / requestRate_));
+            nextRequestAt_ =
+                after(now, fromSeconds(static_cast<double>(feed_.stream().keyBits()) / requestRate_));
         }
         const KeyReply* reply = feed_.take();
         if (reply == nullptr) {

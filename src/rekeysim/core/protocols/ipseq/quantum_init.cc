@@ -31,7 +31,8 @@ void QuantumInit::accept(const Attempt& attempt, const Bytes& offer, Answer answ
         return [this, id](auto then) { keys_.fetch(id, std::move(then)); };
     };
     const std::size_t firstBytes = numberAt<std::uint16_t>(offer, 0);
-    fetchBoth(attempt, byId(slice(offer, 2, firstBytes)), byId(slice(offer, 2 + firstBytes)), std::move(answer));
+    fetchBoth(attempt, byId(slice(offer, 2, firstBytes)), byId(slice(offer, 2 + firstBytes)),
+              std::move(answer));
 }
 
 void QuantumInit::fetchBoth(const Attempt& attempt, const Fetch& first, Fetch second, Answer answer) {

@@ -51,7 +51,8 @@ void Receiver::reconnected() {
 
 void Receiver::fetchPending() {
     while (asked_ < pending_.size() && childKeys_.count(pending_[asked_].spi) != 0) {
-        keys_->fetch(pending_[asked_++].keyPosition, [this](const KeyReply& reply) { installPending(reply); });
+        keys_->fetch(pending_[asked_++].keyPosition,
+                     [this](const KeyReply& reply) { installPending(reply); });
     }
 }
 
@@ -64,7 +65,8 @@ void Receiver::installPending(const KeyReply& reply) {
         return;
     }
     if (reply.given()) {
-        settings_.data.addInboundKey(message.spi, message.firstSequence, settings_.windowKey(reply.key, child->second));
+        settings_.data.addInboundKey(message.spi, message.firstSequence,
+                                     settings_.windowKey(reply.key, child->second));
         lastInstalled_ = message;
         channel_.send(message.encode());
         return;

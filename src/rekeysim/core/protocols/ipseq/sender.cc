@@ -270,8 +270,9 @@ void Sender::receive(const std::uint8_t* wire) {
 
 // Its sequence numbers go to the key before it, or stay unused.
 bool Sender::dropWindow(std::uint64_t position) {
-    const auto window = std::find_if(queue_.begin() + static_cast<std::ptrdiff_t>(confirmed_), queue_.end(),
-                                     [position](const Window& each) { return each.key.position == position; });
+    const auto window =
+        std::find_if(queue_.begin() + static_cast<std::ptrdiff_t>(confirmed_), queue_.end(),
+                     [position](const Window& each) { return each.key.position == position; });
     if (window == queue_.end()) {
         return false;
     }

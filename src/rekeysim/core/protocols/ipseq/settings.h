@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "rekeysim/core/transport/control_channel.h"
 #include "rekeysim/core/protocols/protocol.h"
+#include "rekeysim/core/transport/control_channel.h"
 
 namespace rekeysim::core::ipseq {
 

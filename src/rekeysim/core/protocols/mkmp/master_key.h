@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "rekeysim/core/ipsec/suite.h"
 #include "rekeysim/core/crypto/key.h"
+#include "rekeysim/core/ipsec/suite.h"
 #include "rekeysim/core/protocols/mkmp/message.h"
 
 namespace rekeysim::core::mkmp {

@@ -170,8 +170,7 @@ bool SessionKeyEngine::awaits(Kind kind) const {
 
 bool SessionKeyEngine::isFresh(const Message& message) const {
     if (message.masterKeyId > lastId_) {
-        return message.kind == Kind::s && message.nonceR == settings_.firstNonce &&
-               masterKeys_.follows();
+        return message.kind == Kind::s && message.nonceR == settings_.firstNonce && masterKeys_.follows();
     }
     if (!context_ || message.masterKeyId != lastId_) {
         return false;

@@ -7,10 +7,11 @@ TunnelCache::TunnelCache(const ProtocolContext& context, const Settings& setting
       metrics_(context.metrics),
       settings_(settings),
       channel_(context.addDataChannel()),
-      sendingTimer_(host_, [this] {
-          channel_.removeOutbound(host_.now());
-          expiries_.add(host_.now());
-      }),
+      sendingTimer_(host_,
+                    [this] {
+                        channel_.removeOutbound(host_.now());
+                        expiries_.add(host_.now());
+                    }),
       saids_(context.spis()) {}
 
 // In turn, so that an SAID returns as late as it can. An SA that still has it by then gives way.

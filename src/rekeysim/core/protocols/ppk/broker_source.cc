@@ -40,8 +40,7 @@ Selector udpBetween(Port localPort, Endpoint remote) {
 
 /// Step 4. The two shares are the secret of step 1, and never go to the broker.
 ike::SharedKey agreedKey(const Message& offer, const Bytes& followerShare, const Bytes& intermediateKey) {
-    return {bytesOf(offer.number),
-            derive(intermediateKey, "ppk", joined({offer.secret, followerShare}))};
+    return {bytesOf(offer.number), derive(intermediateKey, "ppk", joined({offer.secret, followerShare}))};
 }
 
 Bytes confirmationKey(const ike::SharedKey& key) { return derive(key.secret, "confirmation"); }

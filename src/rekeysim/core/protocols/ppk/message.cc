@@ -15,8 +15,8 @@ constexpr std::size_t sealOffset = secretOffset + secretBytes;
 }  // namespace
 
 Bytes Message::sealed(const Bytes& key) const {
-    const Bytes body = joined(
-        {{static_cast<std::uint8_t>(type)}, bytesOf(asker), bytesOf(other), bytesOf(number), secret});
+    const Bytes body =
+        joined({{static_cast<std::uint8_t>(type)}, bytesOf(asker), bytesOf(other), bytesOf(number), secret});
     return joined({body, derive(key, "seal", body)});
 }
 

@@ -43,7 +43,8 @@ void QkdSource::fetch(const Bytes& id, Answer answer) {
         return;
     }
     peers_->fetch(
-        number / 2, [this, answer = std::move(answer)](const KeyReply& reply) { answer(ppkIn(reply, !lowerEnd_)); },
+        number / 2,
+        [this, answer = std::move(answer)](const KeyReply& reply) { answer(ppkIn(reply, !lowerEnd_)); },
         timeout_);
 }
 

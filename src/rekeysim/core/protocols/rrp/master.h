@@ -4,12 +4,12 @@
 #include <functional>
 #include <string>
 
-#include "rekeysim/core/transport/control_channel.h"
 #include "rekeysim/core/protocols/rrp/key_clock.h"
 #include "rekeysim/core/protocols/rrp/master_queue.h"
 #include "rekeysim/core/protocols/rrp/reset_handshake.h"
 #include "rekeysim/core/protocols/rrp/settings.h"
 #include "rekeysim/core/protocols/starvation.h"
+#include "rekeysim/core/transport/control_channel.h"
 
 namespace rekeysim::core::rrp {
 

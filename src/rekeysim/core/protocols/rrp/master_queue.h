@@ -6,8 +6,8 @@
 #include <functional>
 
 #include "rekeysim/core/base/host.h"
-#include "rekeysim/core/ipsec/secure_channel.h"
 #include "rekeysim/core/base/ring.h"
+#include "rekeysim/core/ipsec/secure_channel.h"
 #include "rekeysim/core/protocols/rrp/key_chain.h"
 
 namespace rekeysim::core::rrp {

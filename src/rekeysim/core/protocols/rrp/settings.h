@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "rekeysim/core/transport/control_channel.h"
 #include "rekeysim/core/protocols/protocol.h"
 #include "rekeysim/core/protocols/rrp/key_chain.h"
+#include "rekeysim/core/transport/control_channel.h"
 
 namespace rekeysim::core::rrp {
 

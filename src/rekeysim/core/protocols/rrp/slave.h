@@ -4,10 +4,10 @@
 #include <functional>
 #include <string>
 
-#include "rekeysim/core/transport/control_channel.h"
 #include "rekeysim/core/protocols/rrp/reset_handshake.h"
 #include "rekeysim/core/protocols/rrp/settings.h"
 #include "rekeysim/core/protocols/rrp/slave_window.h"
+#include "rekeysim/core/transport/control_channel.h"
 
 namespace rekeysim::core::rrp {
 
