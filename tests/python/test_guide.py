@@ -27,7 +27,7 @@ def test_the_commands_copy_every_file_of_the_example(tmp_path):
     files = [file for folder in ("src/rekeysim", "ini", "tests") for file in (ROOT / folder).rglob("[!.]*.*")]
     ours = [file for file in files if file.suffix in (".cc", ".h", ".ned", ".ini", ".py")]
     names = [str(file.relative_to(ROOT)) for file in ours if "herald" in file.name.lower()]
-    table = "src/rekeysim/core/protocols/protocol.cc"
+    table = "src/rekeysim/core/catalogue.cc"
     for name in (*names, table):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, tmp_path / name)
@@ -39,7 +39,9 @@ def test_the_commands_copy_every_file_of_the_example(tmp_path):
         assert "bugle" in copy
         assert "herald" not in copy
     added = set((tmp_path / table).read_text().splitlines()) - set((ROOT / table).read_text().splitlines())
-    assert added == {'#include "rekeysim/core/bugle/bugle.h"', '    {"bugle", "Bugle", bugle::makeBugle},'}
+    include, entry = sorted(added, reverse=True)
+    assert include == '#include "rekeysim/core/protocols/bugle/bugle.h"'
+    assert entry.startswith('    {"bugle", "Bugle", bugle::makeBugle,')
 
 
 @pytest.mark.parametrize("page", sorted(page.name for page in DOCS.glob("*.md")))

@@ -20,6 +20,7 @@ SAMPLES = {
     "Relays": "$hops == 5",
     "Q3p": "$q3pThreshold == 2",
     "Etsi": "$requestLatency == 150",
+    "Faults": '$fault == "lost"',
     "Starvation": '$outage == "30s" && ($keyRate == 550 || $keyRate == 12500)',
 }
 
@@ -131,3 +132,21 @@ def test_an_adaptive_period_starves_in_an_outage_like_a_fixed_one(tmp_path):
     # The queue and the store hold ten keys, of 0.2 s each. Only one of the two directions has traffic.
     assert run.starvationTime == pytest.approx(28 / 2, abs=1)
     assert run.keyAgeMax < 1
+
+
+@pytest.mark.parametrize("engine", ["embedded", pytest.param("inet", marks=pytest.mark.inet)])
+def test_a_responder_calls_for_the_ppk_only_once_its_id_has_come(tmp_path, engine):
+    settings = [
+        "sim-time-limit=1s",
+        "**.link.delay=100ms",
+        "**.link.datarate=1Gbps",
+        '**.rekeying.typename="Ikev2Ppk"',
+        '**.rekeying.ppkSource="qkd"',
+        '*.qkd.delivery="etsi014"',
+        "*.qkd.requestLatency=80ms",
+        "**.rekeying.keyInterval=1h",
+        "repeat=1",
+    ]
+    run = simulate(tmp_path, "keys", "General", *(f"--{line}" for line in settings), engine=engine)
+    two_round_trips, enc_keys, dec_keys = 0.4, 0.08, 0.08
+    assert run.handshakeDelay.item() == pytest.approx(two_round_trips + enc_keys + dec_keys, abs=1e-4)

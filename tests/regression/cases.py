@@ -83,6 +83,7 @@ CASES = [
     Case(KEYS, "Replay", 85, "$capacity == 5"),
     Case(KEYS, "Relays", 20, "$hops == 5"),
     Case(KEYS, "Q3p", 20, "$q3pThreshold == 2"),
+    Case(KEYS, "Faults", 15, '$fault != "none"'),
     Case(KEYS, "Etsi", 10, "$requestLatency == 150"),
     Case(KEYS, "Starvation", 75, '$outage == "30s" && $keyRate == 12500'),
     Case(GATEWAYS, "Tunnels", 24, "$tunnels == 8"),
