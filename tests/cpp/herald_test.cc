@@ -98,7 +98,7 @@ TEST(Herald, BothEndsNeedTheSamePortAndSuite) {
     EXPECT_TRUE(contains(errorOf([&] { const TwoPeers world(ports); }), "heraldPort: the peer has another"));
     Scenario suites = heraldScenario();
     suites.bob.texts["dataSuite"] = "aes256gcm16";
-    EXPECT_TRUE(contains(errorOf([&] { const TwoPeers world(suites); }), "dataSuite: the peer uses another"));
+    EXPECT_TRUE(contains(errorOf([&] { const TwoPeers world(suites); }), "dataSuite: the peer has another"));
 }
 
 }  // namespace

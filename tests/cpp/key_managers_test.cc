@@ -193,7 +193,7 @@ std::unique_ptr<TwoPeers> withFault(const char* protocol, const char* fault, con
     scenario.keys.texts["keyFaultPeriods"] = period;
     auto world = std::make_unique<TwoPeers>(scenario);
     world->runUntil(500ms);
-    world->sendDataUntil(5s);
+    world->sendDataUntil(8s);
     return world;
 }
 

@@ -222,7 +222,7 @@ TEST_F(KeyChange, WithNoKeyAtAllNothingLeavesTheHost) {
 
 TEST_F(KeyChange, PeersWithDifferentSuitesAreRefused) {
     scenario.bob.texts["dataSuite"] = "aes128gcm16";
-    EXPECT_PRED2(contains, errorOf([&] { peers(); }), "dataSuite: the peer uses another suite");
+    EXPECT_PRED2(contains, errorOf([&] { peers(); }), "dataSuite: the peer has another");
 }
 
 }  // namespace
