@@ -40,6 +40,8 @@ TEST(RateLog, ReadsTheSameLogHoweverItIsSaved) {
              "time;rate\n0 s;12 500 bit/s\n1,5 min;1.250,5\n2min;0\n",
              "date,rate\n2024-02-29T23:59:00Z,12500\n2024-03-01T01:00:30+01:00,1250.5\n2024-03-01 00:01,0\n",
              "31.12.2024 23:59:00,5;12500\n01.01.2025 00:00:30,5;1250,5\n01.01.2025 00:01:00,5;0\n",
+             "2100/2/28 23:59,12500\n2100.3.1 0:00:30,1250.5\n2100-02-28 24:01,0\n",
+             "99:59:00,12500\n100:00:30,1250.5\n100:01:00,0\n",
              "time,rate (B/s)\n9:59:00,1562.5\n10:00:30,156.3125\n10:01:00,0\n",
          }) {
         SCOPED_TRACE(text);
@@ -70,6 +72,7 @@ TEST(RateLog, NamesTheLineAndTheCause) {
              {"0,-1", "out of range"},
              {"0,1e999", "is not a key rate"},
              {"01/02/2025 10:00,1", "is not a time"},
+             {"01.02.25 10:00,1", "is not a time"},
              {"12:30,1", "is not a time"},
              {"45717.5,1", "may not be in seconds"},
              {"time,rate (bit/frame)\n0,1", "unit in \"rate (bit/frame)\""},

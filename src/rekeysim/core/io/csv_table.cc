@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <ctime>
 #include <utility>
 
 #include "rekeysim/core/io/quantities.h"
@@ -139,15 +140,8 @@ std::optional<std::string> withPoint(const std::string& digits, char decimalMark
     return whole + '.' + fraction + '0';
 }
 
-int daysSince1970(int year, int month, int day) {
-    // Years that start in March have their leap day last.
-    const int y = year - (month < 3 ? 1 : 0);
-    const int daysBeforeMonth = ((153 * ((month + 9) % 12)) + 2) / 5;
-    return (365 * y) + (y / 4) - (y / 100) + (y / 400) + daysBeforeMonth + day - 719469;
-}
-
-/// Takes up to three numbers that `mark` joins off `text`.
-std::vector<int> takeJoined(std::string_view& text, std::string_view mark) {
+/// Takes up to three numbers that colons join off `text`. strptime would refuse elapsed hours beyond 23.
+std::vector<int> takeClock(std::string_view& text) {
     std::vector<int> numbers;
     do {
         const std::size_t size = leadingDigits(text);
@@ -156,24 +150,21 @@ std::vector<int> takeJoined(std::string_view& text, std::string_view mark) {
         }
         numbers.push_back(std::stoi(std::string(text.substr(0, size))));
         text.remove_prefix(size);
-    } while (numbers.size() < 3 && dropPrefix(text, mark));
+    } while (numbers.size() < 3 && dropPrefix(text, ":"));
     return numbers;
 }
 
-std::optional<int> takeDate(std::string_view& text) {
-    for (const std::string_view mark : {"-", "/", "."}) {
-        std::string_view rest = text;
-        std::vector<int> date = takeJoined(rest, mark);
-        if (date.size() == 3 && mark == "." && date[0] < 1000) {
-            std::swap(date[0], date[2]);
-        }
-        if (date.size() == 3 && date[0] >= 1000 && date[1] >= 1 && date[1] <= 12 && date[2] >= 1 &&
-            date[2] <= 31) {
-            text = rest;
-            return daysSince1970(date[0], date[1], date[2]);
+/// The seconds since 1970 of the date that `cell` starts with, and what follows it.
+std::pair<std::optional<double>, std::string_view> splitDate(const std::string& cell) {
+    for (const char* format : {"%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%Y.%m.%d"}) {
+        std::tm date{};
+        const char* rest = strptime(cell.c_str(), format, &date);
+        // A short year could be a day.
+        if (rest != nullptr && date.tm_year + 1900 >= 1000) {
+            return {static_cast<double>(timegm(&date)), rest};
         }
     }
-    return std::nullopt;
+    return {std::nullopt, cell};
 }
 
 }  // namespace
@@ -251,15 +242,14 @@ std::optional<CsvNumbers::Number> CsvNumbers::read(std::string_view cell, std::s
 }
 
 std::optional<double> clockSeconds(const std::string& cell) {
-    std::string_view text = cell;
-    const auto days = takeDate(text);
-    double seconds = 86400.0 * days.value_or(0);
-    if (days && !dropPrefix(text, "T") && !dropPrefix(text, " ")) {
+    auto [date, text] = splitDate(cell);
+    double seconds = date.value_or(0);
+    if (date && !dropPrefix(text, "T") && !dropPrefix(text, " ")) {
         return text.empty() ? std::optional(seconds) : std::nullopt;
     }
-    std::vector<int> clock = takeJoined(text, ":");
+    std::vector<int> clock = takeClock(text);
     // Without a date, 12:30 could be hours or minutes.
-    if (clock.size() < (days ? 2U : 3U)) {
+    if (clock.size() < (date ? 2U : 3U)) {
         return std::nullopt;
     }
     clock.resize(3);
@@ -271,7 +261,7 @@ std::optional<double> clockSeconds(const std::string& cell) {
     text = trimmed(text);
     if (const bool east = dropPrefix(text, "+"); east || dropPrefix(text, "-")) {
         const bool compact = leadingDigits(text) == 4;
-        std::vector<int> zone = takeJoined(text, ":");
+        std::vector<int> zone = takeClock(text);
         zone.resize(2);
         const int minutes = compact ? (60 * (zone[0] / 100)) + (zone[0] % 100) : (60 * zone[0]) + zone[1];
         seconds += (east ? -60.0 : 60.0) * minutes;
