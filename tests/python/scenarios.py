@@ -5,16 +5,6 @@ from pathlib import Path
 import rekeysim
 
 SCENARIOS = Path(__file__).parents[1] / "scenarios"
-FATES = [
-    "packetsDeciphered",
-    "packetsOutOfSync",
-    "packetsFailedAuthentication",
-    "packetsReplayed",
-    "packetsLostOnLink",
-    "packetsDroppedInQueue",
-    "packetsHeldBack",
-    "packetsInFlight",
-]
 
 
 def simulate(folder, ini, config, *overrides, engine="embedded", filter=None):
@@ -25,8 +15,3 @@ def simulate(folder, ini, config, *overrides, engine="embedded", filter=None):
     scalars = rekeysim.read_scalars(folder)
     point = [name for name in scalars.columns if name not in ("run", "config", "module", "name", "value")]
     return scalars.pivot(index=point, columns="name", values="value").rename_axis(columns=None)
-
-
-def assert_ledgers_balance(runs):
-    assert (runs.packetsSent == runs[FATES].sum(axis=1)).all()
-    assert (runs.keyBitsGenerated == runs.keyBitsConsumed + runs.keyBitsDiscarded + runs.keyBitsStored).all()

@@ -5,13 +5,11 @@ import pytest
 from rekeysim import RekeysimError, read_vectors
 from rekeysim._config import list_configs
 from rekeysim._paths import studies_dir
-from scenarios import assert_ledgers_balance, simulate
+from scenarios import simulate
 
 
 def on_inet(folder, config, where, *overrides):
-    runs = simulate(folder, "encryptors", config, *overrides, engine="inet", filter=where)
-    assert_ledgers_balance(runs)
-    return runs
+    return simulate(folder, "encryptors", config, *overrides, engine="inet", filter=where)
 
 
 @pytest.mark.parametrize("config", sorted(set(list_configs("encryptors")) - {"General"}))

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 import pytest
 
-from scenarios import assert_ledgers_balance, simulate
+from scenarios import simulate
 
 
 def test_a_key_is_missed_when_every_copy_is_lost(tmp_path):
@@ -38,6 +38,5 @@ def test_the_engines_agree_on_scarce_and_late_keys(tmp_path):
     embedded = simulate(tmp_path / "embedded", *study, filter=where)
     inet = simulate(tmp_path / "inet", *study, filter=where, engine="inet")
     pd.testing.assert_frame_equal(embedded, inet, rtol=1e-9)
-    assert_ledgers_balance(inet)
     assert inet.packetsHeldBack.item() > 0
     assert inet.packetsOutOfSync.item() > 0

@@ -3,7 +3,7 @@
 import pytest
 
 import rekeysim
-from scenarios import assert_ledgers_balance, simulate
+from scenarios import simulate
 
 pytestmark = pytest.mark.inet
 
@@ -12,9 +12,7 @@ ARP_FRAMES = 2
 
 
 def run(folder, config, *overrides):
-    runs = simulate(folder, "encryptor.ini", config, *overrides, engine="inet")
-    assert_ledgers_balance(runs)
-    return runs
+    return simulate(folder, "encryptor.ini", config, *overrides, engine="inet")
 
 
 def test_frames_keep_their_order_and_grow_by_the_shim(tmp_path):
@@ -133,7 +131,6 @@ def test_two_pairs_share_a_switch_and_ipsec_counts_at_both_layers(tmp_path):
     (tmp_path / "TwoPairs.ned").write_text(TWO_PAIRS)
     (tmp_path / "pairs.ini").write_text(TWO_PAIRS_INI)
     runs = simulate(tmp_path / "results", str(tmp_path / "pairs.ini"), "General", engine="inet")
-    assert_ledgers_balance(runs)
     result = runs.iloc[0]
     assert (result.pingsSent, result.pingAnsweredRatio) == (40, 1)
     assert result.packetsSent == result.packetsDeciphered == 2 * 2 * 40

@@ -3,15 +3,13 @@
 import pytest
 
 from rekeysim import RekeysimError
-from scenarios import assert_ledgers_balance, simulate
+from scenarios import simulate
 
 pytestmark = pytest.mark.inet
 
 
 def one_run(folder, config, *overrides):
-    runs = simulate(folder, "inet_only.ini", config, *overrides, engine="inet")
-    assert_ledgers_balance(runs)
-    return runs.iloc[0]
+    return simulate(folder, "inet_only.ini", config, *overrides, engine="inet").iloc[0]
 
 
 def test_inets_udp_applications_are_protected_and_measured(tmp_path):

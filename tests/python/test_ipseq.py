@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import rekeysim
-from scenarios import assert_ledgers_balance, simulate
+from scenarios import simulate
 
 CONFIGS = ["Lossy", "Scarce", "Faults", "Forged", "Tunnels"]
 
@@ -18,7 +18,6 @@ def study(folder, config, where, *overrides):
 def test_the_engines_agree_on_delivery_and_goodput(tmp_path, config):
     embedded = simulate(tmp_path / "embedded", "ipseq.ini", config)
     inet = simulate(tmp_path / "inet", "ipseq.ini", config, engine="inet")
-    assert_ledgers_balance(inet)
     pd.testing.assert_series_equal(embedded.decipheredRatio, inet.decipheredRatio, rtol=0, atol=0.02)
     for metric in ("goodput", "keyReuse", "keyBitsDrained", "downgrades"):
         pd.testing.assert_series_equal(embedded[metric], inet[metric], rtol=0.05)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from rekeysim import RekeysimError
-from scenarios import assert_ledgers_balance, simulate
+from scenarios import simulate
 
 SHORT = ("--repeat=1", "--*.alice.app[0].dataRate=100kbps")
 # AES-256 with CCM's three bytes of salt, and HMAC-SHA-256.
@@ -40,9 +40,8 @@ def test_the_engines_agree_on_every_scalar(tmp_path, config):
 
 
 @pytest.mark.parametrize("config", SAMPLES)
-def test_the_ledgers_balance_and_every_key_change_is_paid_for(tmp_path, config):
+def test_every_key_change_is_paid_for(tmp_path, config):
     runs = study(tmp_path, config)
-    assert_ledgers_balance(runs)
     assert (runs.packetsFailedAuthentication == 0).all()
     assert (runs.keyBitsStored >= 0).all()
     assert (DATA_KEY * runs.keyChanges + CONTROL_KEY * runs.controlKeyChanges <= runs.keyBitsConsumed).all()
@@ -60,7 +59,6 @@ def test_no_store_or_delivery_sustains_more_key_changes_than_the_rate_allows(tmp
         "--**.rekeying.keyInterval=20ms",
         filter='$outage == "none"',
     )
-    assert_ledgers_balance(runs)
     spent = DATA_KEY * runs.keyChanges + CONTROL_KEY * runs.controlKeyChanges
     assert (spent <= 120 * runs.keyRate).all()
     if delivery == "direct":

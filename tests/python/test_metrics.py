@@ -40,3 +40,14 @@ def test_the_quantiles_of_latency_are_those_of_the_links_delay(tmp_path, engine)
     # Four standard errors of the quantiles of 5,000 draws from 10 to 110 ms.
     assert result.latencyMedian == pytest.approx(0.060, abs=0.0029)
     assert result.latencyP99 == pytest.approx(0.109, abs=0.0006)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_written_scalars_add_up_as_the_ledgers_do(tmp_path, engine):
+    # A run checks its own counters, but not the names under which it writes them.
+    faults = ["--*.qkd.keyMismatchProbability=0.1", "--**.link.dropProbability=0.05"]
+    short = ["--repeat=1", "--sim-time-limit=20s"]
+    runs = simulate(tmp_path, "keys", "Faults", *short, *faults, engine=engine, filter='$fault == "lost"')
+    fates = "Deciphered OutOfSync FailedAuthentication Replayed LostOnLink DroppedInQueue HeldBack InFlight"
+    assert (runs.packetsSent == sum(runs[f"packets{fate}"] for fate in fates.split())).all()
+    assert (runs.keyBitsGenerated == runs.keyBitsConsumed + runs.keyBitsDiscarded + runs.keyBitsStored).all()

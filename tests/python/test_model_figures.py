@@ -3,7 +3,7 @@
 import pytest
 
 from rekeysim import RekeysimError
-from scenarios import assert_ledgers_balance, simulate
+from scenarios import simulate
 
 CLEAN_LINK = ("--**.link.delay=10ms", "--**.link.dropProbability=0", "--repeat=1", "--sim-time-limit=61s")
 
@@ -12,7 +12,6 @@ CLEAN_LINK = ("--**.link.delay=10ms", "--**.link.dropProbability=0", "--repeat=1
 def paper(tmp_path_factory):
     """Means of Table III at 1.5 Mbit/s, by SAs and key interval."""
     runs = simulate(tmp_path_factory.mktemp("paper"), "rrp", "TableIII", filter="$dataRate==1.5")
-    assert_ledgers_balance(runs)
     return runs.groupby(["installedSas", "keyInterval"]).mean()
 
 

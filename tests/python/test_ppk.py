@@ -3,14 +3,13 @@
 import pytest
 
 import rekeysim
-from scenarios import assert_ledgers_balance, simulate
+from scenarios import simulate
 
 PAYLOAD_BITS = 8 * 1400
 
 
 def ppk_runs(folder, config, *overrides, **options):
     runs = simulate(folder, "ppk.ini", config, *overrides, **options)
-    assert_ledgers_balance(runs)
     # Every datagram that reached the application came under an SA.
     assert (runs.goodput * 40 / PAYLOAD_BITS - runs.packetsDeciphered).abs().max() < 1e-6
     assert (runs.packetsFailedAuthentication == 0).all()
