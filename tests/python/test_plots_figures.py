@@ -165,7 +165,7 @@ def test_a_partial_table_iii_gives_what_it_can(tmp_path):
     )
     assert list(charts.by_name) == ["figure9", "figure10"]
     assert "figure7 is not drawn: its runs, with installedSas=5, are missing" in charts.warnings
-    assert any("figure9 is missing 13 of the paper's 16 points" in warning for warning in charts.warnings)
+    assert any("figure9 is missing 13 of its 16 points" in warning for warning in charts.warnings)
 
 
 def test_table_iii_without_the_papers_points_gives_ordinary_figures(tmp_path):

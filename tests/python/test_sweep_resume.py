@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 import rekeysim
 from rekeysim import _sources
 from rekeysim._config.patterns import matches
+from rekeysim._record import model_of
 from rekeysim._sweep import embedded
 from rekeysim._sweep.identity import may_overlap
-from rekeysim._sweep.store import model_of
 from sweeps import both_engines, contents, mine, scalars, sweep
 
 SAS, INTERVAL = "**.rekeying.installedSas = ${sas=5, 15}", "**.rekeying.keyInterval = ${ms=50, 100}ms"

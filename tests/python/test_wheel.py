@@ -39,4 +39,5 @@ def test_an_installed_wheel_runs_plots_and_gives_editable_studies(tmp_path):
     assert (tmp_path / "results" / "Quick" / "Quick-goodput.png").read_bytes().startswith(b"\x89PNG")
     assert "goodput" in (tmp_path / "report.html").read_text()
     assert (tmp_path / "mine" / "rrp.ini").read_text() == (project_root() / "ini" / "rrp.ini").read_text()
+    assert (tmp_path / "mine" / "rrp.figures.toml").is_file()
     assert list((tmp_path / "mine").glob("*.ipynb"))

@@ -3,9 +3,9 @@
 import argparse
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from pkgutil import iter_modules
 
-from rekeysim import _cli
 from rekeysim._version import __version__
 
 
@@ -15,8 +15,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=f"rekeysim {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in (each.name for each in iter_modules(_cli.__path__) if not each.name.startswith("_")):
-        module = import_module(f"{_cli.__name__}.{name}")
+    modules = iter_modules([str(Path(__file__).parent)])
+    for name in (each.name for each in modules if not each.name.startswith("_")):
+        module = import_module(f"{__package__}.{name}")
         # argparse takes a help text for a format string.
         brief = (module.__doc__ or "").replace("%", "%%")
         command = commands.add_parser(name, help=brief, description=module.__doc__, allow_abbrev=False)

@@ -16,7 +16,7 @@ from rekeysim._cli._overhead import low_overhead
 def configure(parser: argparse.ArgumentParser) -> None:
     add_figure_arguments(parser)
     add_metric_argument(
-        parser, "draw one figure for each (default: the headline metrics; for TableIII, Figures 7 to 10)"
+        parser, "draw one figure for each (default: the study's own figures, or the headline metrics)"
     )
     add_interval_argument(parser)
     parser.add_argument(

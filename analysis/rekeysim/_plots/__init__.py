@@ -4,15 +4,14 @@ import warnings
 
 from matplotlib.figure import Figure
 
-from rekeysim._plots.chart import Kind, plan_chart
+from rekeysim._plots.chart import Kind, one_metric
 from rekeysim._plots.drawing import draw
 from rekeysim._plots.history import draw_timeline
-from rekeysim._plots.sets import one_metric
+from rekeysim._plots.sets import chosen_charts
 from rekeysim._plots.style import inches
 from rekeysim._plots.trace import load_trace
 from rekeysim._results.intervals import Interval
 from rekeysim._results.study import Results, Where, load_study
-from rekeysim._results.summary import summarize_study
 
 __all__ = ["plot", "timeline"]
 
@@ -51,30 +50,17 @@ def plot(
     `where` keeps the runs with the given values, as in ``{"installedSas": 5, "dataRate": [1, 1.5]}``.
     `config` chooses among several configs. `interval` is that of `summarize`.
 
+    Variables and values have the labels that the study declares in ``NAME.figures.toml``.
     The figure is not registered with pyplot: save it with ``savefig``, or leave it as a cell's result.
     Warnings and errors are those of `summarize`.
     """
     study = load_study(results, config, where, interval)
-    drawn = one_metric(study, metric)
-    other = one_metric(study, against) if against else None
-    summary = summarize_study(study, list(dict.fromkeys([drawn, other or drawn])))
-    chart = plan_chart(
-        summary,
-        drawn,
-        x,
-        hue,
-        kind=kind,
-        y=y,
-        row=row,
-        col=col,
-        width=width,
-        against=other,
-        log=log,
-        formula=formula,
-    )
-    for warning in summary.warnings:
+    layout = {"x": x, "y": y, "hue": hue, "row": row, "col": col, "against": against}
+    one_metric(study, metric)
+    charts = chosen_charts(study, [metric], (), width, kind=kind, log=log, formula=formula, **layout)
+    for warning in charts.warnings:
         warnings.warn(warning, stacklevel=2)
-    return draw(chart)
+    return draw(*charts.by_name.values())
 
 
 def timeline(

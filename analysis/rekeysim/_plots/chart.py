@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from rekeysim._errors import RekeysimError
 from rekeysim._formula.recorded import formula_at_points
+from rekeysim._plots.labels import Labels
 from rekeysim._plots.style import COLUMN_WIDTH, PAGE_WIDTH, inches
 from rekeysim._results.intervals import Interval
 from rekeysim._results.kinds import Unseen
-from rekeysim._results.study import Metric
+from rekeysim._results.study import ALL_METRICS, Metric, Study
 from rekeysim._results.summary import UNSEEN, Summary
 from rekeysim._results.variables import Value, Variable
 
@@ -74,6 +75,11 @@ class Chart:
     #: For a figure with a layout of its own, in place of the one that the other fields describe.
     drawn_by: Callable[[], Figure] | None = None
     interval: Interval = "t"
+    labels: Labels = field(default_factory=Labels)
+    #: In place of the config's name.
+    title: str = ""
+    #: What a report says first of it.
+    caption: str = ""
 
     @property
     def numbers(self) -> pd.DataFrame:
@@ -125,6 +131,25 @@ def unseen_captions(rows: pd.DataFrame) -> list[str]:
         fewest = min(events, key=lambda event: event.count)
         captions.append(fewest.words + " or more" * any(event.count > fewest.count for event in events))
     return captions
+
+
+def one_metric(study: Study, name: str) -> Metric:
+    metrics = study.find_metrics([name])
+    if len(metrics) > 1 and name == ALL_METRICS:
+        raise RekeysimError(f"a figure cannot show all metrics. Name one, such as {metrics[0].name!r}.")
+    if len(metrics) > 1:
+        raise RekeysimError(f"{len(metrics)} modules record {name}. Name one, such as {metrics[0].name!r}.")
+    return metrics[0]
+
+
+def fixed_values(study: Study, where: Mapping[str, Value]) -> dict[str, Value] | None:
+    """The values as the study has them, or None if no run has them all."""
+    wanted = {study.variable(name).name: study.variable(name).find(value) for name, value in where.items()}
+    for point in study.points:
+        found = {v.name: value for v, value in zip(study.variables, point, strict=True) if v.name in wanted}
+        if found == wanted:
+            return found
+    return None
 
 
 def plan_chart(

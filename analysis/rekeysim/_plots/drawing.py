@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from rekeysim._plots.chart import FORMULA, Cells, Chart, unseen_captions
 from rekeysim._plots.heatmap import draw_heatmaps, write_in_cells
+from rekeysim._plots.labels import Labels
 from rekeysim._plots.scales import XScale, x_scale, y_scale
 from rekeysim._plots.series import draw_series, legend_handle
 from rekeysim._plots.style import (
@@ -38,12 +39,14 @@ def draw(chart: Chart) -> Figure:
         return chart.drawn_by()
     rows, columns = len(chart.grid), len(chart.grid[0])
     letters = int(chart.width * LETTERS_PER_INCH)
-    y = chart.hue if chart.kind == "heatmap" else None
-    series = [plain(spell(value), letters - 10) for value in chart.hue.values] if chart.hue and not y else []
+    labels = chart.labels
+    hue = labels.of(chart.hue) if chart.hue else None
+    y = hue if chart.kind == "heatmap" else None
+    series = [plain(spell(value), letters - 10) for value in hue.values] if hue and not y else []
     panel_letters = int((chart.width - _MARGIN * (2 if y else 1)) * LETTERS_PER_INCH / columns)
-    x = chart.x or Variable("config", "", (chart.config,))
+    x = labels.of(chart.x) if chart.x else Variable("config", "", (chart.config,))
     scale = x_scale(x, panel_letters - 1, categorical=chart.kind != "line")
-    divisor, metric = _metric_axis(chart)
+    divisor, metric = _metric_axis(chart, labels)
 
     figure = NotebookFigure(layout="constrained")
     panels: dict[Axes, Cells] = {}
@@ -53,7 +56,7 @@ def draw(chart: Chart) -> Figure:
             axes = figure.add_subplot(rows, columns, down * columns + across + 1, sharey=first)
             panels[axes] = chart.cells(panel, divisor)
             if chart.against:
-                x_divisor, x_label = _metric_axis(chart.against)
+                x_divisor, x_label = _metric_axis(chart.against, labels)
                 against = chart.against.cells(panel, x_divisor)
                 panels[axes] = draw_tradeoff(axes, chart, panels[axes], against, scale)
             else:
@@ -66,7 +69,7 @@ def draw(chart: Chart) -> Figure:
                 axes.set_ylabel(plain(with_unit(y.name, y.unit) if y else metric, 28), fontsize=FONT_SIZE)
             else:
                 axes.tick_params(labelleft=False)
-            names = (facet.describe(value) for facet, value in zip(chart.facets, panel, strict=True))
+            names = (labels.describe(facet, value) for facet, value in zip(chart.facets, panel, strict=True))
             axes.set_title("\n".join(plain(name, panel_letters) for name in names), fontsize=FONT_SIZE)
 
     _set_logarithmic_axes(chart, panels)
@@ -85,19 +88,19 @@ def draw(chart: Chart) -> Figure:
         draw_heatmaps(figure, panels, y, plain(metric, 28 * rows))
         if not write_in_cells(figure, panels):
             title.set_text(_title(chart, panels.values(), "mean (no room for the intervals)", letters))
-    elif chart.hue:
+    elif hue:
         handles = [legend_handle(chart, index, scale) for index in range(len(series))]
-        add_legend(
-            figure, handles, series, letters, plain(with_unit(chart.hue.name, chart.hue.unit), letters)
-        )
+        add_legend(figure, handles, series, letters, plain(with_unit(hue.name, hue.unit), letters))
     if chart.against:
         untangle_labels(figure, panels)
     return figure
 
 
-def _metric_axis(chart: Chart) -> tuple[float, str]:
+def _metric_axis(chart: Chart, labels: Labels) -> tuple[float, str]:
     divisor, unit = y_scale(chart)
-    return divisor, with_unit(chart.metric.title or chart.metric.name, unit)
+    return divisor, with_unit(
+        labels.names.get(chart.metric.name, chart.metric.title or chart.metric.name), unit
+    )
 
 
 def _set_logarithmic_axes(chart: Chart, panels: Mapping[Axes, Cells]) -> None:
@@ -112,9 +115,10 @@ def _set_logarithmic_axes(chart: Chart, panels: Mapping[Axes, Cells]) -> None:
 
 
 def _title(chart: Chart, panels: Collection[Cells], shown: str, letters: int) -> str:
-    constants = ", ".join(variable.describe(variable.values[0]) for variable in chart.constants)
+    constants = ", ".join(chart.labels.describe(each, each.values[0]) for each in chart.constants)
+    name = chart.title or chart.config
     lines = [
-        f"{chart.config}: {constants}" if constants else chart.config,
+        f"{name}: {constants}" if constants else name,
         with_sample_size(shown, list(chart.numbers["n"])),
     ]
     if captions := unseen_captions(chart.numbers):
@@ -125,7 +129,7 @@ def _title(chart: Chart, panels: Collection[Cells], shown: str, letters: int) ->
     if FORMULA in chart.table:
         lines.append("crosses: the formula for UDP control")
     if chart.against and chart.x:
-        lines.append(f"points are labelled with {with_unit(chart.x.name, chart.x.unit)}")
+        lines.append(f"points are labelled with {with_unit(chart.labels.of(chart.x).name, chart.x.unit)}")
     points = sum(cells.mean.size for cells in panels)
     unrun = points - len(chart.table)
     if unmeasured := sum(len(cells.gaps) for cells in panels) - unrun:

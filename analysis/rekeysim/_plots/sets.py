@@ -2,90 +2,27 @@
 
 import itertools
 import shlex
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from rekeysim._errors import RekeysimError
-from rekeysim._plots.chart import Chart, Kind, plan_chart
-from rekeysim._plots.contest import contest_charts
+from rekeysim._plots import contest
+from rekeysim._plots.chart import Chart, fixed_values, one_metric, plan_chart
+from rekeysim._plots.declarations import Declaration, Table, declarations
 from rekeysim._plots.files import file_stem
+from rekeysim._plots.labels import PLACEHOLDER, Labels, filled
 from rekeysim._results.gaps import examples
-from rekeysim._results.study import ALL_METRICS, Metric, Study
-from rekeysim._results.summary import summarize_study
+from rekeysim._results.study import Metric, Study
+from rekeysim._results.summary import Summary, summarize_study
 from rekeysim._results.variables import spell
 
 _MAX_DEFAULT_FIGURES = 12
+# In the order in which they stand in a file's name.
+_ROLES = ("against", "x", "y", "hue", "row", "col")
 
-# Marksteiner, Rainer and Maurhart: the sweep of their Table III, and their Figures 7 to 10.
-_TABLE_III: dict[str, tuple[float, ...]] = {
-    "installedSas": (5, 15, 40, 70),
-    "keyInterval": (25, 50, 100, 200),
-    "dataRate": (1, 1.5, 1.7, 1.9),
-}
-_PAPER_FIGURES = {
-    "figure7": ("decipheredRatio", "dataRate", "installedSas", 5),
-    "figure8": ("outOfSyncRatio", "dataRate", "installedSas", 5),
-    "figure9": ("decipheredRatio", "installedSas", "dataRate", 1.5),
-    "figure10": ("outOfSyncRatio", "installedSas", "dataRate", 1.5),
-}
-
-
-@dataclass(frozen=True)
-class _Figures:
-    metrics: tuple[str, ...]
-    x: str | None = None
-    against: str | None = None
-    col: str | None = None
-    log: bool | None = None
-
-    def suit(self, study: Study) -> bool:
-        """A user's config may have a shipped name and other contents."""
-        recorded = {metric.name for metric in study.metrics} | {None}
-        variables = {variable.name for variable in study.variables} | {None}
-        return {*self.metrics, self.against} <= recorded and {self.x, self.col} <= variables
-
-
-# The shipped studies whose result is not in the headline metrics.
-_STUDY_FIGURES = {
-    "Formula": _Figures(("outOfSyncRatio",), log=True),
-    "FormulaJitter": _Figures(("outOfSyncRatio",), log=True),
-    "Laboratory": _Figures(("pingAnsweredRatio", "pingRtt")),
-    "OmitSingle": _Figures(("pingAnsweredRatio", "resets")),
-    "OmitBurst": _Figures(("pingAnsweredRatio", "resets")),
-    "LinkCut": _Figures(("pingAnsweredRatio", "resets")),
-    "KeyFailure": _Figures(("decipheredRatio", "resets")),
-    "KeyPeriod": _Figures(("goodput", "pingAnsweredRatio")),
-    "Endurance": _Figures(("pingAnsweredRatio", "keyChanges")),
-    "Adaptive": _Figures(("dataBitsPerKeyBit", "keyChanges")),
-    "L2Ping": _Figures(("pingRtt",), x="scenario"),
-    "L2Throughput": _Figures(("goodput",), x="scenario"),
-    "L2SteadyState": _Figures(("goodput", "latency")),
-    "L2Rotation": _Figures(("keyAge", "keyChanges")),
-    "L2Starvation": _Figures(("decipheredRatio", "keyAgeMax")),
-    "L2ShimLoss": _Figures(("decipheredRatio", "outOfSyncRatio")),
-    "IkeInterval": _Figures(("outOfSyncRatio", "controlBytes")),
-    "IkeVolume": _Figures(("latency", "keyChangeDelay")),
-    "IkeHandshake": _Figures(("controlBytes", "handshakeDelay")),
-    "IkeLoss": _Figures(("decipheredRatio", "timeWithoutKey")),
-    "IkeCollisions": _Figures(("rekeyCollisions",)),
-    "IkeRestart": _Figures(("decipheredRatio",)),
-    "Epsilon": _Figures(("epsilon", "epsilonCipher"), against="goodput", col="suite"),
-    "Steady": _Figures(("keyReuse",)),
-    "Latency": _Figures(("pingRtt", "keyChangeDelay", "handshakeDelay")),
-    "UpdateFrequency": _Figures(("goodput", "decipheredRatio", "keyChanges")),
-    "ReuseDistance": _Figures(("keyReuse", "keyBitsGenerated")),
-    "ReuseStep": _Figures(("keyReuse",)),
-    "Buffers": _Figures(("decipheredRatio", "starvationTime")),
-    "Forgery": _Figures(("keyBitsDrained", "keyBitsStored", "decipheredRatio")),
-    "PpkThroughput": _Figures(("goodput",)),
-    "PpkPolicy": _Figures(("decipheredRatio", "ppkCoverage", "ppkAgeMax")),
-    "PpkRenewal": _Figures(("controlBytes", "ppksAgreed")),
-    "PpkRotation": _Figures(("ppksAgreed", "ppkAge", "decipheredRatio"), col="outage"),
-    "Ftp": _Figures(("goodput",), x="protection"),
-    "ProcessingTime": _Figures(("latency",), col="direction"),
-    "RefreshPeriod": _Figures(("decipheredRatio", "latency")),
-    "BrokerLoad": _Figures(("brokerUtilization", "ppkDelay")),
-}
+Width = float | str | None
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -96,44 +33,31 @@ class ChartSet:
     left_out: tuple[str, ...] = ()
 
 
-def default_charts(study: Study, width: float | str | None = None) -> ChartSet:
-    if (contest := ChartSet(*contest_charts(study, width))).by_name:
-        return contest
-    if (own := _STUDY_FIGURES.get(study.config)) and own.suit(study):
-        return chosen_charts(
-            study, own.metrics, own.x, against=own.against, col=own.col, log=own.log, width=width
-        )
-    is_paper = (
-        study.config == "TableIII"
-        and {variable.name for variable in study.variables} >= _TABLE_III.keys()
-        and {metric.name for metric in study.metrics} >= {figure[0] for figure in _PAPER_FIGURES.values()}
-    )
-    if not is_paper:
-        return chosen_charts(study, width=width)
-    paper = _paper_charts(study, width)
-    if paper.by_name:
-        return paper
+def default_charts(study: Study, width: Width = None) -> ChartSet:
+    """The figures that the study declares, or else one for each headline metric."""
+    declared = ChartSet({}, ())
+    for declaration in declarations(study)[1]:
+        try:
+            needs = _needs(study, declaration)
+        except RekeysimError as error:
+            # A user's config may have a shipped name and other contents.
+            note = f"{declaration.place} is not drawn: {error}"
+            declared = ChartSet({}, (note,) * declaration.is_own)
+            continue
+        if needs and (declared := _declared_charts(study, declaration, needs, width)).by_name:
+            return declared
     others = chosen_charts(study, width=width)
-    return ChartSet(others.by_name, tuple(dict.fromkeys(others.warnings + paper.warnings)), paper.left_out)
+    return replace(declared, by_name=others.by_name, warnings=_once(others.warnings + declared.warnings))
 
 
 def chosen_charts(
     study: Study,
     metric_names: Sequence[str] = (),
-    x: str | None = None,
-    hue: str | None = None,
     selected: Sequence[str] = (),
-    *,
-    kind: Kind | None = None,
-    y: str | None = None,
-    row: str | None = None,
-    col: str | None = None,
-    width: float | str | None = None,
-    against: str | None = None,
-    log: bool | None = None,
-    formula: bool = True,
+    width: Width = None,
+    **layout: Any,
 ) -> ChartSet:
-    """One chart a metric. Names carry the choices, so that one choice does not overwrite another."""
+    """One chart a metric. `layout` has the options of `rekeysim.plot`."""
     metrics = study.find_metrics(metric_names) or study.headline_metrics()
     if not metric_names and len(metrics) > _MAX_DEFAULT_FIGURES:
         raise RekeysimError(
@@ -141,61 +65,107 @@ def chosen_charts(
             f"--metric {shlex.quote(metrics[0].name)}; "
             "'rekeysim summary' lists them."
         )
-    other = one_metric(study, against) if against else None
-    summary = summarize_study(study, list(dict.fromkeys([*metrics, other] if other else metrics)))
-    roles = {"against": against, "x": x, "y": y, "hue": hue, "row": row, "col": col}
-    choices: list[str] = [kind] if kind else []
-    choices += [] if log is None else ["log" if log else "linear"]
-    choices += [] if formula else ["noformula"]
-    choices += [f"{role}={name}" for role, name in roles.items() if name]
-    choices += [f"{name}={'+'.join(map(spell, study.variable(name).values))}" for name in selected]
-    charts: dict[str, Chart] = {}
-    for metric in metrics:
-        stem = name = file_stem([study.config, metric.name, *choices])
-        for copy in itertools.count(2):
-            if name not in charts:
-                break
-            name = f"{stem}-{copy}"
-        charts[name] = plan_chart(
-            summary,
-            metric,
-            x,
-            hue,
-            kind=kind,
-            y=y,
-            row=row,
-            col=col,
-            width=width,
-            against=other,
-            log=log,
-            formula=formula,
-        )
-    return ChartSet(charts, summary.warnings)
+    summary = summarize_study(study, _once([*metrics, *_against(study, layout)]))
+    where = [f"{name}={'+'.join(map(spell, study.variable(name).values))}" for name in selected]
+    charts = _ordinary_charts(summary, metrics, layout, where, declarations(study)[0], width)
+    return ChartSet(_by_name(charts), summary.warnings)
 
 
-def one_metric(study: Study, name: str) -> Metric:
-    metrics = study.find_metrics([name])
-    if len(metrics) > 1 and name == ALL_METRICS:
-        raise RekeysimError(f"a figure cannot show all metrics. Name one, such as {metrics[0].name!r}.")
-    if len(metrics) > 1:
-        raise RekeysimError(f"{len(metrics)} modules record {name}. Name one, such as {metrics[0].name!r}.")
-    return metrics[0]
+def _needs(study: Study, declaration: Declaration) -> list[tuple[Table, list[Metric]]]:
+    """Each figure with its metrics. Raises if the results lack what a figure needs that is not optional."""
+    found = []
+    for figure in declaration.figures:
+        try:
+            if figure.get("kind") in contest.KINDS:
+                found.append((figure, contest.needs(study, figure)))
+                continue
+            roles = (figure[role] for role in _ROLES[1:] if role in figure)
+            for name in (*roles, *figure.get("where", ()), *figure.get("expect", ())):
+                study.variable(name)
+            found.append((figure, study.find_metrics(figure["metric"]) + _against(study, figure)))
+        except RekeysimError:
+            if not figure.get("optional"):
+                raise
+    return found
 
 
-def _paper_charts(study: Study, width: float | str | None) -> ChartSet:
-    summary = summarize_study(study, study.find_metrics(figure[0] for figure in _PAPER_FIGURES.values()))
-    charts = {}
-    notes = list(summary.warnings)
-    for name, (metric, hue, constant, value) in _PAPER_FIGURES.items():
-        if value not in study.variable(constant).values:
-            notes.append(f"{name} is not drawn: its runs, with {constant}={value}, are missing")
+def _declared_charts(
+    study: Study, declaration: Declaration, needs: list[tuple[Table, list[Metric]]], width: Width
+) -> ChartSet:
+    summary = summarize_study(study, _once(metric for _, metrics in needs for metric in metrics))
+    is_explained = all(contest.explains_gaps(summary, figure) for figure, _ in needs)
+    notes = list(study.warnings if is_explained else summary.warnings)
+    charts: list[tuple[str, Chart]] = []
+    left_out = []
+    for figure, needed in needs:
+        labels = replace(declaration.labels, names={**declaration.labels.names, **figure.get("labels", {})})
+        for name in PLACEHOLDER.findall(" ".join(figure.get(key, "") for key in ("title", "note", "suffix"))):
+            if name not in summary.table and declaration.is_own:
+                notes.append(f"{declaration.place}: {{{name}}} is no variable, so its sentence is left out")
+        if figure.get("kind") in contest.KINDS:
+            charts += contest.charts(summary, figure, needed, labels, width)
             continue
-        (found, *_) = study.find_metrics([metric])
-        chart = plan_chart(summary, found, "keyInterval", hue, {constant: value}, width=width)
-        charts[name] = chart
-        drawn = set(zip(chart.table[hue], chart.table["keyInterval"], strict=True))
-        wanted = list(itertools.product(_TABLE_III[hue], _TABLE_III["keyInterval"]))
-        if lacking := [f"{hue}={a}, keyInterval={b}" for a, b in wanted if (a, b) not in drawn]:
-            listed = examples(lacking, len(lacking))
-            notes.append(f"{name} is missing {len(lacking)} of the paper's {len(wanted)} points: {listed}")
-    return ChartSet(charts, tuple(notes), tuple(name for name in _PAPER_FIGURES if name not in charts))
+        where = [f"{name}={spell(value)}" for name, value in figure.get("where", {}).items()]
+        if fixed_values(study, figure.get("where", {})) is None:
+            left_out.append(figure.get("name", f"{study.config}-{needed[0].name}"))
+            notes.append(f"{left_out[-1]} is not drawn: its runs, with {', '.join(where)}, are missing")
+            continue
+        metrics = study.find_metrics(figure["metric"])
+        try:
+            own = list(_ordinary_charts(summary, metrics, figure, where, labels, width))
+        except RekeysimError as error:
+            raise RekeysimError(f"{declaration.place}: {error}") from None
+        charts += own
+        notes += [note for name, chart in own if (note := _missing_points(study, figure, name, chart))]
+    return ChartSet(_by_name(charts), _once(notes), tuple(left_out))
+
+
+def _ordinary_charts(
+    summary: Summary, metrics: Sequence[Metric], figure: Table, where: list[str], labels: Labels, width: Width
+) -> Iterator[tuple[str, Chart]]:
+    """Names carry the choices, so that one choice does not overwrite another."""
+    study = summary.study
+    layout = {key: figure[key] for key in ("kind", "log", "formula", *_ROLES) if figure.get(key) is not None}
+    choices = [layout["kind"]] if "kind" in layout else []
+    choices += ["log" if layout["log"] else "linear"] if "log" in layout else []
+    choices += [] if layout.get("formula", True) else ["noformula"]
+    choices += [f"{role}={layout[role]}" for role in _ROLES if layout.get(role)]
+    layout["against"] = next(iter(_against(study, figure)), None)
+    layout["fixed"] = fixed_values(study, figure.get("where", {}))
+    for metric in metrics:
+        chart = plan_chart(summary, metric, width=width, **layout)
+        parts = [study.config, metric.name, *choices, *where]
+        if "name" in figure:
+            parts = [figure["name"], *[metric.name] * (len(metrics) > 1)]
+        title = filled(figure.get("title", ""), chart.table)
+        yield "-".join(parts), replace(chart, labels=labels, title=title, caption=figure.get("caption", ""))
+
+
+def _missing_points(study: Study, figure: Table, name: str, chart: Chart) -> str:
+    expected = {study.variable(key): values for key, values in figure.get("expect", {}).items()}
+    drawn = set(zip(*(chart.table[variable.name] for variable in expected), strict=True)) or {()}
+    wanted = list(itertools.product(*([(v, x) for x in values] for v, values in expected.items())))
+    lacking = [
+        ", ".join(f"{variable.name}={spell(value)}" for variable, value in point)
+        for point in wanted
+        if tuple(variable.find(value) for variable, value in point) not in drawn
+    ]
+    listed = examples(lacking, len(lacking))
+    return f"{name} is missing {len(lacking)} of its {len(wanted)} points: {listed}" if lacking else ""
+
+
+def _against(study: Study, figure: Table) -> list[Metric]:
+    return [one_metric(study, figure["against"])] if figure.get("against") else []
+
+
+def _by_name(charts: Iterable[tuple[str, Chart]]) -> dict[str, Chart]:
+    named: dict[str, Chart] = {}
+    for wanted, chart in charts:
+        stem = file_stem([wanted])
+        names = (f"{stem}-{copy}" if copy > 1 else stem for copy in itertools.count(1))
+        named[next(name for name in names if name not in named)] = chart
+    return named
+
+
+def _once(items: Iterable[_Item]) -> tuple[_Item, ...]:
+    return tuple(dict.fromkeys(items))

@@ -21,7 +21,7 @@ _OFFSETS = ((3, 3), (-3, 3), (3, -3), (-3, -3))
 
 def draw_tradeoff(axes: Axes, chart: Chart, cells: Cells, against: Cells, scale: XScale) -> Cells:
     """Returns `cells` with a gap wherever either metric has one."""
-    labels = [plain(spell(value), 20) for value in chart.x.values] if chart.x else []
+    labels = [plain(spell(value), 20) for value in chart.labels.of(chart.x).values] if chart.x else []
     for index, (x, y) in enumerate(zip(against.mean, cells.mean, strict=True)):
         axes.errorbar(
             x,

@@ -80,7 +80,7 @@ def build_section(study: Study, metric_names: Sequence[str]) -> Section:
         runs=len(runs),
         points=len(study.points),
         warnings=list(dict.fromkeys([*summary.warnings, *notes, *about_figures])),
-        pictures=[_picture(name, chart) for name, chart in charts.by_name.items()],
+        pictures=[_picture(chart) for chart in charts.by_name.values()],
         meaning=meaning(study.interval),
         tables=_tables(summary, leading),
         further_metrics=len(further),
@@ -113,7 +113,7 @@ def _charts(study: Study, leading: Sequence[Metric], is_choice: bool) -> ChartSe
         return ChartSet({}, (f"the figures are left out. Draw them with 'rekeysim plot': {error}",))
 
 
-def _picture(name: str, chart: Chart) -> Picture:
+def _picture(chart: Chart) -> Picture:
     """An SVG in an ``img`` prints sharply, and can neither run a script nor clash with another's IDs."""
     svg = io.BytesIO()
     with matplotlib.style.context(["default", {"svg.hashsalt": "rekeysim"}]):
@@ -123,10 +123,8 @@ def _picture(name: str, chart: Chart) -> Picture:
     caption += f" against {chart.x.name}" if chart.x else ""
     caption += f", for each {chart.hue.name}" if chart.hue else ""
     caption += "".join(f", at {each.describe(each.values[0])}" for each in chart.constants)
-    number = name.removeprefix("figure")
-    label = f"As the paper's Figure {number}" if number.isdecimal() else ""
     address = _data_address("image/svg+xml", svg.getvalue())
-    return Picture(label, caption, address, figure.get_figwidth(), figure.get_figheight())
+    return Picture(chart.caption, caption, address, figure.get_figwidth(), figure.get_figheight())
 
 
 def _data_address(media_type: str, content: bytes) -> str:

@@ -4,9 +4,9 @@ import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from rekeysim._record import read_journal, uncompressed
 from rekeysim._results.gaps import examples
 from rekeysim._results.lines import Checksum
-from rekeysim._sweep.record import read_journal, uncompressed
 
 
 def edited_files(found: Mapping[Path, Checksum]) -> set[Path]:

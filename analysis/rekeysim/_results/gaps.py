@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from rekeysim._record import Record, read_record, slot
 from rekeysim._results.files import beside
 from rekeysim._results.sca import Run
 from rekeysim._results.tokens import unquote
 from rekeysim._results.variables import Value, Variable, spell
-from rekeysim._sweep.record import Record, read_record, slot
 
 Point = tuple[Value, ...]
 

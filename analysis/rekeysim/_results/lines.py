@@ -10,8 +10,8 @@ from io import BufferedIOBase
 from pathlib import Path
 
 from rekeysim._errors import RekeysimError
+from rekeysim._record import uncompressed
 from rekeysim._results.tokens import parse_number, split_words
-from rekeysim._sweep.record import uncompressed
 
 HEADER_KEYWORDS = ("run", "itervar", "config", "param")
 NOT_UTF8 = "this is not UTF-8 text. Save the file as UTF-8."

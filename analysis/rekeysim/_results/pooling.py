@@ -7,10 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from rekeysim._errors import RekeysimError
+from rekeysim._record import model_of, read_record, uncompressed
 from rekeysim._results.sca import Run
 from rekeysim._results.unfinished import refuse_unfinished
-from rekeysim._sweep.record import read_record, uncompressed
-from rekeysim._sweep.store import model_of
 
 _SELECT = "Keep each sweep in a folder of its own (--result-dir), or name the files to read."
 

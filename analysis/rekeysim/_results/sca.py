@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rekeysim._record import uncompressed
 from rekeysim._results.lines import (
     NOT_UTF8,
     Checksum,
@@ -20,7 +21,6 @@ from rekeysim._results.lines import (
     require_closed,
     truncated,
 )
-from rekeysim._sweep.record import uncompressed
 
 FORMAT_SCALAR = "resultFormat"
 NEWEST_FORMAT = 1

@@ -7,9 +7,9 @@ from functools import cache
 
 from rekeysim._config import Run, Study
 from rekeysim._config.iterations import PREDEFINED, Template
+from rekeysim._record import Experiment, Planned, Slot, slot
 from rekeysim._sources import digest_of
 from rekeysim._sweep.inputs import data_files, model_files
-from rekeysim._sweep.record import Experiment, Planned, Slot, slot
 
 # These say which runs there are, where they go and what is printed, and change nothing within a run.
 _BOOKKEEPING = re.compile(

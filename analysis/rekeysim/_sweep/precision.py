@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from rekeysim._config import Run, Study
 from rekeysim._config.entries import suggestion
 from rekeysim._errors import RekeysimError
+from rekeysim._record import Point, Slot
 from rekeysim._sweep.campaign import Campaign, checked
 from rekeysim._sweep.identity import effective_lines, slot_of
-from rekeysim._sweep.record import Point, Slot
 
 # The modules that read results import pandas, which a plain sweep must not wait for.
 if TYPE_CHECKING:

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 
 from rekeysim._config import Run, draw_warnings, shadow_warnings
 from rekeysim._errors import RekeysimError
+from rekeysim._figure_files import keep_copy
 from rekeysim._files import NO_ROOM
 from rekeysim._host import usable_cores
+from rekeysim._record import Slot
 from rekeysim._sources import engine_is_stale
 from rekeysim._sweep.campaign import Campaign
 from rekeysim._sweep.cluster import cluster_driver
@@ -21,7 +23,6 @@ from rekeysim._sweep.engines import local_driver
 from rekeysim._sweep.identity import experiment_of, slot_of
 from rekeysim._sweep.precision import Precision, refine
 from rekeysim._sweep.progress import notify, progress
-from rekeysim._sweep.record import Slot
 from rekeysim._sweep.store import Store
 
 if TYPE_CHECKING:
@@ -106,7 +107,9 @@ class _Sweep:
         campaign, store = self.campaign, self.store
         if self.options.move_aside and store.conflicts(campaign.study):
             notify(f"The results of a different sweep were moved to {store.move_aside()}")
-        store.refuse_conflicts(campaign.study)
+        store.refuse_conflicts(study := campaign.study)
+        included = (entry.origin.file for entry in study.ini.entries(study.config) if entry.origin.file)
+        keep_copy(store.directory, study.ini.chains[study.config], [study.ini_path, *included])
         if self.options.precision:
             for warning in refine(campaign, self.options.precision, self._complete, store.done):
                 notify(f"Warning: {warning}")

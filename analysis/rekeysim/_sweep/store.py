@@ -1,7 +1,6 @@
 """A result folder: it holds complete runs of one experiment and nothing else."""
 
 import fcntl
-import hashlib
 import itertools
 import json
 import os
@@ -10,15 +9,13 @@ import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 
 from rekeysim._config import Run, Study
 from rekeysim._errors import RekeysimError
+from rekeysim._figure_files import copy_file
 from rekeysim._files import write_whole
-from rekeysim._sweep.driver import KEYS_FOLDER_SUFFIX, RESULT_SUFFIXES, SUFFIXES, Outcome
-from rekeysim._sweep.identity import changes, differences, planned, slot_of
-from rekeysim._sweep.record import (
+from rekeysim._record import (
     Experiment,
     Record,
     Slot,
@@ -28,6 +25,8 @@ from rekeysim._sweep.record import (
     record_file,
     uncompressed,
 )
+from rekeysim._sweep.driver import KEYS_FOLDER_SUFFIX, RESULT_SUFFIXES, SUFFIXES, Outcome
+from rekeysim._sweep.identity import changes, differences, planned, slot_of
 
 _STAGING_PREFIX = "partial-"
 _STABLE_SEEDS = "with seed-set = ${repetition}, a sweep can grow and no run's seeds change"
@@ -130,7 +129,7 @@ class Store:
         here = self.directory.resolve()
         target = _new_folder(here.parent, f"{here.name}.old")
         # Until the last result has moved, both folders need the record.
-        records = filter(Path.exists, (record_file(self.directory), self._journal))
+        records = filter(Path.exists, (record_file(self.directory), self._journal, copy_file(self.directory)))
         write_whole({target / self._private.name / file.name: file.read_bytes() for file in records})
         captures = [here / f"{stem}{end}" for stem in self._stems() for end in (".pcap", KEYS_FOLDER_SUFFIX)]
         for file in [*filter(os.path.exists, captures), *self._results(), *here.glob("*.vci")]:
@@ -207,23 +206,3 @@ def _new_folder(parent: Path, name: str) -> Path:
     folder = next(each for n in itertools.count(1) if not (each := parent / f"{name}-{n}").exists())
     folder.mkdir()
     return folder
-
-
-def model_of(sca_path: Path) -> str | None:
-    """The digest of the model that filled this file's folder. None without a record; a damaged one raises."""
-    file = record_file(sca_path.parent)
-    if not file.is_file():
-        return None
-    status = file.stat()
-    return _model(sca_path.parent, (status.st_ino, status.st_mtime_ns))
-
-
-@lru_cache(maxsize=256)
-def _model(directory: Path, _version: tuple[int, int]) -> str:
-    record = read_record(directory)
-    if record is None:
-        raise RekeysimError(
-            f"{record_file(directory)} is damaged, so the build of the model in that folder is unknown. "
-            "Read that folder alone. If you know that the builds are the same, remove the damaged file."
-        )
-    return hashlib.sha256(json.dumps(record.experiment.model, sort_keys=True).encode()).hexdigest()

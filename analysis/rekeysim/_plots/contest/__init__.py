@@ -1,6 +1,6 @@
-"""The figures of ini/comparison.ini, in which the protocols stand side by side."""
+"""The kinds of figure in which contestants, such as protocols, stand side by side."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -8,120 +8,110 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from rekeysim._config.expressions import evaluate_constant
-from rekeysim._plots.chart import MAX_SERIES, Chart
-from rekeysim._plots.contest.dots import CONTROL, DELIVERY, KEY_AGE, LOSS, RECOVERY, Axis, Panel, draw_dots
-from rekeysim._plots.contest.frontier import draw_frontier
+from rekeysim._errors import RekeysimError
+from rekeysim._plots.chart import MAX_SERIES, Chart, fixed_values, one_metric
+from rekeysim._plots.contest.dots import CONTROL, RECOVERY, Panel, axis_of, draw_dots
+from rekeysim._plots.contest.frontier import draw_frontier, keyless
 from rekeysim._plots.contest.limits import best_settings, draw_limits
-from rekeysim._plots.contest.parts import (
-    Contest,
-    keyless_protocols,
-    name_of,
-)
-from rekeysim._plots.style import (
-    PAGE_WIDTH,
-    inches,
-)
+from rekeysim._plots.contest.parts import Contest
+from rekeysim._plots.declarations import Table
+from rekeysim._plots.labels import Labels, filled
+from rekeysim._plots.style import PAGE_WIDTH, inches
 from rekeysim._results.study import Metric, Study
-from rekeysim._results.summary import summarize_study
+from rekeysim._results.summary import Summary
+from rekeysim._results.variables import spell
 
-# The figures' names, and their captions in a report.
-_SUBJECTS = {
-    "tradeoff": "Loss from rekeying against key age, with each protocol at its best settings",
-    "comparison": "Key age, control traffic and a key outage, for each protocol on each link",
-    "loss": "Loss from rekeying of each protocol on each link",
-    "delivery": "Packets delivered by each protocol on each link",
-    "key-age": "Mean key age of each protocol on each link",
-    "overhead": "Control traffic of each protocol on each link",
-    "untuned": "Loss of each protocol on each link, without tuning",
-    "recovery": "Recovery time of each protocol on each link",
-    "frontier": "Goodput against data bits per QKD key bit, for each protocol and link",
-}
-# The metrics and the further iteration variables that each config's figures need.
-_NEEDS = {
-    "Tradeoff": (("rekeyingLossRatio", "keyAge"), {"keyAgeLimit", "keysAhead", "rekeyAt"}),
-    "HeadToHead": (("decipheredRatio", "keyAge", "controlBytes"), {"keys"}),
-    "Untuned": (("decipheredRatio",), set()),
-    "Recovery": (("recoveryTime", "recovered"), {"disturbance"}),
-    "Frontier": (("goodput", "dataBitsPerKeyBit", "keyBitsConsumed"), {"keyPeriod"}),
+#: With the metrics that each draws. The panels of dots name their own.
+KINDS = {
+    "dots": (),
+    "frontier": ("goodput", "dataBitsPerKeyBit", "keyBitsConsumed"),
+    "best": ("rekeyingLossRatio", "keyAge"),
 }
 
 
-def contest_charts(study: Study, width: float | str | None) -> tuple[dict[str, Chart], tuple[str, ...]]:
-    """The charts by name and their warnings, or no charts if the study is not one of that file's."""
-    if not _suits(study):
-        return {}, ()
-    # Results of release 0.1.0 lack the loss from rekeying.
-    loss = LOSS if any(metric.name == LOSS.metric for metric in study.metrics) else DELIVERY
-    names = _NEEDS[study.config][0]
-    names += (LOSS.metric,) if loss is LOSS and DELIVERY.metric in names else ()
-    summary = summarize_study(study, study.find_metrics(names))
-    table = _with_control_rate(study, summary.table)
-    protocols, links = study.variable("protocol"), study.variable("link")
-    size = PAGE_WIDTH if width is None else inches(width)
+def needs(study: Study, figure: Table) -> list[Metric]:
+    """The figure's metrics. Raises if they are missing, or if a variable would be drawn over."""
+    names = list(KINDS[figure["kind"]])
+    for part in figure.get("panels", [{}]):
+        names += [_panel_metric(study, part).name] if part else []
+        keys = {**figure, **part}
+        few = [study.variable(keys[role]) for role in ("y", "hue", "col", "each") if role in keys]
+        others = [keys[role] for role in ("x", "over", "first") if role in keys]
+        placed = few + [study.variable(name) for name in (*others, *part.get("where", ()))]
+        for variable in study.variables:
+            if (count := placed.count(variable)) > 1 or (count == 0 and len(variable.values) > 1):
+                raise RekeysimError(f"{variable.name} has {count} places in a figure. Give it one.")
+            if variable in few and len(variable.values) > MAX_SERIES:
+                raise RekeysimError(f"{variable.name} has over {MAX_SERIES} values. Run fewer.")
+    if figure["kind"] == "best" and not study.variable(figure["x"]).is_numeric:
+        raise RekeysimError(f"{figure['x']} is no number. Give the limit on a key's age as x.")
+    return [one_metric(study, name) for name in names + ["recovered"] * (RECOVERY in names)]
 
-    def chart(name: str, rows: pd.DataFrame, draw: Callable[[Contest], Figure]) -> Chart:
-        subject = Metric(_SUBJECTS[name], "", name, "", "")
-        drawn_by = partial(draw, Contest(rows, protocols, links, size))
+
+def explains_gaps(summary: Summary, figure: Table) -> bool:
+    """Who takes no key has no data bits per key bit. The frontier says so, so nothing is amiss."""
+    if figure.get("kind") != "frontier":
+        return False
+    table, hue = summary.table, summary.study.variable(figure["hue"]).name
+    measured = table[~(table[hue].isin(keyless(table, hue)) & (table["metric"] == "dataBitsPerKeyBit"))]
+    return bool((measured["n"] == measured["n"].max()).all())
+
+
+def charts(
+    summary: Summary, figure: Table, metrics: list[Metric], labels: Labels, width: float | str | None
+) -> Iterator[tuple[str, Chart]]:
+    study, kind = summary.study, figure["kind"]
+    table = summary.table[summary.table["metric"].isin([metric.name for metric in metrics])]
+    roles = {
+        role: study.variable(figure[role])
+        for role in ("x", "y", "hue", "col", "over", "each")
+        if role in figure
+    }
+    name, size = figure.get("name", f"{study.config}-{kind}"), PAGE_WIDTH if width is None else inches(width)
+
+    def chart(rows: pd.DataFrame, draw: Callable[[Contest], Figure], texts: pd.DataFrame = table) -> Chart:
+        title, note = (filled(figure.get(key, ""), texts) for key in ("title", "note"))
+        subject = Metric(figure.get("caption", title or name), "", name, "", "")
+        drawn_by = partial(draw, Contest(rows, roles, labels, title, note, size))
         return Chart(study.config, subject, rows, None, None, (), (), "line", (), size, drawn_by=drawn_by)
 
-    if study.config == "Tradeoff":
-        # The protocols that hold no keys ahead are in each figure.
-        aheads = sorted(set(table["keysAhead"]) - {0}) or [0]
-        return {
-            "tradeoff" + f"-{ahead:g}-ahead" * (ahead != aheads[0]): chart(
-                "tradeoff", best_settings(table[table["keysAhead"].isin([0, ahead])]), draw_limits
-            )
-            for ahead in aheads
-        }, summary.warnings
-    if study.config == "Frontier":
-        # A protocol that takes no key has no data bits per key bit. The figure says so, so nothing is amiss.
-        keyless = keyless_protocols(table)
-        measured = table[~(table["protocol"].isin(keyless) & (table["metric"] == "dataBitsPerKeyBit"))]
-        is_whole = (measured["n"] == measured["n"].max()).all()
-        return {"frontier": chart("frontier", table, draw_frontier)}, (
-            study.warnings if is_whole else summary.warnings
-        )
-    charts = {}
-    for name, panels in _dot_plots(study, loss).items():
-        parts = [panel.rows(table, metric) for panel in panels for metric in (None, "recovered")]
-        charts[name] = chart(name, pd.concat(parts), partial(draw_dots, panels=panels))
-    return charts, summary.warnings
+    if kind == "frontier":
+        yield name, chart(table, draw_frontier)
+    elif kind == "dots":
+        if panels := _panels(study, figure, labels):
+            table = _with_control_rate(study, table)
+            parts = [rows for panel in panels for rows in (panel.rows(table), panel.recovered(table))]
+            yield name, chart(pd.concat(parts), partial(draw_dots, panels=panels))
+    elif each := roles.get("each"):
+        # Those to whom the variable does not apply have the value 0, and are in every figure.
+        for index, value in enumerate([value for value in each.values if value != 0] or [0]):
+            rows = table[table[each.name].isin([0, value])]
+            own = rows[rows[each.name] != 0]
+            suffix = filled(figure.get("suffix", ""), own) or f"-{spell(value)}"
+            yield name + suffix * (index > 0), chart(best_settings(rows, roles), draw_limits, own)
+    else:
+        yield name, chart(best_settings(table, roles), draw_limits)
 
 
-def _dot_plots(study: Study, loss: Axis) -> dict[str, list[Panel]]:
-    """The panels follow the study's values, since a user's copy may have others."""
-
-    def by(name: str, axis: Axis) -> list[Panel]:
-        return [Panel(name_of(value), axis, {name: value}) for value in study.variable(name).values]
-
-    if study.config == "Untuned":
-        title = "Keys of 100 ms, with every other default. IKEv2's then expire at 110 ms."
-        return {"untuned": [Panel(title, loss)]}
-    if study.config == "Recovery":
-        return {"recovery": by("disturbance", RECOVERY)}
-    lost, delivery, age, control = (by("keys", axis) for axis in (loss, DELIVERY, KEY_AGE, CONTROL))
-    outage = [panel for panel in lost[1:] + age[1:] if panel.where["keys"] == "outage"]
-    plots = {
-        "comparison": [age[0], control[0], *outage],
-        "delivery": delivery,
-        "key-age": age,
-        "overhead": control,
-    }
-    return plots | ({"loss": lost} if loss is LOSS else {})
+def _panel_metric(study: Study, panel: Table) -> Metric:
+    """The first that the results have."""
+    recorded = {name for metric in study.metrics for name in (metric.name, metric.scalar)}
+    return one_metric(study, next((name for name in panel["metric"] if name in recorded), panel["metric"][0]))
 
 
-def _suits(study: Study) -> bool:
-    """A user's config may have a shipped name and other contents, and no variable may be averaged over."""
-    if study.config not in _NEEDS:
-        return False
-    metrics, further = _NEEDS[study.config]
-    needed = {"protocol", "link", *further}
-    sizes = {variable.name: len(variable.values) for variable in study.variables}
-    return (
-        set(metrics) <= {metric.name for metric in study.metrics}
-        and {name for name, size in sizes.items() if size > 1} <= needed <= sizes.keys()
-        and all(sizes[name] <= MAX_SERIES for name in needed - {"keyPeriod", "keyAgeLimit", "rekeyAt"})
-    )
+def _panels(study: Study, figure: Table, labels: Labels) -> list[Panel]:
+    """The panels follow the study's values, since a filtered sweep or a user's copy may have others."""
+    panels = []
+    for part in figure["panels"]:
+        wheres = [part.get("where", {})]
+        for role in sorted(part.keys() & {"each", "first"}):
+            values = study.variable(part[role]).values[: None if role == "each" else 1]
+            wheres = [where | {part[role]: value} for where in wheres for value in values]
+        for fixed in (fixed for where in wheres if (fixed := fixed_values(study, where)) is not None):
+            title = part.get("title", ", ".join(labels.title(study.variable(n), x) for n, x in fixed.items()))
+            if (panel := Panel(title, axis_of(_panel_metric(study, part), labels), fixed)) not in panels:
+                panels.append(panel)
+    return panels
 
 
 def _with_control_rate(study: Study, table: pd.DataFrame) -> pd.DataFrame:
@@ -131,7 +121,7 @@ def _with_control_rate(study: Study, table: pd.DataFrame) -> pd.DataFrame:
     if is_control.any():
         seconds = np.array([_measured_seconds(runs[0].settings) for runs in study.points.values()])
         table.loc[is_control, ["mean", "ci_low", "ci_high"]] *= 8 / seconds[:, None]
-        table.loc[is_control, "metric"] = CONTROL.metric
+        table.loc[is_control, "metric"] = CONTROL
     return table
 
 

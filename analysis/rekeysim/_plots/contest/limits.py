@@ -1,6 +1,7 @@
-"""Loss from rekeying against the age of the keys, with each protocol at its best settings."""
+"""Loss from rekeying against the age of the keys, with each series at its best settings."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,53 +10,53 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 
-from rekeysim._plots.contest.parts import Contest, add_key, curve_style, label_of, make_logarithmic
+from rekeysim._plots.contest.parts import Contest, add_title_and_key, curve_style, make_logarithmic
 from rekeysim._plots.style import FONT_SIZE, NotebookFigure, plain, style_axes
+from rekeysim._results.variables import Variable
 
-_CURVE = ["link", "protocol"]
-_SETTING = [*_CURVE, "keyAgeLimit", "keysAhead", "rekeyAt"]
-_AGES = {"limit": "limit on any key's age (ms)", "mean": "mean key age (ms)"}
+_MS = {"us": 1e-3, "s": 1e3, "min": 6e4, "h": 3.6e6}
 
 
-def best_settings(table: pd.DataFrame) -> pd.DataFrame:
+def best_settings(table: pd.DataFrame, roles: Mapping[str, Variable]) -> pd.DataFrame:
     """The rows of loss that are drawn, with the kind of `age` that they are best for, and that age in ms."""
-    loss = table[table["metric"] == "rekeyingLossRatio"].dropna(subset="mean")
-    # Of equal settings the latest rekeying is taken, which costs least.
-    ranked = loss.sort_values(["mean", "rekeyAt"], ascending=[True, False])
-    at_limit = ranked.drop_duplicates([*_CURVE, "keyAgeLimit"]).sort_index()
-
-    ages = table[table["metric"] == "keyAge"].set_index(_SETTING)["mean"].rename("ageMs") * 1000
-    by_age = loss.join(ages, on=_SETTING).query("ageMs > 0").sort_values(["ageMs", "mean"])
-    least_before = by_age.groupby(_CURVE)["mean"].transform(lambda x: x.cummin().shift(fill_value=np.inf))
-    unbeaten = by_age[by_age["mean"] < least_before]
-    return pd.concat(
-        [at_limit.assign(age="limit", ageMs=at_limit["keyAgeLimit"]), unbeaten.assign(age="mean")]
+    limit, curve, setting = (
+        roles["x"],
+        [roles["col"].name, roles["hue"].name],
+        [v.name for v in roles.values()],
     )
+    loss = table[table["metric"] == "rekeyingLossRatio"].dropna(subset="mean")
+    # Of equal settings the greatest is taken, such as the latest rekeying.
+    ranked = loss.sort_values(["mean", roles["over"].name], ascending=[True, False])
+    at_limit = ranked.drop_duplicates([*curve, limit.name]).sort_index()
+
+    ages = table[table["metric"] == "keyAge"].set_index(setting)["mean"].rename("ageMs") * 1000
+    by_age = loss.join(ages, on=setting).query("ageMs > 0").sort_values(["ageMs", "mean"])
+    least_before = by_age.groupby(curve)["mean"].transform(lambda x: x.cummin().shift(fill_value=np.inf))
+    unbeaten = by_age[by_age["mean"] < least_before]
+    limits = at_limit[limit.name] * _MS.get(limit.unit, 1)
+    return pd.concat([at_limit.assign(age="limit", ageMs=limits), unbeaten.assign(age="mean")])
 
 
 def draw_limits(contest: Contest) -> Figure:
-    """A column for each link, and a row for each kind of age."""
-    table, links, protocols = contest.table, contest.links.values, contest.protocols.values
+    """A column for each value of `col`, and a row for each kind of age."""
+    table, hue, col, words = contest.table, contest.roles["hue"], contest.roles["col"], contest.labels.names
+    ages = {"limit": contest.labels.of(contest.roles["x"]).name, "mean": words.get("keyAge", "mean key age")}
     figure = NotebookFigure((contest.width, 5.2), layout="constrained")
-    grid = figure.subplots(len(_AGES), len(links), sharex="row", sharey=True, squeeze=False)
+    grid = figure.subplots(len(ages), len(col.values), sharex="row", sharey=True, squeeze=False)
     least = math.floor(math.log10(min([0.01, *table.loc[table["mean"] > 0, "mean"]])))
     none_seen = 10 ** (least - 0.7)
-    for (age, label), row in zip(_AGES.items(), grid, strict=True):
-        for link, axes in zip(links, row, strict=True):
-            panel = table[(table["link"] == link) & (table["age"] == age)].sort_values("ageMs")
-            for index, protocol in enumerate(protocols):
-                _draw_curve(axes, panel[panel["protocol"] == protocol], index, none_seen)
-            axes.set_title(label_of(link), fontsize=FONT_SIZE)
-            axes.set_xlabel(label, fontsize=FONT_SIZE)
+    for (age, label), row in zip(ages.items(), grid, strict=True):
+        for value, title, axes in zip(col.values, contest.names("col"), row, strict=True):
+            panel = table[(table[col.name] == value) & (table["age"] == age)].sort_values("ageMs")
+            for index, series in enumerate(hue.values):
+                _draw_curve(axes, panel[panel[hue.name] == series], index, none_seen)
+            axes.set_title(title, fontsize=FONT_SIZE)
+            axes.set_xlabel(plain(f"{label} (ms)", 40), fontsize=FONT_SIZE)
         for axes in row:
             _set_scales(axes, least, none_seen)
-        row[0].set_ylabel("loss from rekeying", fontsize=FONT_SIZE)
-    title = "Each protocol at its best settings"
-    if ahead := table["keysAhead"].max():
-        title += f". Rapid Rekeying and IPSeQ hold {ahead:g} keys ahead"
-    figure.suptitle(plain(title, 100), fontsize=FONT_SIZE + 1)
-    handles = [Line2D([], [], **curve_style(index)) for index in range(len(protocols))]
-    add_key(figure, contest, handles, contest.protocols, "")
+        row[0].set_ylabel(plain(words.get("rekeyingLossRatio", "loss from rekeying"), 36), fontsize=FONT_SIZE)
+    handles = [Line2D([], [], **curve_style(index)) for index in range(len(hue.values))]
+    add_title_and_key(figure, contest, handles)
     return figure
 
 

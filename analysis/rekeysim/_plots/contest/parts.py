@@ -1,5 +1,6 @@
-"""What the figures of the comparison share."""
+"""What the figures of a contest share."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +11,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from rekeysim._plots.chart import unseen_captions
+from rekeysim._plots.labels import Labels
 from rekeysim._plots.style import (
     COLOURS,
+    FONT_SIZE,
     LETTERS_PER_INCH,
     MARKERS,
     add_legend,
@@ -19,53 +22,22 @@ from rekeysim._plots.style import (
     with_sample_size,
 )
 from rekeysim._results.summary import CONFIDENCE
-from rekeysim._results.variables import Value, Variable, spell
-
-_NAMES = {
-    "rrpTcp": "Rapid Rekeying, TCP",
-    "rrpUdp": "Rapid Rekeying, UDP",
-    "rrpExtension": "Rapid Rekeying, extended",
-    "ipseq": "IPSeQ",
-    "ikev2": "IKEv2 (no QKD)",
-    "ikev2Ppk": "IKEv2 with a PPK",
-    "mkmp": "MKMP",
-    "metro": "Metro fibre",
-    "wan": "Lossy WAN",
-    "satellite": "Satellite",
-    "bursty": "Bursty loss",
-    "plentiful": "Plentiful key",
-    "scarce": "Scarce key",
-    "outage": "Key outage",
-    "shortCut": "Short link cut",
-    "longCut": "Long link cut",
-    "keyOutage": "Key outage",
-}
+from rekeysim._results.variables import Variable
 
 
 @dataclass(frozen=True, eq=False)
 class Contest:
     table: pd.DataFrame
-    protocols: Variable
-    links: Variable
+    #: The variables, by the keys of the figure that name them.
+    roles: Mapping[str, Variable]
+    labels: Labels
+    title: str
+    note: str
     #: In inches.
     width: float
 
-
-def keyless_protocols(table: pd.DataFrame) -> list[Value]:
-    consumed = table[table["metric"] == "keyBitsConsumed"].groupby("protocol")["mean"].max()
-    return list(consumed.index[consumed == 0])
-
-
-def name_of(value: Value) -> str:
-    return _NAMES.get(spell(value), spell(value))
-
-
-def label_of(value: Value) -> str:
-    return plain(name_of(value), 26)
-
-
-def periods(contest: Contest) -> str:
-    return plain(", ".join(map(spell, dict.fromkeys(contest.table["keyPeriod"].sort_values()))), 200)
+    def names(self, role: str) -> list[str]:
+        return [plain(self.labels.title(self.roles[role], value), 26) for value in self.roles[role].values]
 
 
 def dot(index: int) -> dict[str, Any]:
@@ -80,15 +52,16 @@ def make_logarithmic(axes: Axes) -> None:
     axes.xaxis.set_minor_formatter(NullFormatter())
 
 
-def add_key(figure: Figure, contest: Contest, handles: list[Line2D], series: Variable, note: str) -> None:
+def add_title_and_key(figure: Figure, contest: Contest, handles: list[Line2D], note: str = "") -> None:
+    if contest.title:
+        figure.suptitle(plain(contest.title, int(contest.width * LETTERS_PER_INCH)), fontsize=FONT_SIZE + 1)
+    note = "".join(f"; {each}" for each in (contest.note, note) if each)
     counts = contest.table.loc[contest.table["n"] > 0, "n"]
     shown = with_sample_size(f"Mean and {CONFIDENCE:.0%} confidence interval", list(counts) or [0])
     drawn = contest.table[~contest.table["metric"].isin(["recovered", "keyBitsConsumed"])]
     note += "".join(f"; no interval: {caption}" for caption in unseen_captions(drawn))
     letters = int(contest.width * LETTERS_PER_INCH * 1.2)
-    add_legend(
-        figure, list(handles), [label_of(x) for x in series.values], letters, plain(shown + note, letters)
-    )
+    add_legend(figure, list(handles), contest.names("hue"), letters, plain(shown + note, letters))
 
 
 def curve_style(index: int) -> dict[str, Any]:

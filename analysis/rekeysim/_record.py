@@ -4,10 +4,12 @@
 run, with the size and the CRC-32 of each of its files.
 """
 
+import hashlib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from rekeysim._errors import RekeysimError
@@ -104,3 +106,23 @@ def read_record(directory: Path) -> Record | None:
         return Record(Experiment(**content["experiment"]), runs)
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         return None
+
+
+def model_of(sca_path: Path) -> str | None:
+    """The digest of the model that filled this file's folder. None without a record; a damaged one raises."""
+    file = record_file(sca_path.parent)
+    if not file.is_file():
+        return None
+    status = file.stat()
+    return _model(sca_path.parent, (status.st_ino, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=256)
+def _model(directory: Path, _version: tuple[int, int]) -> str:
+    record = read_record(directory)
+    if record is None:
+        raise RekeysimError(
+            f"{record_file(directory)} is damaged, so the build of the model in that folder is unknown. "
+            "Read that folder alone. If you know that the builds are the same, remove the damaged file."
+        )
+    return hashlib.sha256(json.dumps(record.experiment.model, sort_keys=True).encode()).hexdigest()
