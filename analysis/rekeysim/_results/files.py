@@ -39,7 +39,8 @@ def beside(path: Path, suffix: str) -> Path:
     """The run's file with that suffix, whichever of the two is compressed."""
     plain = uncompressed(path).with_suffix(suffix)
     packed = plain.with_name(f"{plain.name}.gz")
-    return packed if packed.exists() and not plain.exists() else plain
+    # Path.exists raises for a name that .gz makes too long.
+    return packed if os.access(packed, os.F_OK) and not plain.exists() else plain
 
 
 def _walk(folder: Path, suffix: str) -> Iterator[Path]:
