@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rekeysim._errors import RekeysimError
+from rekeysim._record import uncompressed
 from rekeysim._results.lines import unreadable
-from rekeysim._sweep.record import uncompressed
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -39,7 +39,8 @@ def beside(path: Path, suffix: str) -> Path:
     """The run's file with that suffix, whichever of the two is compressed."""
     plain = uncompressed(path).with_suffix(suffix)
     packed = plain.with_name(f"{plain.name}.gz")
-    return packed if packed.exists() and not plain.exists() else plain
+    # Path.exists raises for a name that .gz makes too long.
+    return packed if os.access(packed, os.F_OK) and not plain.exists() else plain
 
 
 def _walk(folder: Path, suffix: str) -> Iterator[Path]:
