@@ -39,12 +39,10 @@ def scalars(folder):
     }
 
 
-def study_with(folder, *lines):
+def study_with(folder, *lines, base="rrp.ini"):
     """An ini file whose line 3 is the first of the given lines."""
     file = folder / "mine.ini"
-    file.write_text(
-        "\n".join([f"include {studies_dir() / 'rrp.ini'}", "[Config Mine]", *lines, "repeat = 1", ""])
-    )
+    file.write_text("\n".join([f"include {studies_dir() / base}", "[Config Mine]", *lines, "repeat = 1", ""]))
     return file
 
 

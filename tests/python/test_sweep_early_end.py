@@ -16,8 +16,9 @@ ENDLESS = "sim-time-limit = ${t=1, 900000, 2}s"
 SQLITE = {kind: f'"omnetpp::envir::SqliteOutput{kind.title()}Manager"' for kind in ("scalar", "vector")}
 
 
-def plain_opp_run(folder, environment, *lines):
-    command = [project_root() / "simulations/run", "-u", "Cmdenv", "-f", study_with(folder, *lines)]
+def plain_opp_run(folder, environment, *lines, base="rrp.ini"):
+    ini = study_with(folder, *lines, base=base)
+    command = [project_root() / "simulations/run", "-u", "Cmdenv", "-f", ini]
     command += ["-c", "Mine", f"--result-dir={folder / 'out'}", "--cmdenv-stop-batch-on-error=false"]
     return subprocess.run(command, env=environment, capture_output=True, text=True)
 
@@ -42,9 +43,9 @@ def test_a_run_without_events_reaches_its_limit(tmp_path):
 
 
 @pytest.mark.inet
-@pytest.mark.parametrize("limit", [ENDLESS, "sim-time-limit ="])
+@pytest.mark.parametrize("limit", [ENDLESS, "# no sim-time-limit"])
 def test_plain_opp_run_leaves_nothing_that_looks_complete(tmp_path, opp_env, inet_library, limit):
-    done = plain_opp_run(tmp_path, opp_env, limit, "cpu-time-limit = 1s")
+    done = plain_opp_run(tmp_path, opp_env, limit, "cpu-time-limit = 1s", base="common.ini")
     assert done.returncode == 1
     assert "so it records no metrics" in done.stdout + done.stderr
     with pytest.raises(RekeysimError, match=r"(t=900000|Mine)-#0.sca: this run failed or ended early"):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from rekeysim._errors import RekeysimError
 from rekeysim._results.sca import Run
-from rekeysim._results.unfinished import refuse_unfinished
 from rekeysim._sweep.record import read_record, uncompressed
 from rekeysim._sweep.store import model_of
 
@@ -39,7 +38,6 @@ def require_one_config(runs: Sequence[Run]) -> None:
 
 def require_one_model(runs: Sequence[Run]) -> None:
     """The same engine, versions, network, iteration variables and build of the model throughout."""
-    refuse_unfinished(runs)
     aspects: dict[str, Callable[[Run], str | None]] = {
         "engine": lambda run: run.provenance.get("engine"),
         "rekeysim version": lambda run: run.provenance.get("rekeysimVersion"),

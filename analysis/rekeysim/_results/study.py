@@ -15,7 +15,7 @@ from rekeysim._results.intervals import METHODS, Interval
 from rekeysim._results.kinds import UNKNOWN, Kind, kind_of
 from rekeysim._results.sca import FORMAT_SCALAR, Run
 from rekeysim._results.scalars import COLUMNS, Origin, Paths, origin_of, read_scalars_quietly
-from rekeysim._results.unfinished import perhaps_cut_off
+from rekeysim._results.unfinished import perhaps_cut_off, refuse_unfinished
 from rekeysim._results.variables import Value, Variable, spell, tabulate_variables
 
 Results = Paths | pd.DataFrame
@@ -89,6 +89,9 @@ def load_study(
         raise RekeysimError("only scalars can be summarized. Give paths, or a frame from read_scalars.")
     present = set(scalars["run"].unique())
     runs = [run for run in origin.runs.values() if run.id in present]
+    # A run that failed may have no scalars, and so no row.
+    wanted = {config} if config else {run.config for run in runs}
+    refuse_unfinished([run for run in origin.runs.values() if not wanted or run.config in wanted])
     if not runs:
         raise RekeysimError("these results hold no scalars")
     if config is not None:

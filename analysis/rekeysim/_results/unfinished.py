@@ -14,12 +14,17 @@ def refuse_unfinished(runs: Sequence[Run]) -> None:
     for run in runs:
         network = run.attributes.get("network", "")
         is_ours = network in ours or network.startswith("rekeysim.")
-        is_recorded = not any(key.endswith(".scalar-recording") for key in run.settings) or network in ours
-        if is_ours and is_recorded and not run.provenance:
+        if is_ours and not run.provenance and (network in ours or _asks_for_metrics(run)):
             raise RekeysimError(
                 f"{run.path}: this run failed or ended early, so it has no metrics. "
                 "Repeat it, or remove the file."
             )
+
+
+def _asks_for_metrics(run: Run) -> bool:
+    """Whether no line turns scalars off, or the first of them turns ours on, as in the shipped studies."""
+    key = next((key for key in run.settings if key.endswith(".scalar-recording")), None)
+    return key is None or (key.endswith(".metrics.*.scalar-recording") and run.settings[key] == "true")
 
 
 def perhaps_cut_off(runs: Sequence[Run]) -> list[str]:
