@@ -39,7 +39,8 @@ def beside(path: Path, suffix: str) -> Path:
     """The run's file with that suffix, whichever of the two is compressed."""
     plain = uncompressed(path).with_suffix(suffix)
     packed = plain.with_name(f"{plain.name}.gz")
-    return packed if packed.exists() and not plain.exists() else plain
+    # With its ending, the name may be too long for a file, and Path.exists would raise.
+    return packed if os.path.lexists(packed) and not plain.exists() else plain
 
 
 def _walk(folder: Path, suffix: str) -> Iterator[Path]:
