@@ -33,7 +33,8 @@ def test_goodput_is_the_same_whichever_application_is_handed_the_bytes(tmp_path)
 
 def test_goodput_counts_an_echo_at_both_ends(tmp_path):
     run = one_run(tmp_path, "DontFragment", '--*.bob.app[0].typename="UdpEchoApp"')
-    assert run.goodput == pytest.approx(2 * 100 * 1000 * 8 / 3)
+    # The source closes its socket 10 ms after its last datagram, so a round trip of 28 ms costs two echoes.
+    assert run.goodput == pytest.approx((100 + 98) * 1000 * 8 / 3)
 
 
 def test_sack_survives_timeouts(tmp_path):

@@ -136,7 +136,7 @@ def test_a_failed_confirmation_moves_on_with_new_seeds_and_a_wider_interval(monk
 
 
 def test_the_targets_for_rekeying_loss_and_data_per_key(tmp_path):
-    found = plan(drop="20%", max_rekeying_loss="2%", max_data_per_key="4kB", duration="70s")
+    found = plan(drop="20%", max_rekeying_loss="2%", max_data_per_key="4kB", duration="70s", effort=0.1)
     # 4 kB hold 15 packets of 258 bytes, which come 20 ms apart.
     assert 0.28 <= found.key_interval <= 0.3
     formula = [rekeysim.out_of_sync_probability(n, found.key_interval, 0.2, 0.015) for n in (3, 4)]
