@@ -152,6 +152,8 @@ CASES = [
     Case(FEATURES, "LinkCut", 80, "$cutEnd <= 45"),
     Case(FEATURES, "DeadConnection"),
     Case(FEATURES, "Traffic"),
+    Case(FEATURES, "DrawnTraffic", repeat=3),
+    Case(FEATURES, "Guards"),
     Case(FEATURES, "BothWays", 20),
     Case(FEATURES, "Processing", 20),
     Case(FEATURES, "ScarceKeys"),
