@@ -9,7 +9,6 @@ from pathlib import Path
 from rekeysim._errors import RekeysimError
 from rekeysim._record import model_of, read_record, uncompressed
 from rekeysim._results.sca import Run
-from rekeysim._results.unfinished import refuse_unfinished
 
 _SELECT = "Keep each sweep in a folder of its own (--result-dir), or name the files to read."
 
@@ -38,7 +37,6 @@ def require_one_config(runs: Sequence[Run]) -> None:
 
 def require_one_model(runs: Sequence[Run]) -> None:
     """The same engine, versions, network, iteration variables and build of the model throughout."""
-    refuse_unfinished(runs)
     aspects: dict[str, Callable[[Run], str | None]] = {
         "engine": lambda run: run.provenance.get("engine"),
         "rekeysim version": lambda run: run.provenance.get("rekeysimVersion"),
