@@ -13,7 +13,7 @@ namespace {
 struct AttackedSender {
     explicit AttackedSender(const char* suite, Time warmup = 0s)
         : metrics(warmup), usage(*core::findSuite(suite), metrics) {
-        metrics.configure(Values({{"disturbanceEnd", -1}, {"forgeryRate", 1}}));
+        metrics.configure(nedDefaults("Metrics", {{"forgeryRate", 1}}));
     }
 
     // 2,030 bytes, the ESP trailer and the associated data fill 2^7 blocks.

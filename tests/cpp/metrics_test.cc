@@ -115,7 +115,7 @@ TEST(Quantiles, LieWithinTheStatedErrorOfTheSortedSample) {
     for (unsigned seed = 0; seed < 50; ++seed) {
         std::mt19937 random(seed);
         std::uniform_real_distribution<double> exponent(-14, seed % 2 == 0 ? 6 : -8);
-        core::Quantiles quantiles;
+        core::Quantiles quantiles(9);
         std::vector<Time> spans(1 + (random() % 3000));
         for (Time& span : spans) {
             span = core::fromSeconds(std::pow(10, exponent(random)));
@@ -131,13 +131,72 @@ TEST(Quantiles, LieWithinTheStatedErrorOfTheSortedSample) {
 }
 
 TEST(Quantiles, AreExactForRepeatedValues) {
-    core::Quantiles quantiles;
+    core::Quantiles quantiles(9);
     for (int i = 0; i < 100000; ++i) {
         quantiles.add(i < 99000 ? 20837us : 1s);
     }
     EXPECT_EQ(quantiles.seconds(99), 0.020837);
     quantiles.add(1s);
     EXPECT_EQ(quantiles.seconds(99), 1);
+}
+
+TEST(Quantiles, TellNoTimeFromOneTick) {
+    core::Quantiles quantiles(7);
+    quantiles.add(Time(1));
+    quantiles.add(Time(0));
+    EXPECT_EQ(quantiles.seconds(50), 0);
+    EXPECT_EQ(quantiles.seconds(100), 1e-12);
+}
+
+TEST(Metrics, TheWorstTunnelLeavesOutIdleDirectionsAndUncoveredPackets) {
+    Metrics metrics(0s);
+    const auto send = [](Metrics& view, int count, Fate fate) {
+        for (int i = 0; i < count; ++i) {
+            view.packetSent(0s);
+            view.packetEnded(0s, fate);
+        }
+    };
+    metrics.addDirection({"idle", "a", "b", 1, 2, 0});
+    EXPECT_TRUE(std::isnan(scalar(metrics, "worstTunnelLossRatio", 1s)));
+    send(metrics.addDirection({"busy", "a", "b", 1, 2, 1}), 95, Fate::deciphered);
+    Metrics& starved = metrics.addDirection({"starved", "b", "a", 2, 1, 1});
+    send(starved, 1, Fate::deciphered);
+    send(starved, 3, Fate::heldBack);
+    send(metrics.addDirection({"ipsec", "a"}), 1, Fate::heldBack);
+    expectScalars(metrics, 1s, 0, {{"rekeyingLossRatio", 0.04}, {"worstTunnelLossRatio", 0.75}});
+    EXPECT_TRUE(metrics.finishDirections(1s, 0).empty());
+}
+
+TEST(Metrics, APacketInAnotherDirectionsLedgerFailsTheRun) {
+    Metrics metrics(0s);
+    metrics.configure(nedDefaults("Metrics", {{"perTunnel", 1}}));
+    Metrics& there = metrics.addDirection({"a.rekeying", "a", "10.0.0.2", 1, 2, 0});
+    Metrics& back = metrics.addDirection({"b.rekeying", "b", "10.0.0.1", 2, 1, 0});
+    there.packetSent(0s);
+    back.packetEnded(0s, Fate::lostOnLink);
+    EXPECT_EQ(scalar(metrics, "packetsLostOnLink", 1s), 1);
+    EXPECT_EQ(errorOf([&] { metrics.finishDirections(1s, 0); }),
+              "The packet ledger of a->b#0 does not balance: 1 packets sent, 0 accounted for");
+}
+
+TEST(Metrics, AFlowThroughTwoTunnelsIsTheGoodputOfBothAndCountsOnceInTheTotal) {
+    Metrics metrics(0s);
+    metrics.configure(nedDefaults("Metrics", {{"perTunnel", 1}}));
+    const core::Flow flow{{1, 5000}, {3, 5000}};
+    metrics.addDirection({"first", "a", "hub", 1, 2, 0}).carries(flow);
+    metrics.addDirection({"second", "hub", "b", 2, 3, 0}).carries(flow);
+    metrics.deliveredToApplication(0s, 100, flow);
+    metrics.deliveredToApplication(0s, 1, {{1, 5001}, {3, 5000}});  // it bypassed both
+    EXPECT_EQ(scalar(metrics, "goodput", 1s), 808);
+    std::vector<double> goodputs;
+    for (const core::DirectionResults& direction : metrics.finishDirections(1s, 0)) {
+        for (const core::Scalar& each : direction.scalars) {
+            if (each.name == "goodput") {
+                goodputs.push_back(each.value);
+            }
+        }
+    }
+    EXPECT_EQ(goodputs, (std::vector<double>{800, 800}));
 }
 
 TEST(Metrics, TimeWithoutKeyIsTheMeanOfTheSendersAfterTheWarmUp) {

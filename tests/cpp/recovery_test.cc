@@ -13,7 +13,8 @@ using core::Fate;
 /// The disturbance ends at 10 s. A packet is sent every 10 ms until `end`, and the fates come newest first.
 core::Metrics run(const std::function<Fate(Time)>& fateOf, Time end = 40s, double disturbanceEnd = 10) {
     core::Metrics metrics(0s);
-    metrics.configure(Values({{"disturbanceEnd", disturbanceEnd},
+    metrics.configure(Values({{"perTunnel", 0},
+                              {"disturbanceEnd", disturbanceEnd},
                               {"recoveryWindow", 5},
                               {"recoveryShare", 0.99},
                               {"forgeryRate", 1}}));

@@ -88,7 +88,8 @@ struct NullRecorder : core::Recorder {
 };
 
 /// Throws `LedgerError` unless both ledgers balance.
-inline double scalar(core::Metrics& metrics, const std::string& name, Time end, std::int64_t inFlight = 0) {
+inline double scalar(core::Metrics& metrics, const std::string& name, Time end,
+                     const core::InFlight& inFlight = {}) {
     for (const core::Scalar& found : metrics.finish(end, inFlight)) {
         if (found.name == name) {
             return found.value;

@@ -34,6 +34,14 @@ def add_interval_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_by_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--by",
+        choices=("tunnel",),
+        help="show each sending direction; the runs need *.metrics.perTunnel = true",
+    )
+
+
 def add_figure_arguments(parser: argparse.ArgumentParser) -> None:
     add_result_arguments(parser)
     parser.add_argument(

@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from rekeysim._cli._figure import (
+    add_by_argument,
     add_figure_arguments,
     add_interval_argument,
     add_metric_argument,
@@ -19,6 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parser, "draw one figure for each (default: the headline metrics; for TableIII, Figures 7 to 10)"
     )
     add_interval_argument(parser)
+    add_by_argument(parser)
     parser.add_argument(
         "--kind",
         choices=("line", "bar", "heatmap"),
@@ -46,14 +48,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from rekeysim._plots.files import write_charts
     from rekeysim._plots.sets import chosen_charts, default_charts
+    from rekeysim._plots.tunnels import tunnel_charts
     from rekeysim._results.study import load_study
 
     where = conditions(args)
-    study = load_study(args.paths, args.config, where, args.interval)
+    study = load_study(args.paths, args.config, where, args.interval, args.by)
     layout = {name: getattr(args, name) for name in ("kind", "x", "y", "hue", "row", "col", "against", "log")}
     if args.no_formula:
         layout["formula"] = False
-    if args.metric or where or any(value is not None for value in layout.values()):
+    if args.by:
+        charts = tunnel_charts(study, args.metric, list(where), args.width, **layout)
+    elif args.metric or where or any(value is not None for value in layout.values()):
         charts = chosen_charts(study, args.metric, selected=list(where), width=args.width, **layout)
     else:
         charts = default_charts(study, args.width)

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from rekeysim._cli._figure import add_interval_argument, add_metric_argument
+from rekeysim._cli._figure import add_by_argument, add_interval_argument, add_metric_argument
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,13 +18,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parser, "the metrics to draw and to tabulate first (default: those of 'rekeysim plot')"
     )
     add_interval_argument(parser)
+    add_by_argument(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
     from rekeysim._report.page import write_report
 
     path, warnings = write_report(
-        args.paths, args.output, args.metric, args.config, args.title, args.interval
+        args.paths, args.output, args.metric, args.config, args.title, args.interval, args.by
     )
     print(path, flush=True)
     for warning in warnings:

@@ -3,7 +3,13 @@
 import argparse
 import sys
 
-from rekeysim._cli._figure import add_interval_argument, add_metric_argument, add_result_arguments, conditions
+from rekeysim._cli._figure import (
+    add_by_argument,
+    add_interval_argument,
+    add_metric_argument,
+    add_result_arguments,
+    conditions,
+)
 from rekeysim._cli._overhead import low_overhead
 
 
@@ -13,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parser, "the metrics to show, or 'all' (default: the headline metrics, and all with --csv)"
     )
     add_interval_argument(parser)
+    add_by_argument(parser)
     formats = parser.add_mutually_exclusive_group()
     formats.add_argument("--csv", action="store_true", help="print CSV at full precision")
     formats.add_argument("--latex", action="store_true", help="print a LaTeX table that needs booktabs")
@@ -24,8 +31,8 @@ def execute(args: argparse.Namespace) -> int:
     from rekeysim._results.summary import summarize_study
     from rekeysim._results.tables import to_csv, to_latex, to_text
 
-    study = load_study(args.paths, args.config, conditions(args), args.interval)
-    usual = study.headline_metrics(MAIN_METRICS) if args.latex else study.headline_metrics()
+    study = load_study(args.paths, args.config, conditions(args), args.interval, args.by)
+    usual = study.headline_metrics(len(MAIN_METRICS) if args.latex else None)
     summary = summarize_study(
         study, study.find_metrics(args.metric) or (study.metrics if args.csv else usual)
     )

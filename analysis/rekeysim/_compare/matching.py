@@ -68,6 +68,10 @@ def match_metrics(old: Study, new: Study, wanted: Sequence[str]) -> tuple[dict[M
         if alone := [metric.name for key, metric in own.items() if key not in other]:
             listed = examples(alone, len(alone), _LISTED_METRICS)
             notes.append(f"metrics that only the {side} results have: {listed}")
+    sides = [side for side, study in (("old", old), ("new", new)) if any(run.tunnels for run in study.runs)]
+    if sides:
+        owners = "both results have" if len(sides) > 1 else f"only the {sides[0]} results have"
+        notes.append(f"{owners} scalars for each tunnel. The totals alone were compared")
     matches = {metric: news[key] for key, metric in olds.items() if key in news}
     named = both.find_metrics(name for name in wanted if name != ALL_METRICS)
     for release, scalars in _redefined_between(old, new).items():

@@ -13,7 +13,7 @@ from .library import project_library
 from .network import Module, Network, network_of, object_entries
 from .options import SWITCHES
 from .patterns import matches
-from .scalars import declared_scalars
+from .scalars import declared_scalars, direction_modules
 from .settings import applies, object_option
 from .study import Run, Study
 
@@ -110,6 +110,14 @@ def _owners(network: Network) -> dict[Target, Module]:
     owners = {target: module for module in network.modules for target in _module_targets(module)}
     for path, scalar in declared_scalars(network):
         owners[f"{path}.{scalar.index}", "scalar-recording"] = owners[path, "typename"]
+    # Of the scalars that `perTunnel` gives each of many modules, one stands for all that no key names.
+    keys = " ".join(e.key for e in network.settings.entries if e.key.endswith("scalar-recording"))
+    names = {
+        "packetsSent",
+        *(scalar.index for _, scalar in declared_scalars(network) if scalar.index in keys),
+    }
+    for path in direction_modules(network):
+        owners |= {(f"{path}.{name}", "scalar-recording"): owners[path, "typename"] for name in sorted(names)}
     return owners
 
 

@@ -10,7 +10,7 @@ from .limits import allowed_range
 from .network import Network, Parameter, network_of
 from .options import run_options
 from .records import header, parameter_records
-from .scalars import declared_scalars
+from .scalars import declared_scalars, unrecorded_by_direction
 from .study import Run
 
 
@@ -110,6 +110,8 @@ def _scalars(network: Network) -> Iterator[str]:
             yield _line("scalar", scalar.index, scalar.first("title"), scalar.first("unit"))
         else:
             yield _line("unrecorded", scalar.index)
+    for path in unrecorded_by_direction(network):
+        yield _line("unrecorded", path.partition(".")[2])
 
 
 def _vectors(network: Network) -> Iterator[str]:

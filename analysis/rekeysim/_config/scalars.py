@@ -1,7 +1,11 @@
 """The scalars that a network can record."""
 
+from collections.abc import Iterator
+
 from .ned_syntax import Property
 from .network import Network
+
+_SENDERS = ("rekeysim::RekeyingModule", "rekeysim::IpsecModule")
 
 
 def declared_scalars(network: Network) -> list[tuple[str, Property]]:
@@ -14,3 +18,20 @@ def declared_scalars(network: Network) -> list[tuple[str, Property]]:
         if module.component and (own := module.component.properties("scalar"))
         for scalar in (*own, *metrics.values())
     ]
+
+
+def direction_modules(network: Network) -> list[str]:
+    """The paths of the modules that ``perTunnel`` gives scalars to."""
+    return [m.path for m in network.modules if m.component and m.component.setting("class") in _SENDERS]
+
+
+def unrecorded_by_direction(network: Network) -> Iterator[str]:
+    """The full paths of their scalars that are turned off."""
+    asked = (each.value for each in network.parameters() if each.declaration.name == "perTunnel")
+    if not any(value.code or value.number for value in asked):
+        return
+    names = [scalar.index for _, scalar in declared_scalars(network)]
+    for module in direction_modules(network):
+        for name in names:
+            if not network.settings.enabled(f"{module}.{name}", "scalar-recording"):
+                yield f"{module}.{name}"

@@ -21,6 +21,7 @@ MEASURED = "measured"
 
 _ONLY_SCALARS = {
     "*.metrics.*.scalar-recording": "true",
+    "*.metrics.perTunnel": "false",
     "**.param-recording": "false",
     "**.vector-recording": "false",
     "**.ipsec.capture": "false",

@@ -10,8 +10,9 @@ from rekeysim._plots.history import draw_timeline
 from rekeysim._plots.sets import one_metric
 from rekeysim._plots.style import inches
 from rekeysim._plots.trace import load_trace
+from rekeysim._plots.tunnels import tunnel_charts
 from rekeysim._results.intervals import Interval
-from rekeysim._results.study import Results, Where, load_study
+from rekeysim._results.study import By, Results, Where, load_study
 from rekeysim._results.summary import summarize_study
 
 __all__ = ["plot", "timeline"]
@@ -34,6 +35,7 @@ def plot(
     where: Where | None = None,
     config: str | None = None,
     interval: Interval = "t",
+    by: By = None,
 ) -> Figure:
     """Draw a metric's mean and 95% confidence interval against the iteration variable `x`.
 
@@ -50,12 +52,19 @@ def plot(
     `width` is ``"column"`` (3.5 in), ``"page"`` (7.16 in), a number of inches or a length such as ``"85mm"``.
     `where` keeps the runs with the given values, as in ``{"installedSas": 5, "dataRate": [1, 1.5]}``.
     `config` chooses among several configs. `interval` is that of `summarize`.
+    ``by="tunnel"`` draws each sending direction. With a layout, ``tunnel`` is a variable like any other.
 
     The figure is not registered with pyplot: save it with ``savefig``, or leave it as a cell's result.
     Warnings and errors are those of `summarize`.
     """
-    study = load_study(results, config, where, interval)
+    study = load_study(results, config, where, interval, by)
     drawn = one_metric(study, metric)
+    if by:
+        layout = {"kind": kind, "x": x, "y": y, "hue": hue, "row": row, "col": col}
+        charts = tunnel_charts(study, [metric], (), width, against=against, log=log, **layout)
+        for warning in charts.warnings:
+            warnings.warn(warning, stacklevel=2)
+        return draw(*charts.by_name.values())
     other = one_metric(study, against) if against else None
     summary = summarize_study(study, list(dict.fromkeys([drawn, other or drawn])))
     chart = plan_chart(

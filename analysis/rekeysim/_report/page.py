@@ -13,7 +13,7 @@ from rekeysim._files import write_whole
 from rekeysim._report.section import Section, build_section
 from rekeysim._results.intervals import Interval
 from rekeysim._results.scalars import origin_of, read_scalars_quietly
-from rekeysim._results.study import Results, Study, load_study
+from rekeysim._results.study import By, Results, Study, load_study
 from rekeysim._version import __version__
 
 _DEFAULT_NAME = "report.html"
@@ -26,6 +26,7 @@ def write_report(
     config: str | None,
     title: str | None,
     interval: Interval,
+    by: By = None,
 ) -> tuple[Path, list[str]]:
     """The page's path, and its warnings."""
     if isinstance(results, pd.DataFrame):
@@ -34,24 +35,24 @@ def write_report(
         paths = [results] if isinstance(results, str | os.PathLike) else list(results)
         scalars, first = read_scalars_quietly(paths), Path(paths[0])
     path = _destination(Path(output or (first if first.is_dir() else first.parent)))
-    sections = [build_section(study, metric_names) for study in _studies(scalars, config, interval)]
+    sections = [build_section(study, metric_names) for study in _studies(scalars, config, interval, by)]
     write_whole({path: _render(sections, title)}, "Choose another place with --output.")
     several = len(sections) > 1
     return path, [f"{s.name}: {note}" if several else note for s in sections for note in s.warnings]
 
 
-def _studies(scalars: pd.DataFrame, config: str | None, interval: Interval) -> Iterator[Study]:
+def _studies(scalars: pd.DataFrame, config: str | None, interval: Interval, by: By) -> Iterator[Study]:
     """One for each config and engine, since the two engines' folders lie side by side in ``results``."""
     runs = origin_of(scalars).runs
     groups: dict[tuple[str, str], list[str]] = {}
     for run in (runs[name] for name in scalars["run"].unique()):
         if config in (None, run.config):
             groups.setdefault((run.config, run.provenance.get("engine", "")), []).append(run.id)
-    if len(groups) < 2:
-        yield load_study(scalars, config, interval=interval)
-        return
-    for key in sorted(groups):
-        yield load_study(scalars[scalars["run"].isin(groups[key])], interval=interval)
+    parts = [scalars[scalars["run"].isin(groups[key])] for key in sorted(groups)] if len(groups) > 1 else []
+    for part in parts or [scalars]:
+        yield load_study(part, config, interval=interval)
+        if by:
+            yield load_study(part, config, interval=interval, by=by)
 
 
 def _destination(path: Path) -> Path:
@@ -73,7 +74,12 @@ def _render(sections: Sequence[Section], title: str | None) -> str:
     )
     templates.filters["words"] = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[.:])").split
     return templates.get_template("page.html").render(
-        title=title or (f"{sections[0].config}: results" if len(sections) == 1 else "Simulation results"),
+        title=title
+        or (
+            f"{sections[0].config}: results"
+            if sum(s.recipe is not None for s in sections) == 1
+            else "Simulation results"
+        ),
         sections=sections,
         version=__version__,
     )

@@ -11,6 +11,7 @@ from rekeysim._errors import RekeysimError
 from rekeysim._plots.chart import Chart
 from rekeysim._plots.drawing import draw
 from rekeysim._plots.sets import ChartSet, chosen_charts, default_charts
+from rekeysim._plots.tunnels import tunnel_charts
 from rekeysim._report.provenance import Recipe, facts, recipe
 from rekeysim._results.study import Metric, Study
 from rekeysim._results.summary import SKEWED, Summary, summarize_study
@@ -58,11 +59,14 @@ class Section:
     glossary: Sequence[tuple[str, str]]
     csv_address: str
     facts: Sequence[tuple[str, str]]
-    recipe: Recipe
+    #: None in a section by tunnel, which follows that of the same runs.
+    recipe: Recipe | None
 
 
 def build_section(study: Study, metric_names: Sequence[str]) -> Section:
-    runs = [run for point in study.points.values() for run in point]
+    runs = study.runs
+    # What only the whole run has is in the section before.
+    metric_names = [name for name in metric_names if name not in study.totals_only]
     usable, notes = _usable_metrics(study)
     leading = study.find_metrics(metric_names) or [m for m in study.headline_metrics() if m in usable]
     leading = leading if metric_names else leading[:_MAX_FIGURES]
@@ -73,12 +77,15 @@ def build_section(study: Study, metric_names: Sequence[str]) -> Section:
     # The summary has every metric, so its warning about skew covers that of the figures.
     about_figures = [warning for warning in charts.warnings if not warning.startswith(SKEWED)]
     fits = len(further) * len(study.points) <= _MAX_FURTHER_CELLS
+    name = f"{study.config}, {study.engine} engine" if study.engine else study.config
+    if study.by_tunnel and len(leading) * len(study.points) > _MAX_FURTHER_CELLS:
+        leading, further, fits = [], usable, False
     return Section(
-        config=study.config,
-        name=f"{study.config}, {study.engine} engine" if study.engine else study.config,
-        description=runs[0].settings.get("description", ""),
+        config=study.config + "-by-tunnel" * study.by_tunnel,
+        name=name + ", by tunnel" * study.by_tunnel,
+        description="" if study.by_tunnel else runs[0].settings.get("description", ""),
         runs=len(runs),
-        points=len(study.points),
+        points=len({point[:-1] for point in study.points} if study.by_tunnel else study.points),
         warnings=list(dict.fromkeys([*summary.warnings, *notes, *about_figures])),
         pictures=[_picture(name, chart) for name, chart in charts.by_name.items()],
         meaning=meaning(study.interval),
@@ -87,13 +94,13 @@ def build_section(study: Study, metric_names: Sequence[str]) -> Section:
         further_tables=_tables(summary, further) if fits else [],
         glossary=[(m.name, m.title) for m in leading if m.title not in ("", m.name)],
         csv_address=_data_address("text/csv;charset=utf-8", to_csv(summary.table).encode()),
-        facts=facts(study, runs),
-        recipe=recipe(runs),
+        facts=() if study.by_tunnel else facts(study, runs),
+        recipe=None if study.by_tunnel else recipe(runs),
     )
 
 
 def _usable_metrics(study: Study) -> tuple[list[Metric], list[str]]:
-    repeated = sorted(set(study.samples.loc[study.samples.duplicated(["run", "metric"]), "metric"]))
+    repeated = sorted(set(study.samples.loc[study.samples.duplicated(["point", "run", "metric"]), "metric"]))
     notes = [
         f"{study.metrics[index].name} is left out: one run records it several times, and those values are "
         "not repetitions"
@@ -103,9 +110,11 @@ def _usable_metrics(study: Study) -> tuple[list[Metric], list[str]]:
 
 
 def _charts(study: Study, leading: Sequence[Metric], is_choice: bool) -> ChartSet:
-    if len(study.points) == 1 or not leading:
+    if (len(study.points) == 1 and not study.by_tunnel) or not leading:
         return ChartSet({}, ())
     try:
+        if study.by_tunnel:
+            return tunnel_charts(study, [metric.name for metric in leading])
         if not is_choice and list(leading) == study.headline_metrics():
             return default_charts(study)
         return chosen_charts(study, [metric.name for metric in leading])
@@ -140,7 +149,7 @@ def _tables(summary: Summary, metrics: Sequence[Metric]) -> list[Table]:
     for metric in metrics:
         rows = summary.table.iloc[summary.metrics.index(metric) :: len(summary.metrics)]
         cells[with_unit(metric.name, metric.unit)] = list(zip(rows["n"], estimates(rows), strict=True))
-    if cells and len(study.points) == 1:
+    if cells and len(study.points) == 1 and not study.by_tunnel:
         listed = [([label], [str(n), text]) for label, [(n, text)] in cells.items()]
         return [Table(["metric"], ["n", "mean"], listed)]
 

@@ -20,6 +20,7 @@ from rekeysim._results.lines import (
     require_closed,
     truncated,
 )
+from rekeysim._results.tunnels import TUNNEL, Tunnel
 from rekeysim._sweep.record import uncompressed
 
 FORMAT_SCALAR = "resultFormat"
@@ -41,6 +42,8 @@ class Run:
     settings: dict[str, str] = field(default_factory=dict)
     #: The engine and the versions. Empty for other people's models.
     provenance: dict[str, str] = field(default_factory=dict)
+    #: The modules whose scalars are those of one sending direction.
+    tunnels: dict[str, Tunnel] = field(default_factory=dict)
 
     @property
     def config(self) -> str:
@@ -69,6 +72,11 @@ class Section:
     first_line: int
     #: Of the whole file.
     checksum: Checksum
+
+    @property
+    def totals(self) -> list[Scalar]:
+        """Without the scalars of single directions, which have the same names."""
+        return [scalar for scalar in self.scalars if scalar[0] not in self.run.tunnels]
 
 
 def read_sections(paths: Iterable[Path]) -> Iterator[Section]:
@@ -144,6 +152,8 @@ def parse_run(path: Path, run_id: str, lines: Iterable[tuple[int, Line]]) -> tup
         elif keyword == "vector":
             raise fault(path, number, _VECTORS)
     _order_variables(run)
+    marks = {module: own[TUNNEL] for module, _, _, own in scalars if TUNNEL in own}
+    run.tunnels.update((module, tunnel) for module, mark in marks.items() if (tunnel := Tunnel.parse(mark)))
     return run, scalars
 
 

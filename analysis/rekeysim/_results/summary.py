@@ -15,7 +15,7 @@ from rekeysim._results import intervals
 from rekeysim._results.gaps import examples, name_point
 from rekeysim._results.intervals import CONFIDENCE, Floats, Interval
 from rekeysim._results.kinds import Unseen, find_unseen
-from rekeysim._results.study import ALL_METRICS, Metric, Results, Study, Where, load_study
+from rekeysim._results.study import ALL_METRICS, By, Metric, Results, Study, Where, load_study
 from rekeysim._results.variables import spell
 
 __all__ = ["CONFIDENCE", "SKEWED", "UNSEEN", "Summary", "row_keys", "summarize", "summarize_study"]
@@ -71,12 +71,14 @@ def summarize(
     where: Where | None = None,
     config: str | None = None,
     interval: Interval = "t",
+    by: By = None,
 ) -> pd.DataFrame:
     """The mean and its 95% confidence interval, for each parameter point and metric.
 
     `results` is what `read_scalars` takes, or rows of what it returns. `metrics` defaults to all.
     `where` keeps the runs with the given values, as in `plot`. `config` chooses among several configs.
     `interval` is ``"t"`` for Student's t, or ``"bootstrap"``, which covers better where runs are skewed.
+    ``by="tunnel"`` gives each sending direction its own rows, and a column ``tunnel`` that `where` can name.
 
     The result has a column for each iteration variable, then ``metric``, ``n``, ``mean``, ``ci_low``
     and ``ci_high``. ``n`` counts the runs that have a value; below 2, the interval is NaN.
@@ -86,7 +88,7 @@ def summarize(
     Missing runs, edited files, NaN values, skewed samples and events that were not seen give a
     `UserWarning`. Runs that are not repetitions of one experiment raise `RekeysimError`.
     """
-    study = load_study(results, config, where, interval)
+    study = load_study(results, config, where, interval, by)
     names = [metrics] if isinstance(metrics, str) else list(metrics or ())
     summary = summarize_study(study, study.find_metrics(names) or study.metrics)
     for warning in (*summary.warnings, *summary.unseen_warnings(names)):
@@ -204,7 +206,7 @@ def _skew_warnings(study: Study, metrics: Sequence[Metric], varying: Mapping[int
 
 
 def require_one_value_a_run(study: Study, samples: pd.DataFrame) -> None:
-    repeated = samples[samples.duplicated(["run", "metric"])]
+    repeated = samples[samples.duplicated(["point", "run", "metric"])]
     if not repeated.empty:
         metric = study.metrics[repeated["metric"].iloc[0]]
         run = next(r for runs in study.points.values() for r in runs if r.id == repeated["run"].iloc[0])
@@ -217,10 +219,10 @@ def require_one_value_a_run(study: Study, samples: pd.DataFrame) -> None:
 def _missing_values(study: Study, metric: Metric, counts: list[int]) -> list[str]:
     sizes = [len(runs) for runs in study.points.values()]
     short = [row for row in zip(study.points, counts, sizes, strict=True) if row[1] < row[2]]
+    # A direction that sends nothing has no ratios in any run, which is no gap in the sample.
+    short = [row for row in short if row[1] or not study.by_tunnel]
     if not short:
         return []
     listed = examples((f"{name_point(study.variables, p)} has n={n}" for p, n, _ in short), len(short))
-    return [
-        f"{metric.name} is NaN or absent in {sum(sizes) - sum(counts)} of {sum(sizes)} runs, "
-        f"which n and the mean leave out: {listed}"
-    ]
+    share = "some" if study.by_tunnel else f"{sum(sizes) - sum(counts)} of {sum(sizes)}"
+    return [f"{metric.name} is NaN or absent in {share} runs, which n and the mean leave out: {listed}"]

@@ -18,7 +18,8 @@ from rekeysim._results.variables import spell, spell_unit, with_unit
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _METRICS_SIDE_BY_SIDE = 4
-_MOST_BLOCKS = 2
+# The second block takes one more, so that all headline metrics fit.
+_MOST_IN_TWO_BLOCKS = 9
 
 _LATEX_ESCAPES = str.maketrans(
     {character: rf"\{character}" for character in "#$%&_{}"}
@@ -75,9 +76,8 @@ def to_text(summary: Summary) -> str:
     labels = [with_unit(metric.name, metric.unit) for metric in summary.metrics]
     points = [([spell(value) for value in point], len(runs)) for point, runs in study.points.items()]
     blocks = []
-    if count <= _METRICS_SIDE_BY_SIDE * (_MOST_BLOCKS if len(points) > 1 else 1):
-        for first in range(0, count, _METRICS_SIDE_BY_SIDE):
-            own = range(count)[first : first + _METRICS_SIDE_BY_SIDE]
+    if count <= (_MOST_IN_TWO_BLOCKS if len(points) > 1 else _METRICS_SIDE_BY_SIDE):
+        for own in filter(None, (range(count)[:_METRICS_SIDE_BY_SIDE], range(_METRICS_SIDE_BY_SIDE, count))):
             blocks.append(rows := [[*header, "n", *(labels[i] for i in own)]])
             for index, (values, n) in enumerate(points):
                 cells = (index * count + i for i in own)

@@ -139,7 +139,7 @@ class _Samples:
         new = [slot for slot in slots if slot not in self._values]
         for slot, section in zip(new, read_sections(self.done[slot] for slot in new), strict=True):
             own = self._values[slot] = {}
-            for module, name, value, attributes in section.scalars:
+            for module, name, value, attributes in section.totals:
                 own.setdefault((module, name), []).append(value)
                 if name == FORMAT_SCALAR:
                     self._provenance[module] = attributes

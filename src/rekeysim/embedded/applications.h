@@ -78,17 +78,21 @@ class BulkSource : public core::SocketListener {
 /// See TcpBulkSink.ned. One serves all ports of a host.
 class BulkSink : public core::SocketListener {
   public:
-    BulkSink(const Scheduler& clock, core::Metrics& metrics) : clock_(clock), metrics_(metrics) {}
+    BulkSink(const Scheduler& clock, core::Metrics& metrics, Tcp& tcp)
+        : clock_(clock), metrics_(metrics), tcp_(tcp) {}
 
     void connected(core::SocketId /*socket*/) override {}
-    void received(core::SocketId /*socket*/, const core::Bytes& bytes) override {
-        metrics_.deliveredToApplication(clock_.now(), static_cast<std::int64_t>(bytes.size()));
+    void received(core::SocketId socket, const core::Bytes& bytes) override {
+        const core::Flow& back = tcp_.connection(socket).flow();
+        metrics_.deliveredToApplication(clock_.now(), static_cast<std::int64_t>(bytes.size()),
+                                        {back.destination, back.source, back.protocol});
     }
     void closed(core::SocketId /*socket*/) override {}
 
   private:
     const Scheduler& clock_;
     core::Metrics& metrics_;
+    Tcp& tcp_;
 };
 
 }  // namespace rekeysim::embedded

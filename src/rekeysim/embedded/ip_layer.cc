@@ -189,10 +189,14 @@ void IpLayer::processed() {
     }
 }
 
-std::int64_t IpLayer::inFlight(const core::Metrics& metrics) const {
-    return std::count_if(inProcess_.begin(), inProcess_.end(), [&](const InProcess& waiting) {
-        return waiting.next == Next::leave && waiting.packet.measuredBy(metrics);
-    });
+core::InFlight IpLayer::inFlight(const core::Metrics& metrics) const {
+    core::InFlight count;
+    for (const InProcess& waiting : inProcess_) {
+        if (waiting.next == Next::leave && waiting.packet.measuredBy(metrics)) {
+            count.add(waiting.packet.envelope.direction);
+        }
+    }
+    return count;
 }
 
 }  // namespace rekeysim::embedded

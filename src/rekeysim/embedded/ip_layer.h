@@ -38,7 +38,7 @@ class IpLayer : public PacketSink {
     void take(Packet&& packet) override;
 
     /// The measured data packets that wait for the IPsec processor before they leave.
-    std::int64_t inFlight(const core::Metrics& metrics) const;
+    core::InFlight inFlight(const core::Metrics& metrics) const;
 
   private:
     template <void (IpLayer::*Step)(Packet&&)>

@@ -93,7 +93,9 @@ void Link::arrive() {
     }
 }
 
-void Link::noteInFragments(const Packet& packet) { inFragments_.insert(packet.outer.identification); }
+void Link::noteInFragments(const Packet& packet) {
+    inFragments_.emplace(packet.outer.identification, packet.envelope.direction);
+}
 
 bool Link::isWhole(Packet& packet) {
     const Fragment fragment = std::exchange(packet.outer, {});
@@ -108,15 +110,18 @@ bool Link::isWhole(Packet& packet) {
 void Link::drop(const Packet& packet, core::Fate fate) {
     if (packet.outer.isCut() ? inFragments_.erase(packet.outer.identification) != 0
                              : packet.envelope.isData) {
-        metrics_.packetEnded(packet.envelope.sentAt, fate);
+        metrics_.of(packet.envelope.direction).packetEnded(packet.envelope.sentAt, fate);
     }
 }
 
-std::int64_t Link::inFlight() const {
-    auto count = static_cast<std::int64_t>(inFragments_.size());
+core::InFlight Link::inFlight() const {
+    core::InFlight count;
+    for (const auto& [identification, direction] : inFragments_) {
+        count.add(direction);
+    }
     for (std::size_t i = 0; i < frames_.size(); ++i) {
         const Packet& packet = frames_[i].packet;
-        count += !packet.outer.isCut() && packet.measuredBy(metrics_) ? 1 : 0;
+        count.add(packet.envelope.direction, !packet.outer.isCut() && packet.measuredBy(metrics_) ? 1 : 0);
     }
     return count;
 }

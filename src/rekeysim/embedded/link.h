@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "rekeysim/core/base/ring.h"
 #include "rekeysim/core/ipsec/reassembly.h"
@@ -32,7 +32,7 @@ class Link : public PacketSink {
     void take(Packet&& packet) override;
 
     /// The measured data packets in the queue or on the wire.
-    std::int64_t inFlight() const;
+    core::InFlight inFlight() const;
 
   private:
     struct Frame {
@@ -77,7 +77,7 @@ class Link : public PacketSink {
     core::Ring<Frame> frames_;
     core::Reassembly reassembly_;
     /// The measured data packets in fragments that are not yet whole, and of which none was dropped.
-    std::unordered_set<std::uint32_t> inFragments_;
+    std::unordered_map<std::uint32_t, core::DirectionId> inFragments_;
     Alarm arrivalAlarm_;
 };
 

@@ -24,7 +24,7 @@ Node::Node(const World& world, std::string name, core::Address address, std::str
       udp_(address, ip_),
       tcp_(world.scheduler, part("tcp"), address, ip_),
       icmp_(world.scheduler, world.metrics, ip_),
-      bulkSink_(world.scheduler, world.metrics) {
+      bulkSink_(world.scheduler, world.metrics, tcp_) {
     ip_.connect(udp_, tcp_, &icmp_);
     const std::int64_t apps = world.plan.module(name_).integer("numApps");
     for (std::int64_t i = 0; i < apps; ++i) {
@@ -45,8 +45,8 @@ core::Ipsec* Node::addIpsec() {
         module.reject("outsideInterfaces", "the embedded engine has IPsec on " + guarded +
                                                " alone. Write \"" + guarded + "\", or use --engine inet.");
     }
-    core::Ipsec& ipsec =
-        ipsec_.emplace(module, world_.hosts, ipsecRecorder_.emplace(world_.vectors, module), world_.metrics);
+    core::Ipsec& ipsec = ipsec_.emplace(module, world_.hosts, ipsecRecorder_.emplace(world_.vectors, module),
+                                        world_.metrics.addDirection({module.identity().path, name_}));
     ipsec.attachWire(module, world_.capture);
     return &ipsec;
 }
@@ -67,9 +67,11 @@ void Node::addTunnel(const Module& rekeying, core::Address peer) {
         rekeying.reject("peer", "the embedded engine keys only the other end of the link. Name that.");
     }
     Program& program = programs_.emplace_back(*this, rekeying);
+    core::Metrics& metrics =
+        core::addTunnelEnd(world_.metrics, rekeying.identity().path, name_, rekeying, address_, peer);
     program.start(world_.setup.makeProtocol(
         rekeying.identity().coreName, "qkd",
-        {rekeying, program.host, ipsec_.value(), world_.keys, world_.metrics, address_, peer}));
+        {rekeying, program.host, ipsec_.value(), world_.keys, metrics, address_, peer}));
 }
 
 void Node::Program::start(std::unique_ptr<core::Service> made) {
@@ -85,7 +87,7 @@ void Node::addApplication(const Module& app) {
     } else if (kind == "rekeysim::UdpSinkModule") {
         const auto receive = [&world = world_](const Packet& packet) {
             world.metrics.deliveredToApplication(world.scheduler.now(),
-                                                 packet.transportBytes - udpHeaderBytes);
+                                                 packet.transportBytes - udpHeaderBytes, packet.flow);
         };
         if (!udp_.bind(portParameter(app, "localPort"), receive)) {
             app.reject("localPort", portTaken);

@@ -48,7 +48,7 @@ class Node {
     /// Checks that someone receives all that this node's applications send. `nodeAt` may give null.
     void checkDestinations(const std::function<const Node*(core::Address)>& nodeAt) const;
 
-    std::int64_t inFlight() const { return ip_.inFlight(world_.metrics) + link_.inFlight(); }
+    core::InFlight inFlight() const { return ip_.inFlight(world_.metrics) + link_.inFlight(); }
 
   private:
     /// A protocol or a service.

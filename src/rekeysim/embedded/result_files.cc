@@ -8,6 +8,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <system_error>
+#include <unordered_set>
 #include <utility>
 
 #include "rekeysim/core/base/version.h"
@@ -116,27 +117,37 @@ void VectorFile::close() {
     }
 }
 
-void writeScalarFile(const Plan& plan, const std::vector<core::Scalar>& scalars, const std::string& digest) {
+void writeScalarFile(const Plan& plan, const core::Scalars& scalars,
+                     const std::vector<core::DirectionResults>& directions, const std::string& digest) {
+    const std::unordered_set<std::string> unrecorded(plan.unrecorded.begin(), plan.unrecorded.end());
     std::string text = plan.header + plan.records;
-    const auto add = [&](const core::Scalar& scalar, const std::string& attributes) {
-        for (const Plan::Result& declared : plan.scalars) {
-            if (declared.name == scalar.name) {
-                text += "scalar " + plan.network + "." + declared.path + " " + scalar.name + " " +
-                        formatNumber(scalar.value) + "\n" + attributes + attribute("title", declared.title) +
-                        attribute("unit", declared.unit);
-                return;
-            }
-        }
-        if (std::count(plan.unrecorded.begin(), plan.unrecorded.end(), scalar.name) == 0) {
+    // Without a module, it is that of the declaration.
+    const auto add = [&](const core::Scalar& scalar, const std::string& module,
+                         const std::string& attributes) {
+        const auto declared =
+            std::find_if(plan.scalars.begin(), plan.scalars.end(),
+                         [&](const Plan::Result& each) { return each.name == scalar.name; });
+        if (declared != plan.scalars.end()) {
+            text += "scalar " + plan.network + "." + (module.empty() ? declared->path : module) + " " +
+                    scalar.name + " " + formatNumber(scalar.value) + "\n" + attributes +
+                    attribute("title", declared->title) + attribute("unit", declared->unit);
+        } else if (unrecorded.count(scalar.name) == 0) {
             throw std::runtime_error("No NED type of this network declares @metric[" + scalar.name + "]");
         }
     };
     for (const core::Scalar& scalar : scalars) {
-        add(scalar, "");
+        add(scalar, "", "");
     }
-    add({"resultFormat", core::resultFormatVersion}, attribute("digest", digest) +
-                                                         attribute("engine", "embedded") +
-                                                         attribute("rekeysimVersion", core::rekeysimVersion));
+    for (const auto& [module, tunnel, own] : directions) {
+        for (const core::Scalar& scalar : own) {
+            if (unrecorded.count(module + "." + scalar.name) == 0) {
+                add(scalar, module, attribute("tunnel", tunnel));
+            }
+        }
+    }
+    add({"resultFormat", core::resultFormatVersion}, "",
+        attribute("digest", digest) + attribute("engine", "embedded") +
+            attribute("rekeysimVersion", core::rekeysimVersion));
     OutputFile file(plan.scalarFile);
     file.write(text + "\n");
     file.close();

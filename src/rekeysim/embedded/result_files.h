@@ -66,6 +66,7 @@ class ModuleRecorder : public Interface {
 };
 
 /// Writes the `.sca` file of a run, in OMNeT++'s format 3.
-void writeScalarFile(const Plan& plan, const std::vector<core::Scalar>& scalars, const std::string& digest);
+void writeScalarFile(const Plan& plan, const core::Scalars& scalars,
+                     const std::vector<core::DirectionResults>& directions, const std::string& digest);
 
 }  // namespace rekeysim::embedded

@@ -112,11 +112,12 @@ Fields carryOut(const std::vector<Fields>& planLines) {
     }
 
     scheduler.runUntil(plan.timeLimit);
-    const auto scalars =
-        metrics.finish(plan.timeLimit, nodes.at(aliceAddress).inFlight() + nodes.at(bobAddress).inFlight());
+    const core::InFlight inFlight = nodes.at(aliceAddress).inFlight() + nodes.at(bobAddress).inFlight();
+    const auto scalars = metrics.finish(plan.timeLimit, inFlight);
+    const auto directions = metrics.finishDirections(plan.timeLimit, inFlight);
     vectors.close();
     capture.close(plan.timeLimit);
-    writeScalarFile(plan, scalars, digest.text());
+    writeScalarFile(plan, scalars, directions, digest.text());
     return {"ok", std::to_string(scheduler.events()), digest.text()};
 }
 

@@ -10,6 +10,7 @@ simple Metrics
     parameters:
         @class(rekeysim::MetricsModule);
         @display("i=block/table");
+        bool perTunnel = default(false); // also record the packet ledger and the common metrics of each sending direction, as scalars of its rekeying module or ~EncryptorUnit
         double disturbanceEnd @unit(s) @min(-1) @max(9e6) = default(-1s); // when a disturbance ends and `recoveryTime` starts; if negative, that is not recorded
         double recoveryWindow @unit(s) @min(0.001) @max(3600) = default(5s); // how long data must flow for the run to have recovered
         double recoveryShare @min(0) @max(1) = default(0.99); // share of that window's packets that must be deciphered, leaving out those that a link or queue loses
@@ -17,6 +18,7 @@ simple Metrics
         @scalar[decipheredRatio](title="deciphered / sent"; kind=share);
         @scalar[outOfSyncRatio](title="out of sync / arrived"; kind=share);
         @scalar[rekeyingLossRatio](title="loss from rekeying"; kind=share);
+        @scalar[worstTunnelLossRatio](title="loss from rekeying, worst direction"; kind=share);
         @scalar[goodput](title="goodput"; unit=bps; kind=total);
         @scalar[dataBitsPerKeyBit](title="data bits per key bit"; kind=level);
         @scalar[dataPerKeyMax](title="most data under one key"; unit=B; kind=level);

@@ -61,6 +61,11 @@ std::string coreName(const omnetpp::cComponent& component) {
     return property->getValue(omnetpp::cProperty::DEFAULTKEY);
 }
 
+std::string pathInNetwork(const omnetpp::cModule& module) {
+    const std::string path = module.getFullPath();
+    return path.substr(path.find('.') + 1);
+}
+
 core::HostLookup inetHosts() {
     return [](const std::string& name) -> std::optional<core::Address> {
         try {

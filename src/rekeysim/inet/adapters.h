@@ -44,6 +44,9 @@ class NedParameters : public core::Parameters {
 /// The value of a NED type's `@core` property.
 std::string coreName(const omnetpp::cComponent& component);
 
+/// The full path without the network's name.
+std::string pathInNetwork(const omnetpp::cModule& module);
+
 /// Finds hosts by any name that INET's address resolver takes.
 core::HostLookup inetHosts();
 

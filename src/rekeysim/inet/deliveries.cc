@@ -1,7 +1,11 @@
 #include "rekeysim/inet/deliveries.h"
 
 #include <inet/common/ProtocolTag_m.h>
-#include <inet/common/packet/Packet.h>
+#include <inet/common/packet/Message.h>
+#include <inet/common/socket/SocketTag_m.h>
+#include <inet/networklayer/common/L3AddressTag_m.h>
+#include <inet/transportlayer/common/L4PortTag_m.h>
+#include <inet/transportlayer/contract/tcp/TcpCommand_m.h>
 
 #include <utility>
 
@@ -20,6 +24,11 @@ bool isIcmp(const inet::Packet& packet) {
 bool isInApplication(const omnetpp::cModule& module) {
     const omnetpp::cModule* parent = module.getParentModule();
     return parent != nullptr && (parent->isName("app") || isInApplication(*parent));
+}
+
+core::Endpoint endpoint(const inet::L3Address& address, int port) {
+    return {address.getType() == inet::L3Address::IPv4 ? address.toIpv4().getInt() : 0,
+            static_cast<core::Port>(port)};
 }
 
 }  // namespace
@@ -58,13 +67,47 @@ void Deliveries::watchGate(omnetpp::cGate& from) {
     }
 }
 
+// TCP's data comes with no more than its socket.
+void Deliveries::noteConnection(const omnetpp::cObject* message) {
+    const auto* indication = dynamic_cast<const inet::Indication*>(message);
+    const auto* opened = indication == nullptr
+                             ? nullptr
+                             : dynamic_cast<const inet::TcpConnectInfo*>(indication->getControlInfo());
+    if (opened != nullptr) {
+        connections_[indication->getTag<inet::SocketInd>()->getSocketId()] = {
+            endpoint(opened->getRemoteAddr(), opened->getRemotePort()),
+            endpoint(opened->getLocalAddr(), opened->getLocalPort()), core::IpProtocol::tcp};
+    }
+}
+
+core::Flow Deliveries::flowOf(const inet::Packet& packet) const {
+    if (const auto& socket = packet.findTag<inet::SocketInd>()) {
+        if (const auto connection = connections_.find(socket->getSocketId());
+            connection != connections_.end()) {
+            return connection->second;
+        }
+    }
+    const auto& addresses = packet.findTag<inet::L3AddressInd>();
+    const auto& ports = packet.findTag<inet::L4PortInd>();
+    if (!addresses || !ports) {
+        return {};
+    }
+    return {endpoint(addresses->getSrcAddress(), ports->getSrcPort()),
+            endpoint(addresses->getDestAddress(), ports->getDestPort()), core::IpProtocol::udp};
+}
+
 void Deliveries::receiveSignal(omnetpp::cComponent* /*source*/, omnetpp::simsignal_t signal,
                                omnetpp::cObject* value, omnetpp::cObject* /*details*/) {
     if (signal == sentSignal_) {
-        const auto* packet = dynamic_cast<const inet::Packet*>(
-            omnetpp::check_and_cast<omnetpp::cITimestampedValue*>(value)->objectValue(signal));
+        const omnetpp::cObject* message =
+            omnetpp::check_and_cast<omnetpp::cITimestampedValue*>(value)->objectValue(signal);
+        const auto* packet = dynamic_cast<const inet::Packet*>(message);
+        core::Metrics& metrics = ledger_->metrics;
         if (packet != nullptr && !isIcmp(*packet)) {
-            ledger_->metrics.deliveredToApplication(toCore(omnetpp::simTime()), packet->getByteLength());
+            metrics.deliveredToApplication(toCore(omnetpp::simTime()), packet->getByteLength(),
+                                           metrics.perTunnel() ? flowOf(*packet) : core::Flow{});
+        } else if (metrics.perTunnel()) {
+            noteConnection(message);
         }
     } else if (const auto* ready =
                    dynamic_cast<const omnetpp::cPostComponentInitializeNotification*>(value)) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <inet/common/packet/Packet.h>
+
+#include <map>
 #include <memory>
 
 #include "rekeysim/inet/protected_packet.h"
@@ -19,8 +22,12 @@ class Deliveries : public omnetpp::cListener {
     void watchGate(omnetpp::cGate& from);
     void receiveSignal(omnetpp::cComponent* source, omnetpp::simsignal_t signal, omnetpp::cObject* value,
                        omnetpp::cObject* details) override;
+    void noteConnection(const omnetpp::cObject* message);
+    core::Flow flowOf(const inet::Packet& packet) const;
 
     std::shared_ptr<Ledger> ledger_;
+    /// With `perTunnel`, the inbound flow of each TCP socket.
+    std::map<int, core::Flow> connections_;
     omnetpp::simsignal_t sentSignal_ = omnetpp::cComponent::registerSignal("messageSent");
 };
 

@@ -73,9 +73,13 @@ class EncryptorModule : public CoreModule {
         if (etherTypes->findProtocol(encryptedEtherType) == nullptr) {
             etherTypes->addProtocol(encryptedEtherType, &encryptedProtocol);
         }
+        const auto peer = static_cast<core::Address>(peer_->getId());
+        core::Metrics& metrics =
+            ledger_->metrics.addDirection({pathInNetwork(*this), pathInNetwork(*getParentModule()),
+                                           parameters.text("peer"), local, peer, 0, /*carriesFlows=*/false});
+        direction_ = metrics.direction();
         auto made = std::make_unique<core::encryptor::Encryptor>(core::encryptor::Context{
-            parameters, *this, keySource().keys(), ledger_->metrics, local,
-            static_cast<core::Address>(peer_->getId()),
+            parameters, *this, keySource().keys(), metrics, local, peer,
             [this](core::encryptor::Note note) { peer_->encryptor_->fromManagement(note); }});
         encryptor_ = made.get();
         delay_ = toSimTime(made->delay());
@@ -131,7 +135,7 @@ class EncryptorModule : public CoreModule {
         body->senderId = getId();
         body->payload = frame.peekData();
         if (ledger_->metrics.measures(seal.sentAt)) {
-            body->journey = std::make_shared<Journey>(ledger_);
+            body->journey = std::make_shared<Journey>(ledger_, direction_);
         }
         const auto header =
             inet::makeShared<inet::EthernetMacHeader>(*frame.peekAtFront<inet::EthernetMacHeader>());
@@ -168,6 +172,7 @@ class EncryptorModule : public CoreModule {
     }
 
     std::shared_ptr<Ledger> ledger_;
+    core::DirectionId direction_ = 0;
     core::encryptor::Encryptor* encryptor_ = nullptr;
     EncryptorModule* peer_ = nullptr;
     omnetpp::SimTime delay_;

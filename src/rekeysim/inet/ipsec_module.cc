@@ -48,7 +48,9 @@ void IpsecModule::initialize(int stage) {
     }
     ledger_ = MetricsModule::of(*this).ledger();
     core::Recorder& recorder = *this;
-    ipsec_ = std::make_unique<core::Ipsec>(NedParameters(*this), inetHosts(), recorder, ledger_->metrics);
+    ipsec_ = std::make_unique<core::Ipsec>(
+        NedParameters(*this), inetHosts(), recorder,
+        ledger_->metrics.addDirection({pathInNetwork(*this), pathInNetwork(*inet::getContainingNode(this))}));
     ipsec_->attachWire(NedParameters(*this), captureOfRun());
     routes_ = inet::L3AddressResolver().getIpv4RoutingTableOf(inet::getContainingNode(this));
     findOutsideInterfaces();
@@ -123,7 +125,7 @@ IpsecModule::Result IpsecModule::datagramPostRoutingHook(inet::Packet* packet) {
     wrapper->envelope = departure.envelope;
     wrapper->flow = flow;
     if (departure.envelope.isData && ledger_->metrics.measures(now)) {
-        wrapper->journey = std::make_shared<Journey>(ledger_);
+        wrapper->journey = std::make_shared<Journey>(ledger_, departure.envelope.direction);
     }
     wrap(packet, wrapper, static_cast<std::uint16_t>(++packetsProtected_), ipsec_->copiesDontFragment());
     if (departure.envelope.tunnelled()) {

@@ -16,6 +16,11 @@ std::string dotted(int version) {
     return std::to_string(version / 256) + "." + std::to_string(version % 256);
 }
 
+bool isRecorded(const std::string& scalar) {
+    return omnetpp::getEnvir()->getConfig()->getAsBool(scalar.c_str(),
+                                                       omnetpp::cConfigOption::get("scalar-recording"));
+}
+
 }  // namespace
 
 Define_Module(MetricsModule);
@@ -33,7 +38,7 @@ void MetricsModule::initialize() {
     network->subscribe(inet::packetDroppedSignal, this);
     network->subscribe(discardedSignal_, this);
     deliveries_.emplace(*network, ledger_);
-    omnetpp::createWatch("inFlight", ledger_->inFlight);
+    omnetpp::createWatch("inFlight", inFlight_);
 }
 
 void MetricsModule::receiveSignal(omnetpp::cComponent* source, omnetpp::simsignal_t signal,
@@ -49,23 +54,35 @@ void MetricsModule::receiveSignal(omnetpp::cComponent* source, omnetpp::simsigna
 void MetricsModule::finish() {
     runEnd_.requireReached();
     const core::Time end = toCore(omnetpp::simTime());
-    for (const auto& [fate, count] : ledger_->dropped) {
+    for (const auto& [drop, count] : ledger_->dropped) {
         for (std::int64_t i = 0; i < count; ++i) {
-            ledger_->metrics.packetEnded(end, fate);
+            ledger_->metrics.of(drop.first).packetEnded(end, drop.second);
         }
     }
     for (const core::Scalar& scalar : ledger_->metrics.finish(end, ledger_->inFlight)) {
-        record(scalar, {});
+        record(*this, scalar, {});
+    }
+    const omnetpp::cModule* network = getSimulation()->getSystemModule();
+    for (const auto& [path, tunnel, scalars] : ledger_->metrics.finishDirections(end, ledger_->inFlight)) {
+        omnetpp::cModule* owner = network->getModuleByPath(("." + path).c_str());
+        omnetpp::opp_string_map attributes;
+        attributes["tunnel"] = tunnel;
+        for (const core::Scalar& scalar : scalars) {
+            if (isRecorded(getFullPath() + "." + scalar.name)) {
+                record(*owner, scalar, attributes);
+            }
+        }
     }
     omnetpp::opp_string_map provenance;
     provenance["engine"] = "inet";
     provenance["rekeysimVersion"] = core::rekeysimVersion;
     provenance["omnetppVersion"] = dotted(OMNETPP_VERSION);
     provenance["inetVersion"] = dotted(INET_VERSION) + "." + std::to_string(INET_PATCH_LEVEL);
-    record({"resultFormat", core::resultFormatVersion}, provenance);
+    record(*this, {"resultFormat", core::resultFormatVersion}, provenance);
 }
 
-void MetricsModule::record(const core::Scalar& scalar, omnetpp::opp_string_map attributes) {
+void MetricsModule::record(omnetpp::cModule& owner, const core::Scalar& scalar,
+                           omnetpp::opp_string_map attributes) {
     const omnetpp::cProperty* declared = getProperties()->get("scalar", scalar.name.c_str());
     for (int id = 0; declared == nullptr && id <= getSimulation()->getLastComponentId(); ++id) {
         if (const omnetpp::cModule* module = getSimulation()->getModule(id)) {
@@ -80,11 +97,12 @@ void MetricsModule::record(const core::Scalar& scalar, omnetpp::opp_string_map a
             attributes[key] = declared->getValue(key);
         }
     }
-    omnetpp::getEnvir()->recordScalar(this, scalar.name.c_str(), scalar.value, &attributes);
+    omnetpp::getEnvir()->recordScalar(&owner, scalar.name.c_str(), scalar.value, &attributes);
 }
 
 void MetricsModule::refreshDisplay() const {
-    getDisplayString().setTagArg("t", 0, (std::to_string(ledger_->inFlight) + " in flight").c_str());
+    inFlight_ = ledger_->inFlight.total();
+    getDisplayString().setTagArg("t", 0, (std::to_string(inFlight_) + " in flight").c_str());
 }
 
 }  // namespace rekeysim

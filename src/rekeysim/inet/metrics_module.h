@@ -26,9 +26,10 @@ class MetricsModule : public omnetpp::cSimpleModule, public omnetpp::cListener {
     void refreshDisplay() const override;
     void receiveSignal(omnetpp::cComponent* source, omnetpp::simsignal_t signal, omnetpp::cObject* value,
                        omnetpp::cObject* details) override;
-    void record(const core::Scalar& scalar, omnetpp::opp_string_map attributes);
+    void record(omnetpp::cModule& owner, const core::Scalar& scalar, omnetpp::opp_string_map attributes);
 
     std::shared_ptr<Ledger> ledger_;
+    mutable std::int64_t inFlight_ = 0;
     RunEnd runEnd_;
     std::optional<Deliveries> deliveries_;
     omnetpp::simsignal_t discardedSignal_ = registerSignal("messageDiscarded");

@@ -17,9 +17,9 @@ struct Ledger {
     explicit Ledger(core::Time warmup) : metrics(warmup) {}
 
     core::Metrics metrics;
-    std::int64_t inFlight = 0;
-    /// Packets that ended on their way, by cause.
-    std::map<core::Fate, std::int64_t> dropped;
+    core::InFlight inFlight;
+    /// Packets that ended on their way, by direction and cause.
+    std::map<std::pair<core::DirectionId, core::Fate>, std::int64_t> dropped;
 };
 
 /// The journey of one measured data packet, shared by all its copies and fragments.
@@ -28,45 +28,45 @@ struct Ledger {
 /// reported counts as nothing, and the ledger fails.
 class Journey {
   public:
-    explicit Journey(std::shared_ptr<Ledger> ledger) : ledger_(std::move(ledger)) {
-        moveTo(&ledger_->inFlight);
+    Journey(std::shared_ptr<Ledger> ledger, core::DirectionId direction)
+        : ledger_(std::move(ledger)), direction_(direction) {
+        ledger_->inFlight.add(direction_);
     }
     Journey(const Journey&) = delete;
     Journey& operator=(const Journey&) = delete;
 
-    ~Journey() {
-        if (count_ == &ledger_->inFlight) {
-            moveTo(nullptr);
-        }
-    }
+    ~Journey() { land(); }
 
     void copyDropped(core::Fate fate) {
-        if (count_ == &ledger_->inFlight) {
-            moveTo(&ledger_->dropped[fate]);
+        if (land()) {
+            dropped_ = &ledger_->dropped[{direction_, fate}];
+            ++*dropped_;
         }
     }
 
     /// True for the first copy to arrive, whose fate the receiver's IPsec then counts.
     bool arrive() {
-        const bool first = count_ != nullptr;
-        moveTo(nullptr);
-        return first;
+        if (dropped_ == nullptr) {
+            return land();
+        }
+        --*std::exchange(dropped_, nullptr);
+        return true;
     }
 
   private:
-    void moveTo(std::int64_t* count) {
-        if (count_ != nullptr) {
-            --*count_;
+    /// Whether it was still in flight.
+    bool land() {
+        if (inFlight_) {
+            ledger_->inFlight.add(direction_, -1);
         }
-        count_ = count;
-        if (count_ != nullptr) {
-            ++*count_;
-        }
+        return std::exchange(inFlight_, false);
     }
 
     std::shared_ptr<Ledger> ledger_;
-    /// The ledger's count that this packet is in.
-    std::int64_t* count_ = nullptr;
+    core::DirectionId direction_;
+    bool inFlight_ = true;
+    /// The ledger's count of drops that this packet is in.
+    std::int64_t* dropped_ = nullptr;
 };
 
 /// An ESP or AH packet. It is one chunk, so nothing on the path can look into the payload.

@@ -30,10 +30,13 @@ class RekeyingModule : public CoreModule {
 
     std::unique_ptr<core::Service> make(const core::Parameters& parameters, core::Address local) override {
         auto* keys = inet::getModuleFromPar<KeySourceModule>(par("keySourceModule"), this);
-        auto& setup = getSimulation()->getSharedVariable<core::Setup>("rekeysim.setup");
-        return setup.makeProtocol(
-            coreName(*this), keys->getFullPath(),
-            {parameters, *this, ipsec_->ipsec(), keys->keys(), ipsec_->metrics(), local, peer_});
+        auto& setup =
+            inet::getSimulationOrSharedDataManager()->getSharedVariable<core::Setup>("rekeysim.setup");
+        core::Metrics& metrics =
+            core::addTunnelEnd(ipsec_->metrics(), pathInNetwork(*this),
+                               pathInNetwork(*inet::getContainingNode(this)), parameters, local, peer_);
+        return setup.makeProtocol(coreName(*this), keys->getFullPath(),
+                                  {parameters, *this, ipsec_->ipsec(), keys->keys(), metrics, local, peer_});
     }
 
     IpsecModule* ipsec_ = nullptr;

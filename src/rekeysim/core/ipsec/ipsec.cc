@@ -65,8 +65,9 @@ void Ipsec::attachWire(const Parameters& parameters, wire::Capture& capture) {
     }
 }
 
-SecureChannel& Ipsec::addChannel(SecureChannel::Kind kind, Address peer, const Suite& suite) {
-    SecureChannel& channel = channels_.emplace_back(kind, peer, suite, replayWindow_, inbound_, metrics_);
+SecureChannel& Ipsec::addChannel(SecureChannel::Kind kind, Address peer, const Suite& suite,
+                                 Metrics& metrics) {
+    SecureChannel& channel = channels_.emplace_back(kind, peer, suite, replayWindow_, inbound_, metrics);
     channel.keepsKeys_ = wire_ != nullptr;
     forgetRoutes();
     return channel;
@@ -80,7 +81,7 @@ void Ipsec::addPlainControl(const Selector& selector) {
 void Ipsec::forgetRoutes() { routes_.reset(dataChannels_.size() + controlChannels_.size()); }
 
 SecureChannel& Ipsec::addDataChannel(Address peer, const Suite& suite, DataPath path) {
-    SecureChannel& channel = addChannel(SecureChannel::Kind::data, peer, suite);
+    SecureChannel& channel = addChannel(SecureChannel::Kind::data, peer, suite, metrics_.of(path.direction));
     channel.tunnelSource_ = path.tunnelSource;
     if (path.tunnelSource == 0) {
         path.traffic.remote.network = peer;
@@ -93,7 +94,7 @@ SecureChannel& Ipsec::addDataChannel(Address peer, const Suite& suite, DataPath 
 
 SecureChannel& Ipsec::addControlChannel(Address peer, const Suite& suite,
                                         const std::vector<Selector>& selectors) {
-    addChannel(SecureChannel::Kind::control, peer, suite);
+    addChannel(SecureChannel::Kind::control, peer, suite, metrics_);
     for (const Selector& selector : selectors) {
         controlChannels_.append(selector, {&channels_.back(), false});
     }
@@ -143,8 +144,8 @@ std::optional<int> Ipsec::refuseTooBig(Time now, const Flow& flow, int payloadBy
         return std::nullopt;
     }
     if (route.isData) {
-        metrics_.packetSent(now);
-        metrics_.packetEnded(now, Fate::tooBig);
+        channel.metrics_.packetSent(now);
+        channel.metrics_.packetEnded(now, Fate::tooBig);
     }
     return std::max(0, longest);
 }
@@ -162,7 +163,7 @@ void Ipsec::putOnWire(Time now, const Flow& flow, Verdict verdict, Envelope& env
 Verdict Ipsec::depart(Time now, const Flow& flow, int payloadBytes, int mtu, Envelope& envelope) {
     const Route route = routeFor(flow, flow.source, flow.destination);
     if (route.action == PolicyAction::protect) {
-        return protect(now, route, flow.source.address, payloadBytes, mtu, envelope);
+        return protect(now, route, flow, payloadBytes, mtu, envelope);
     }
     if (route.action == PolicyAction::bypass) {
         const auto readyAt = processor_.admitPlain(now, fragmentsOf(payloadBytes, mtu));
@@ -178,20 +179,22 @@ Verdict Ipsec::depart(Time now, const Flow& flow, int payloadBytes, int mtu, Env
     return {};
 }
 
-Verdict Ipsec::protect(Time now, const Route& route, Address source, int payloadBytes, int mtu,
+Verdict Ipsec::protect(Time now, const Route& route, const Flow& flow, int payloadBytes, int mtu,
                        Envelope& envelope) {
     SecureChannel* channel = route.channel;
     const bool isData = route.isData;
     envelope.isData = isData;
     envelope.sentAt = now;
     if (isData) {
-        metrics_.packetSent(now);
+        Metrics& sender = channel != nullptr ? channel->metrics_ : metrics_;
+        envelope.direction = sender.direction();
+        sender.packetSent(now);
+        sender.carries(flow);
     }
     if (channel != nullptr && channel->offerObserver_) {
         channel->offerObserver_();
     }
-    if (channel == nullptr || !channel->outbound_ ||
-        (channel->outbound_->exhausted() && !channel->suite().isIpst)) {
+    if (channel == nullptr || !channel->canSend()) {
         if (isData) {
             recorder_.record(heldBackSignal_, 1);
         }
@@ -199,7 +202,7 @@ Verdict Ipsec::protect(Time now, const Route& route, Address source, int payload
         return {};
     }
     if (channel->wrapsWholePackets()) {
-        envelope.outerSource = channel->tunnelSource_ != 0 ? channel->tunnelSource_ : source;
+        envelope.outerSource = channel->tunnelSource_ != 0 ? channel->tunnelSource_ : flow.source.address;
         envelope.outerDestination = channel->peer_;
         payloadBytes += ipv4HeaderBytes;
     }
@@ -211,7 +214,7 @@ Verdict Ipsec::protect(Time now, const Route& route, Address source, int payload
         return {};
     }
 
-    OutboundSa& sa = *channel->outbound_;
+    OutboundSa& sa = channel->outbound_.value();
     envelope.protocol = channel->suite().protocol;
     envelope.spi = sa.spi;
     envelope.sequence = ++sa.lastSequence;
@@ -226,8 +229,9 @@ Verdict Ipsec::protect(Time now, const Route& route, Address source, int payload
 
 // The order is that of RFC 4303 section 3.4: find the SA, check for replay, verify, then move the window.
 MaybeTime Ipsec::receiveProtected(Time now, const Flow& flow, const Envelope& envelope) {
+    Metrics& sender = metrics_.of(envelope.direction);
     if (envelope.isData) {
-        metrics_.packetArrived(envelope.sentAt);
+        sender.packetArrived(envelope.sentAt);
     }
     InboundSa* sa =
         inbound_.find(envelope.tunnelled() ? envelope.outerSource : flow.source.address, envelope.spi);
@@ -255,7 +259,7 @@ MaybeTime Ipsec::receiveProtected(Time now, const Flow& flow, const Envelope& en
         sa->windows->slide(envelope.sequence, replayWindow_ != 0 ? replayWindow_ : ReplayWindow::maxSize);
     }
     if (envelope.isData) {
-        metrics_.packetDeciphered(envelope.sentAt, *readyAt);
+        sender.packetDeciphered(envelope.sentAt, *readyAt);
         if (latencySignal_ != unrecorded) {
             recorder_.record(latencySignal_, toSeconds(*readyAt - envelope.sentAt));
         }
@@ -271,19 +275,18 @@ MaybeTime Ipsec::receiveProtected(Time now, const Flow& flow, const Envelope& en
     return readyAt;
 }
 
-// RFC 4301 section 5.2: the payload must be traffic that this SA is meant for. For IPST a rule is the least
-// protection that a datagram must have had (Cheng et al., section 3.2).
+// RFC 4301 section 5.2: the payload must be traffic that this SA is meant for.
 bool Ipsec::satisfies(const SecureChannel& channel, const Route& route) {
-    const Suite& given = channel.suite();
-    if (route.action != PolicyAction::protect || route.channel == nullptr) {
-        return given.isIpst && route.action == PolicyAction::bypass;
-    }
-    if (route.channel == &channel) {
+    const SecureChannel* meant = route.action == PolicyAction::protect ? route.channel : nullptr;
+    if (meant == &channel) {
         return true;
     }
-    const Suite& required = route.channel->suite();
-    return given.isIpst && required.isIpst && route.channel->peer_ == channel.peer_ &&
-           (given.encrypts() || !required.encrypts()) && (given.authenticates() || !required.authenticates());
+    const auto standsIn = channel.suite().format.standsIn;
+    if (meant == nullptr) {
+        return standsIn != nullptr && route.action == PolicyAction::bypass &&
+               standsIn(channel.suite(), nullptr);
+    }
+    return standsIn != nullptr && meant->peer_ == channel.peer_ && standsIn(channel.suite(), &meant->suite());
 }
 
 bool Ipsec::mayForward(Time now, const Flow& flow) {
@@ -305,7 +308,7 @@ bool Ipsec::receivePlain(Time now, const Flow& flow) {
 
 std::nullopt_t Ipsec::refuse(const Envelope& envelope, Fate fate) {
     if (envelope.isData) {
-        metrics_.packetEnded(envelope.sentAt, fate);
+        metrics_.of(envelope.direction).packetEnded(envelope.sentAt, fate);
     }
     return std::nullopt;
 }

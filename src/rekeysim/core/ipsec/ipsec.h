@@ -29,12 +29,13 @@ struct SealedPacket;
 struct Envelope {
     /// ESP or AH.
     IpProtocol protocol = IpProtocol::esp;
-    /// For measurement alone, like `keyPosition` and `sentAt`: no decision of the receiver rests on it.
+    /// For measurement alone, like `keyPosition`, `sentAt` and `direction`: no decision of the receiver rests
+    /// on it.
     bool isData = false;
     /// How many IP packets it left the sender in.
     std::uint16_t fragments = 1;
     Spi spi = 0;
-    /// IPST sends none. There it only tells the fragments of one packet from another's.
+    /// In a format that sends none, it only tells the fragments of one packet from another's.
     std::uint32_t sequence = 0;
     /// The length with the payload, without the IP header.
     int bytes = 0;
@@ -42,6 +43,8 @@ struct Envelope {
     std::size_t keyFingerprint = 0;
     std::uint64_t keyPosition = 0;
     Time sentAt{0};
+    /// Whose ledger the packet is in.
+    DirectionId direction = 0;
     /// In tunnel mode, the addresses of the outer IP header. Otherwise 0.
     Address outerSource = 0;
     Address outerDestination = 0;
@@ -57,6 +60,7 @@ struct DataPath {
     /// This end's address in tunnel mode, or 0 for transport mode.
     Address tunnelSource = 0;
     Selector traffic;
+    DirectionId direction = 0;
 };
 
 /// Gives an outbound packet's bytes, from its IP header on. It is called only for real encryption.
@@ -77,7 +81,7 @@ struct Departure : Verdict {
 /// IPsec for one host or gateway: the processing of RFC 4301 section 5.
 class Ipsec {
   public:
-    /// `parameters` are those of Ipsec.ned.
+    /// `parameters` are those of Ipsec.ned. `metrics` is the view for the packets that no tunnel covers.
     Ipsec(const Parameters& parameters, const HostLookup& hosts, Recorder& recorder, Metrics& metrics);
     Ipsec(const Ipsec&) = delete;
     Ipsec& operator=(const Ipsec&) = delete;
@@ -138,11 +142,11 @@ class Ipsec {
         bool plain = false;
     };
 
-    SecureChannel& addChannel(SecureChannel::Kind kind, Address peer, const Suite& suite);
+    SecureChannel& addChannel(SecureChannel::Kind kind, Address peer, const Suite& suite, Metrics& metrics);
     void forgetRoutes();
     Route routeFor(const Flow& flow, Endpoint local, Endpoint remote);
     Route searchRoute(IpProtocol protocol, bool laterFragment, Endpoint local, Endpoint remote) const;
-    Verdict protect(Time now, const Route& route, Address source, int payloadBytes, int mtu,
+    Verdict protect(Time now, const Route& route, const Flow& flow, int payloadBytes, int mtu,
                     Envelope& envelope);
     static bool satisfies(const SecureChannel& channel, const Route& route);
     std::nullopt_t refuse(const Envelope& envelope, Fate fate);

@@ -21,12 +21,13 @@ class SecureChannel {
     /// Only data enters the packet ledger.
     enum class Kind : std::uint8_t { data, control };
 
+    /// `metrics` is the view of the direction that sends on it.
     SecureChannel(Kind kind, Address peer, const Suite& suite, std::uint32_t replayWindow,
                   SaDatabase& inbound, Metrics& metrics)
         : kind_(kind),
           peer_(peer),
           suite_(suite),
-          replayWindow_(replayWindow),
+          replayWindow_(suite.format.numbersPackets ? replayWindow : 0),
           inbound_(inbound),
           metrics_(metrics),
           usage_(suite, metrics) {
@@ -62,7 +63,7 @@ class SecureChannel {
     }
 
     void installInbound(Spi spi, const Key& key) {
-        inbound_.install(peer_, spi, *this, inboundKey(key), suite_.isIpst ? 0 : replayWindow_);
+        inbound_.install(peer_, spi, *this, inboundKey(key), replayWindow_);
     }
 
     /// Gives an installed inbound SA another key for the packets from `firstSequence` on. An earlier key is
@@ -103,7 +104,8 @@ class SecureChannel {
   private:
     friend class Ipsec;
 
-    bool wrapsWholePackets() const { return tunnelSource_ != 0 || suite_.isIpst; }
+    bool wrapsWholePackets() const { return tunnelSource_ != 0 || suite_.format.alwaysWraps; }
+    bool canSend() const { return outbound_ && !(outbound_->exhausted() && suite_.format.numbersPackets); }
 
     InboundKey inboundKey(const Key& key) const { return {key.fingerprint(), key.position, kept(key)}; }
 

@@ -3,6 +3,8 @@
 #include <array>
 #include <string>
 
+#include "rekeysim/core/ipsec/ipst.h"
+
 namespace rekeysim::core {
 namespace {
 
@@ -22,11 +24,11 @@ constexpr std::array<Suite, 17> suites{{
     {"ah-sha256", IpProtocol::ah, 0, 4, 16, 32},
     {"ah-sha384", IpProtocol::ah, 0, 4, 24, 48},
     {"ah-sha512", IpProtocol::ah, 0, 4, 32, 64},
-    {"ipst-des-md5", IpProtocol::esp, 8, 1, 16, 8 + 16, Aead::none, true},
-    {"ipst-des", IpProtocol::esp, 8, 1, 0, 8, Aead::none, true},
-    {"ipst-md5", IpProtocol::esp, 0, 1, 16, 16, Aead::none, true},
+    {"ipst-des-md5", IpProtocol::esp, 8, 1, 16, 8 + 16, Aead::none, ipst},
+    {"ipst-des", IpProtocol::esp, 8, 1, 0, 8, Aead::none, ipst},
+    {"ipst-md5", IpProtocol::esp, 0, 1, 16, 16, Aead::none, ipst},
     // It uses no key, but the protocols need one to change.
-    {"ipst-none", IpProtocol::esp, 0, 1, 0, 8, Aead::none, true},
+    {"ipst-none", IpProtocol::esp, 0, 1, 0, 8, Aead::none, ipst},
 }};
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "rekeysim/core/base/address.h"
 #include "rekeysim/core/base/parameters.h"
+#include "rekeysim/core/ipsec/format.h"
 
 namespace rekeysim::core {
 
@@ -22,10 +23,9 @@ struct Suite {
     /// Cipher key, salt and integrity key together.
     std::size_t keyBytes;
     Aead aead = Aead::none;
-    /// The IP secure tunnel of Cheng et al., which always wraps a whole datagram and has no sequence number.
-    bool isIpst = false;
+    Format format{};
 
-    bool isEsp() const { return protocol == IpProtocol::esp && !isIpst; }
+    bool isEsp() const { return protocol == IpProtocol::esp && format.isStandard; }
     /// ESP has the SPI and the sequence number. AH: RFC 4302 section 2. IPST: docs/ipst.md.
     int headerBytes() const { return isEsp() ? 8 : 12; }
     bool encrypts() const { return ivBytes > 0; }

@@ -1,164 +1,210 @@
 #include "rekeysim/core/metrics/metrics.h"
 
 #include <algorithm>
-#include <limits>
-#include <numeric>
-#include <utility>
+#include <cmath>
+#include <cstddef>
 
 namespace rekeysim::core {
 namespace {
 
-constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
-
-template <typename Part, typename Whole>
-double ratio(Part part, Whole whole) {
-    return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : undefined;
-}
-
-// NaN stays NaN.
-double atMostOne(double probability) { return probability > 1 ? 1 : probability; }
-
-void requireBalance(const char* ledger, const char* inflow, std::int64_t in, std::int64_t accounted) {
-    if (in != accounted) {
-        throw LedgerError(std::string("The ") + ledger + " ledger does not balance: " + std::to_string(in) +
-                          " " + inflow + ", " + std::to_string(accounted) + " accounted for");
-    }
-}
+// A doubling of the latency takes 8 KB for the run, and 2 KB for each of what may be thousands of directions.
+constexpr unsigned quantileBitsOfRun = 9;
+constexpr unsigned quantileBitsOfDirection = 7;
 
 }  // namespace
 
-void Metrics::Spans::add(Time span) {
-    ++count;
-    sumTicks += static_cast<double>(span.count());
-    longest = std::max(longest, span);
+Metrics::Run::Run() : total(quantileBitsOfRun) {}
+
+Metrics::Metrics(Time warmup) : run_(nullptr), warmup_(warmup), ownedRun_(std::make_unique<Run>()) {
+    run_ = ownedRun_.get();
+    addView({});
 }
-
-double Metrics::Spans::meanSeconds() const { return ratio(sumTicks / 1e12, count); }
-
-double Metrics::Spans::maxSeconds() const { return count > 0 ? toSeconds(longest) : undefined; }
 
 void Metrics::configure(const Parameters& parameters) {
-    forgeryRate_ = parameters.number("forgeryRate");
+    run_->perTunnel = parameters.flag("perTunnel");
+    run_->forgeryRate = parameters.number("forgeryRate");
     if (parameters.number("disturbanceEnd") >= 0) {
-        recovery_.emplace(parameters);
+        run_->recovery.emplace(parameters);
     }
 }
 
-void Metrics::packetProtected(Time now, int payloadBytes, Time keyAge) {
-    if (measures(now)) {
-        protectedBytes_ += payloadBytes;
-        keyAge_.add(keyAge);
+Metrics& Metrics::addView(Direction direction) {
+    const auto id = static_cast<DirectionId>(run_->views.size());
+    run_->directions.push_back(std::move(direction));
+    return *run_->views.emplace_back(std::make_unique<Metrics>(Metrics(*run_, warmup_, id)));
+}
+
+Metrics& Metrics::addDirection(Direction direction) {
+    Metrics& view = addView(std::move(direction));
+    if (run_->perTunnel) {
+        view.own_ = std::make_unique<Account>(quantileBitsOfDirection);
     }
+    if (const Direction& added = run_->directions.back(); added.isTunnel()) {
+        if (const auto other = run_->ends.find({added.peer, added.local, added.index});
+            other != run_->ends.end()) {
+            view.reverse_ = other->second;
+            view.reverse().reverse_ = view.id_;
+        }
+        run_->ends[{added.local, added.peer, added.index}] = view.id_;
+    }
+    return view;
 }
 
 void Metrics::packetDeciphered(Time sentAt, Time now) {
     packetEnded(sentAt, Fate::deciphered);
-    if (measures(sentAt)) {
-        latency_.add(now - sentAt);
-        latencies_.add(now - sentAt);
+    book(sentAt, [&](Account& account) {
+        account.latency.add(now - sentAt);
+        account.latencies.add(now - sentAt);
+    });
+}
+
+Metrics::FlowKey Metrics::keyOf(const Flow& flow) {
+    return {flow.source.address, flow.source.port, flow.destination.address, flow.destination.port,
+            flow.protocol};
+}
+
+void Metrics::follow(const Flow& flow) {
+    std::vector<DirectionId>& carriers = run_->carriers[keyOf(flow)];
+    if (std::find(carriers.begin(), carriers.end(), id_) == carriers.end()) {
+        carriers.push_back(id_);
     }
 }
 
-void Metrics::addSender(std::function<Exposure(Time)> exposureAt) {
-    senders_.push_back(std::move(exposureAt));
-    ++keyless_.senders;
+void Metrics::deliveredToApplication(Time now, std::int64_t bytes, const Flow& flow) {
+    if (!measures(now)) {
+        return;
+    }
+    run_->total.deliveredBytes += bytes;
+    if (!run_->perTunnel) {
+        return;
+    }
+    if (const auto carriers = run_->carriers.find(keyOf(flow)); carriers != run_->carriers.end()) {
+        for (const DirectionId carrier : carriers->second) {
+            of(carrier).own_->deliveredBytes += bytes;
+        }
+    }
 }
 
-void Metrics::SenderTime::change(Time now, Time warmup, int by) {
-    const Time from = std::max(accruedTo, warmup);
-    if (now > from) {
-        seconds += senders * toSeconds(now - from);
-    }
-    accruedTo = now;
-    senders += by;
+void Metrics::addSender(const std::function<Exposure(Time)>& exposureAt) {
+    bookAlways([&](Account& account) {
+        account.senders.push_back(exposureAt);
+        ++account.keyless.senders;
+    });
+}
+
+void Metrics::senderKeyed(Time now, bool hasKey) {
+    bookAlways([&](Account& account) { account.keyless.change(now, warmup_, hasKey ? -1 : 1); });
+}
+
+void Metrics::senderStarved(Time now, bool starved) {
+    bookAlways([&](Account& account) { account.starved.change(now, warmup_, starved ? 1 : -1); });
 }
 
 void Metrics::keyConsumed(Time now, std::int64_t bits) {
-    keyBitsConsumed_ += bits;
-    keyBitsConsumedAfterWarmup_ += measures(now) ? bits : 0;
+    const auto charge = [&](Account& account, std::int64_t part) {
+        account.keyBitsConsumed += part;
+        account.keyBitsConsumedAfterWarmup += measures(now) ? part : 0;
+    };
+    charge(run_->total, bits);
+    if (own_) {
+        const bool halved = sharesKeys_ && reverse_ != 0;
+        charge(*own_, halved ? bits - (bits / 2) : bits);
+        if (halved) {
+            charge(*reverse().own_, bits / 2);
+        }
+    }
 }
 
-std::vector<Scalar> Metrics::finish(Time end, std::int64_t inFlight) {
-    keyless_.change(end, warmup_, 0);
-    starved_.change(end, warmup_, 0);
+double Metrics::gatherFates() {
+    Fates& total = run_->total.fates = fates_;
+    double worst = undefinedScalar;
+    for (const auto& view : run_->views) {
+        for (std::size_t fate = 0; fate < total.counts.size(); ++fate) {
+            total.counts[fate] += view->fates_.counts[fate];
+        }
+        if (run_->directions[view->id_].isTunnel()) {
+            worst = std::fmax(worst, view->fates_.rekeyingLossRatio());
+        }
+    }
+    return worst;
+}
+
+Scalars Metrics::finish(Time end, const InFlight& inFlight) {
+    const Run& run = *run_;
+    const Account& total = run.total;
+    // Asking a store makes it book what has come due.
     std::int64_t keyBitsStored = 0;
-    for (const auto& bitsAt : keyStocks_) {
+    for (const auto& bitsAt : run.keyStocks) {
         keyBitsStored += bitsAt(end);
     }
-    requireBalance("packet", "packets sent", sent_, std::accumulate(fates_.begin(), fates_.end(), inFlight));
-    requireBalance("key", "bits generated", keyBitsGenerated_,
-                   keyBitsConsumed_ + keyBitsDiscarded_ + keyBitsStored);
-
-    Exposure exposure;
-    for (const auto& exposureAt : senders_) {
-        exposure.add(exposureAt(end));
-    }
+    const double worstLoss = gatherFates();
+    const Exposure exposure = total.exposure(end);
     // Nothing here bounds the attacker's chance against a key that rests on no QKD key.
-    double keyEpsilon = exposure.allFromQkd ? 0 : undefined;
-    for (const auto& epsilon : keyEpsilons_) {
+    double keyEpsilon = exposure.allFromQkd ? 0 : undefinedScalar;
+    for (const auto& epsilon : run.keyEpsilons) {
         keyEpsilon += epsilon();
     }
-    const std::int64_t lostToRekeying = ended(Fate::outOfSync) + ended(Fate::failedAuthentication) +
-                                        ended(Fate::replayed) + ended(Fate::heldBack);
-    const std::int64_t droppedByIp = ended(Fate::tooBig) + ended(Fate::notForwarded);
 
-    std::vector<Scalar> scalars;
-    const auto add = [&](const char* name, auto value) {
-        scalars.push_back({name, static_cast<double>(value)});
-    };
-    add("decipheredRatio", ratio(ended(Fate::deciphered), sent_));
-    add("outOfSyncRatio", ratio(ended(Fate::outOfSync), arrived_));
-    add("rekeyingLossRatio", lostToRekeying == 0 && droppedByIp > 0
-                                 ? 0
-                                 : ratio(lostToRekeying, lostToRekeying + ended(Fate::deciphered)));
-    add("goodput", ratio(8 * deliveredBytes_, toSeconds(end - warmup_)));
-    add("dataBitsPerKeyBit", ratio(8 * protectedBytes_, keyBitsConsumedAfterWarmup_));
-    add("dataPerKeyMax", keyAge_.count > 0 ? static_cast<double>(exposure.mostBytesPerKey) : undefined);
-    add("latency", latency_.meanSeconds());
-    add("latencyMedian", latencies_.seconds(50));
-    add("latencyP99", latencies_.seconds(99));
-    add("latencyMax", latency_.maxSeconds());
-    add("keyChanges", happened(Event::keyChange));
-    add("keyChangesPostponed", happened(Event::keyChangePostponed));
-    add("controlKeyChanges", happened(Event::controlKeyChange));
-    add("keyAge", keyAge_.meanSeconds());
-    add("keyAgeMax", keyAge_.maxSeconds());
-    add("resets", happened(Event::reset));
-    add("timeWithoutKey", ratio(keyless_.seconds, senders_.size()));
-    add("starvationTime", ratio(starved_.seconds, senders_.size()));
-    add("epsilon", atMostOne(keyEpsilon + exposure.cipherEpsilon));
-    add("epsilonCipher", atMostOne(exposure.cipherEpsilon));
-    add("controlBytes", controlBytes_);
-    add("packetsSent", sent_ - droppedByIp);
-    add("packetsDeciphered", ended(Fate::deciphered));
-    add("packetsOutOfSync", ended(Fate::outOfSync));
-    add("packetsFailedAuthentication", ended(Fate::failedAuthentication));
-    add("packetsReplayed", ended(Fate::replayed));
-    add("packetsLostOnLink", ended(Fate::lostOnLink));
-    add("packetsDroppedInQueue", ended(Fate::droppedInQueue));
-    add("packetsHeldBack", ended(Fate::heldBack));
-    add("packetsInFlight", inFlight);
-    add("packetsTooBig", ended(Fate::tooBig));
-    add("packetsNotForwarded", ended(Fate::notForwarded));
-    add("packetsDiscardedByPolicy", happened(Event::discardedByPolicy));
-    add("keyBitsGenerated", keyBitsGenerated_);
-    add("keyBitsConsumed", keyBitsConsumed_);
-    add("keyBitsDiscarded", keyBitsDiscarded_);
-    add("keyBitsStored", keyBitsStored);
-    if (hasPings_) {
-        add("pingsSent", pingsSent_);
-        add("pingAnsweredRatio", ratio(pingRtt_.count, pingsSent_));
-        add("pingRtt", pingRtt_.meanSeconds());
+    Scalars scalars;
+    total.addMetrics(scalars, warmup_, end);
+    scalars.add("worstTunnelLossRatio", worstLoss);
+    scalars.add("epsilon", atMostOne(keyEpsilon + exposure.cipherEpsilon));
+    scalars.add("epsilonCipher", atMostOne(exposure.cipherEpsilon));
+    scalars.add("controlBytes", run.controlBytes);
+    total.addLedger(scalars, inFlight.total(), "packet ledger");
+    scalars.add("packetsDiscardedByPolicy", total.happened(Event::discardedByPolicy));
+    requireBalance("key ledger", "bits generated", run.keyBitsGenerated,
+                   total.keyBitsConsumed + run.keyBitsDiscarded + keyBitsStored);
+    scalars.add("keyBitsGenerated", run.keyBitsGenerated);
+    scalars.add("keyBitsConsumed", total.keyBitsConsumed);
+    scalars.add("keyBitsDiscarded", run.keyBitsDiscarded);
+    scalars.add("keyBitsStored", keyBitsStored);
+    if (run.hasPings) {
+        scalars.add("pingsSent", run.pingsSent);
+        scalars.add("pingAnsweredRatio", ratioOf(run.pingRtt.count, run.pingsSent));
+        scalars.add("pingRtt", run.pingRtt.meanSeconds());
     }
-    if (recovery_) {
-        const Recovery::Result result = recovery_->result(end);
-        add("recoveryTime", result.seconds);
-        add("recovered", result.recovered);
+    if (run.recovery) {
+        const Recovery::Result result = run.recovery->result(end);
+        scalars.add("recoveryTime", result.seconds);
+        scalars.add("recovered", result.recovered);
     }
-    for (const auto& [name, tally] : tallies_) {
-        add(name.c_str(), tally.value());
+    for (const auto& [name, tally] : run.tallies) {
+        scalars.add(name, tally.value());
     }
     return scalars;
+}
+
+std::vector<DirectionResults> Metrics::finishDirections(Time end, const InFlight& inFlight) {
+    std::vector<DirectionResults> all;
+    for (const auto& view : run_->views) {
+        if (view->own_ && (run_->directions[view->id_].isTunnel() || view->own_->sent > 0)) {
+            all.push_back(view->results(end, inFlight.of(view->id_)));
+        }
+    }
+    return all;
+}
+
+DirectionResults Metrics::results(Time end, std::int64_t inFlight) {
+    const Direction& direction = run_->directions[id_];
+    DirectionResults found{direction.module, direction.node + "->", {}};
+    own_->fates = fates_;
+    if (direction.isTunnel()) {
+        found.tunnel += (reverse_ != 0 ? run_->directions[reverse_].node : direction.peerName) + "#" +
+                        std::to_string(direction.index);
+        own_->addMetrics(found.scalars, warmup_, end);
+        if (!direction.carriesFlows) {
+            Scalars& all = found.scalars;
+            all.erase(std::find_if(all.begin(), all.end(),
+                                   [](const Scalar& each) { return each.name == "goodput"; }));
+        }
+        found.scalars.add("epsilonCipher", atMostOne(own_->exposure(end).cipherEpsilon));
+        found.scalars.add("keyBitsConsumed", own_->keyBitsConsumed);
+    } else {
+        found.tunnel += "(no tunnel)";
+    }
+    own_->addLedger(found.scalars, inFlight, "packet ledger of " + found.tunnel);
+    return found;
 }
 
 }  // namespace rekeysim::core

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -10,10 +9,12 @@ namespace rekeysim::core {
 
 /// Quantiles of any number of time spans, in bounded memory.
 ///
-/// Each doubling of the span has 512 bins of equal width. A quantile is the mean of the bin that holds it, so
-/// it is off by less than 1/512 of itself, and exact if that bin holds only one value.
+/// Each doubling of the span has 2^`binBits` bins of equal width. A quantile is the mean of the bin that
+/// holds it, so it is off by less than 2^-`binBits` of itself, and exact if that bin holds only one value.
 class Quantiles {
   public:
+    explicit Quantiles(unsigned binBits);
+
     void add(Time span);
     /// The least span that `percent` of all do not exceed, in seconds. NaN if there is none.
     double seconds(int percent) const;
@@ -25,8 +26,14 @@ class Quantiles {
         double excess = 0;
     };
 
-    /// The bins of a doubling take memory from its first span on.
-    std::array<std::vector<Bin>, 64> doublings_;
+    double lowerEdge(std::uint64_t bin) const;
+    void widenTo(std::uint64_t bin);
+
+    /// A bin's number is the ticks as a `double`, less this many bits at its end.
+    unsigned droppedBits_;
+    /// From the shortest span so far to the longest.
+    std::vector<Bin> bins_;
+    std::uint64_t firstBin_ = 0;
     std::int64_t count_ = 0;
 };
 

@@ -4,12 +4,19 @@
 
 namespace rekeysim::core {
 
+Metrics& addTunnelEnd(Metrics& metrics, const std::string& module, const std::string& node,
+                      const Parameters& parameters, Address local, Address peer) {
+    return metrics.addDirection(
+        {module, node, parameters.text("peer"), local, peer, parameters.integer("tunnelIndex")});
+}
+
 SecureChannel& ProtocolContext::addDataChannel() const {
     const std::string mode = parameters.text("mode");
     if (mode != "transport" && mode != "tunnel") {
         parameters.reject("mode", R"(unknown mode. Use "transport" or "tunnel".)");
     }
     DataPath path;
+    path.direction = metrics.direction();
     path.tunnelSource = mode == "tunnel" ? local : 0;
     try {
         path.traffic = readSelector(parameters.text("traffic"), ipsec.hosts());
@@ -17,7 +24,7 @@ SecureChannel& ProtocolContext::addDataChannel() const {
         parameters.reject("traffic", error.what());
     }
     const Suite& suite = suiteParameter(parameters, "dataSuite");
-    if (suite.isIpst && ipsec.hasRealCrypto()) {
+    if (!suite.format.isStandard && ipsec.hasRealCrypto()) {
         parameters.reject("dataSuite",
                           "IPST is modelled by its sizes and costs alone. Turn realCrypto and capture off, "
                           "or use an ESP or AH suite.");

@@ -21,6 +21,7 @@ struct ProtocolContext {
     Ipsec& ipsec;
     /// That of this peer's own node.
     KeyManager& keys;
+    /// The view of the direction in which this peer sends.
     Metrics& metrics;
     Address local;
     Address peer;
@@ -34,6 +35,10 @@ struct ProtocolContext {
     /// protocols.
     SpiSpace spis(SpiSpace all = dataSpis) const;
 };
+
+/// Gives the `metrics` of a `ProtocolContext`. The two paths are those of `Direction`.
+Metrics& addTunnelEnd(Metrics& metrics, const std::string& module, const std::string& node,
+                      const Parameters& parameters, Address local, Address peer);
 
 /// One peer of a rekeying protocol.
 class Protocol : public Service {};

@@ -67,11 +67,12 @@ Verdict::Action Encryptor::fromPeer(const Seal& seal, std::size_t waiting, bool 
         fate = Fate::droppedInQueue;
     }
     if (firstCopy) {
-        metrics_.packetArrived(seal.sentAt);
+        Metrics& sender = metrics_.reverse();
+        sender.packetArrived(seal.sentAt);
         if (fate == Fate::deciphered) {
-            metrics_.packetDeciphered(seal.sentAt, after(now, delay()));
+            sender.packetDeciphered(seal.sentAt, after(now, delay()));
         } else {
-            metrics_.packetEnded(seal.sentAt, fate);
+            sender.packetEnded(seal.sentAt, fate);
         }
     }
     if (fate == Fate::deciphered) {

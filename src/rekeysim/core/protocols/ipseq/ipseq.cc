@@ -38,7 +38,7 @@ void Ipseq::remove(const ike::ChildSa& child) {
 }
 
 std::unique_ptr<Protocol> makeIpseq(const ProtocolContext& context) {
-    if (suiteParameter(context.parameters, "dataSuite").isIpst) {
+    if (!suiteParameter(context.parameters, "dataSuite").format.numbersPackets) {
         context.parameters.reject(
             "dataSuite", "IPSeQ finds keys by sequence number, and IPST has none. Use an ESP or AH suite.");
     }

@@ -15,6 +15,7 @@ MasterKeyEngine::MasterKeyEngine(const ProtocolContext& context, const Settings&
         key_ = MasterKey::manual(context.parameters.text("masterKey"));
         return;
     }
+    metrics_.shareKeysWithReverse();
     keys_ = context.openKeys(settings.leads ? Role::master : Role::slave, "mkmp", MasterKey::pairBytes);
 }
 
@@ -46,14 +47,14 @@ void MasterKeyEngine::drawn(const Key& key) {
 void MasterKeyEngine::noteOverdue() {
     setStarved(true);
     metrics_.count(host_.now(), Event::keyChangePostponed);
-    metrics_.count(host_.now(), Event::keyChangePostponed);
+    metrics_.reverse().count(host_.now(), Event::keyChangePostponed);
     overdueTimer_.startAfter(settings_.refreshAge(settings_.masterKeyLifetime));
 }
 
 void MasterKeyEngine::setStarved(bool starved) {
     if (std::exchange(starved_, starved) != starved) {
         metrics_.senderStarved(host_.now(), starved);
-        metrics_.senderStarved(host_.now(), starved);
+        metrics_.reverse().senderStarved(host_.now(), starved);
     }
 }
 

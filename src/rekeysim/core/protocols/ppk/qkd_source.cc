@@ -23,7 +23,9 @@ QkdSource::QkdSource(const ProtocolContext& context)
     : timeout_(context.parameters.duration("ppkTimeout")),
       lowerEnd_(context.local < context.peer),
       own_(context.openKeys(Role::master, "ppk", secretBytes)),
-      peers_(context.openKeys(Role::slave, "ppk", secretBytes)) {}
+      peers_(context.openKeys(Role::slave, "ppk", secretBytes)) {
+    context.metrics.shareKeysWithReverse();
+}
 
 void QkdSource::fetchNew(Answer answer) {
     own_->fetchNext(
