@@ -10,8 +10,9 @@ from rekeysim._plots.history import draw_timeline
 from rekeysim._plots.sets import chosen_charts
 from rekeysim._plots.style import inches
 from rekeysim._plots.trace import load_trace
+from rekeysim._plots.tunnels import tunnel_charts
 from rekeysim._results.intervals import Interval
-from rekeysim._results.study import Results, Where, load_study
+from rekeysim._results.study import By, Results, Where, load_study
 
 __all__ = ["plot", "timeline"]
 
@@ -33,6 +34,7 @@ def plot(
     where: Where | None = None,
     config: str | None = None,
     interval: Interval = "t",
+    by: By = None,
 ) -> Figure:
     """Draw a metric's mean and 95% confidence interval against the iteration variable `x`.
 
@@ -49,15 +51,17 @@ def plot(
     `width` is ``"column"`` (3.5 in), ``"page"`` (7.16 in), a number of inches or a length such as ``"85mm"``.
     `where` keeps the runs with the given values, as in ``{"installedSas": 5, "dataRate": [1, 1.5]}``.
     `config` chooses among several configs. `interval` is that of `summarize`.
+    ``by="tunnel"`` draws each sending direction. With a layout, ``tunnel`` is a variable like any other.
 
     Variables and values have the labels that the study declares in ``NAME.figures.toml``.
     The figure is not registered with pyplot: save it with ``savefig``, or leave it as a cell's result.
     Warnings and errors are those of `summarize`.
     """
-    study = load_study(results, config, where, interval)
+    study = load_study(results, config, where, interval, by)
     layout = {"x": x, "y": y, "hue": hue, "row": row, "col": col, "against": against}
     one_metric(study, metric)
-    charts = chosen_charts(study, [metric], (), width, kind=kind, log=log, formula=formula, **layout)
+    choose = tunnel_charts if by else chosen_charts
+    charts = choose(study, [metric], (), width, kind=kind, log=log, formula=formula, **layout)
     for warning in charts.warnings:
         warnings.warn(warning, stacklevel=2)
     return draw(*charts.by_name.values())
