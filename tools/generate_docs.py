@@ -196,7 +196,7 @@ class Reference:
         if others := settings(each for each in ned.assignments if each.target not in own):
             yield f"It sets {others}."
         parts = [(part, part.condition) for part in ned.parts]
-        parts += [(link, wiring.condition) for wiring in ned.wirings for _, link in wiring.connections]
+        parts += ned.named_channels()
         yield table(("Part", "Type", "Only if", "Settings"), (self.part(*each) for each in parts))
 
     def relations(self, component: Component) -> Iterator[str]:

@@ -156,7 +156,7 @@ TEST(Expression, DistributionsHaveTheirTextbookMeansAndVariances) {
 /// A link of 1 Mbit/s, on which each frame takes 1 ms.
 struct Wire : embedded::PacketSink {
     Wire(const char* delay, const char* drop, const char* capacity = "-1", const char* drawPerPacket = "0")
-        : link(clock, metrics,
+        : link(clock, transit,
                with({{"datarate", "1e6"},
                      {"delay", delay},
                      {"dropProbability", drop},
@@ -190,12 +190,13 @@ struct Wire : embedded::PacketSink {
         order.push_back(packet.envelope.sequence);
     }
 
-    double metric(const char* name) { return scalar(metrics, name, clock.now(), link.inFlight()); }
+    double metric(const char* name) { return scalar(metrics, name, clock.now(), transit.inFlight(link)); }
 
     embedded::Scheduler clock;
     embedded::RandomStream random{1};
     embedded::Module module{{}, random, clock};
     core::Metrics metrics{0s};
+    embedded::Transit transit{metrics};
     embedded::Link link;
     std::uint32_t sent = 0;
     Times arrivals;

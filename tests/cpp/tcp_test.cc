@@ -12,7 +12,7 @@ using Times = std::vector<Time>;
 
 struct End : core::SocketListener {
     End(embedded::Scheduler& clock, Network& network, const Values& values, core::Address address)
-        : clock(clock), tcp(clock, values, address, network) {
+        : clock(clock), tcp(clock, values, network) {
         network.attach(address, tcp);
     }
 
@@ -47,7 +47,7 @@ struct Call {
     }
 
     void connect() {
-        alice.tcp.connect({bobAddress, 80}, alice);
+        alice.tcp.connect(aliceAddress, {bobAddress, 80}, alice);
         clock.runUntil(1s);
     }
 
@@ -79,7 +79,7 @@ TEST(Tcp, ALostSynIsRepeatedWithBackOffUntil75Seconds) {
 
 TEST(Tcp, APortWithNoListenerRefuses) {
     Call call;
-    call.alice.tcp.connect({bobAddress, 81}, call.alice);
+    call.alice.tcp.connect(aliceAddress, {bobAddress, 81}, call.alice);
     call.clock.runUntil(1s);
     EXPECT_EQ(call.alice.closedAt, 20ms);
 }

@@ -7,15 +7,15 @@ namespace {
 
 constexpr core::Port dataPort = 5000;
 
-const embedded::Module& withMtu(embedded::Module& module) {
-    module.setNumber("mtu", {"1500", {}}, false, 0, 65535);
-    return module;
-}
+constexpr int mtu = 1500;
+
+std::size_t onlyInterface(core::Address /*destination*/) { return 0; }
 
 }  // namespace
 
 Peer::Host::Host(Peer& peer)
-    : ProtocolHost(peer.world_.scheduler_, peer.world_.vectors_, peer.module_, peer.udp_, peer.tcp_),
+    : ProtocolHost(peer.world_.scheduler_, peer.world_.vectors_, peer.module_, peer.udp_, peer.tcp_,
+                   peer.address, peer.other_),
       peer(peer) {}
 
 core::SignalId Peer::Host::signal(const char* name) {
@@ -57,22 +57,24 @@ Peer::Peer(TwoPeers& world, Values& parameters, core::Address address, core::Add
       other_(other),
       module_({}, world.random_, world.scheduler_),
       ipsec_(world.scenario_.ipsec, findHost, ipsecRecorder_, world.metrics_),
-      ip_(world.scheduler_, address, &ipsec_, withMtu(module_), world.network, world.digest_),
-      udp_(address, ip_),
-      tcp_(world.scheduler_, world.scenario_.tcp, address, ip_),
+      ip_(world.scheduler_, {"peer", &ipsec_, false, onlyInterface}, world.transit_, world.digest_),
+      udp_(ip_),
+      tcp_(world.scheduler_, world.scenario_.tcp, ip_),
       host_(*this) {
     const Scenario& scenario = world.scenario_;
     const core::ProtocolContext context{parameters,     host_,   ipsec_, world.keys_,
                                         world.metrics_, address, other};
     protocol_ = scenario.make ? scenario.make(scenario.protocol, context)
                               : world.setup_.makeProtocol(scenario.protocol, "qkd", context);
-    ip_.connect(udp_, tcp_);
-    world.network.attach(address, ip_.fromLink());
+    ip_.connect(udp_, &tcp_);
+    embedded::Interface& interface = ip_.addInterface(address, mtu, world.network);
+    interface.isOutside = true;
+    world.network.attach(address, ip_.entrance(interface));
     udp_.bind(dataPort, [this](const embedded::Packet&) { ++dataReceived; });
     host_.setTimer(host_.createTimer([this] { protocol_->start(); }), 0s);
 }
 
-void Peer::sendData() { udp_.send(dataPort, {other_, dataPort}, 100, {}); }
+void Peer::sendData() { udp_.send({address, dataPort}, {other_, dataPort}, 100, {}); }
 
 void Peer::killConnection() {
     host_.abort(host_.caller);
@@ -82,11 +84,11 @@ void Peer::killConnection() {
 Server::Server(TwoPeers& world)
     : random_(world.scenario_.seed + 0x80000000U),
       module_({}, random_, world.scheduler_),
-      ip_(world.scheduler_, serverAddress, nullptr, withMtu(module_), world.network, world.digest_),
-      udp_(serverAddress, ip_),
-      tcp_(world.scheduler_, world.scenario_.tcp, serverAddress, ip_) {
-    ip_.connect(udp_, tcp_);
-    world.network.attach(serverAddress, ip_.fromLink());
+      ip_(world.scheduler_, {"server", nullptr, false, onlyInterface}, world.transit_, world.digest_),
+      udp_(ip_),
+      tcp_(world.scheduler_, world.scenario_.tcp, ip_) {
+    ip_.connect(udp_, &tcp_);
+    world.network.attach(serverAddress, ip_.entrance(ip_.addInterface(serverAddress, mtu, world.network)));
 }
 
 TwoPeers::TwoPeers(Scenario scenario)
@@ -108,7 +110,8 @@ RunningService& TwoPeers::addService(const ServiceMaker& make, Values parameters
     const bool onServer = node == nullptr;
     RunningService& added =
         services_.emplace_back(scheduler_, vectors_, server_.module_, onServer ? server_.udp_ : node->udp_,
-                               onServer ? server_.tcp_ : node->tcp_, std::move(parameters));
+                               onServer ? server_.tcp_ : node->tcp_, onServer ? serverAddress : node->address,
+                               std::move(parameters));
     added.service = make({added.parameters, added.host, metrics_, hosts_,
                           onServer ? serverAddress : node->address, onServer ? nullptr : &node->ipsec_});
     added.host.setTimer(added.host.createTimer([&added] { added.service->start(); }), now());

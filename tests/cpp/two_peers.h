@@ -90,8 +90,9 @@ using ServiceMaker = std::function<std::unique_ptr<core::Service>(const core::Se
 /// A service on one node of the harness.
 struct RunningService {
     RunningService(embedded::Scheduler& scheduler, embedded::VectorFile& vectors,
-                   const embedded::Module& module, embedded::Udp& udp, embedded::Tcp& tcp, Values parameters)
-        : parameters(std::move(parameters)), host(scheduler, vectors, module, udp, tcp) {}
+                   const embedded::Module& module, embedded::Udp& udp, embedded::Tcp& tcp,
+                   core::Address address, Values parameters)
+        : parameters(std::move(parameters)), host(scheduler, vectors, module, udp, tcp, address, 0) {}
 
     Values parameters;
     embedded::ProtocolHost host;
@@ -127,6 +128,7 @@ class TwoPeers {
     embedded::Plan plan_{{}, scheduler_};
     embedded::VectorFile vectors_{plan_, scheduler_};
     embedded::Digest digest_;
+    embedded::Transit transit_{metrics_};
 
   public:
     /// When to send each copy of a control message: none loses it, and two duplicate it.

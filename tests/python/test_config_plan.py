@@ -184,24 +184,6 @@ def test_a_protocol_may_extend_another_and_name_its_own_core(tmp_path, add_ned):
     assert float(plan_value(study.runs()[0], "bob.rekeying", "maxCatchUp")) == 7
 
 
-@pytest.mark.parametrize(
-    ("connections", "conditions"),
-    [
-        ("if n > 1 { LINK; LINK; }", ["n > 1"]),
-        ("LINK if max(n, 2) > 2; LINK;", ["max(n, 2) > 2", ""]),
-        ("if n > 1 { LINK if n > 2; }", None),
-        ("if n > 1, for i=0..1 { LINK; }", None),
-        ("for i=0..1 { if n > 1 { LINK; } }", None),
-    ],
-)
-def test_a_connection_is_understood_under_one_condition_only(tmp_path, connections, conditions):
-    links = connections.replace("LINK", "a.g++ <--> c: C <--> b.g++")
-    (ned,) = read_ned(
-        write(tmp_path, f"network N {{ submodules: a: A; b: A; connections: {links} }}", "n.ned")
-    )
-    assert ([each.condition for each in ned.wirings] if ned.all_parts_known else None) == conditions
-
-
 def test_ned_keeps_comments(tmp_path):
     text = (
         '//\n// A type.\n//\nsimple S {\n  // Above,\n  // twice.\n  int a;\n  string b = "//;"; // beside\n}'
@@ -212,14 +194,6 @@ def test_ned_keeps_comments(tmp_path):
         "Above,\ntwice.",
         "beside",
     ]
-
-
-def test_ned_with_loops_is_read_but_marked(tmp_path):
-    text = """network N { submodules: a[2]: A; b: <> like IB if 1 > 0 { gates: g[2]; }
-        connections allowunconnected:
-        for i=0..1 { a[i].g <--> { delay = 1ms; } <--> b.g[i]; } a[0].out --> C --> b.in if true; }"""
-    (ned,) = read_ned(write(tmp_path, text, "n.ned"))
-    assert ([part.name for part in ned.parts], ned.all_parts_known) == (["a", "b"], False)
 
 
 def test_ned_syntax_error_has_its_line(tmp_path):

@@ -84,10 +84,9 @@ def test_traffic_that_no_tunnel_carries_is_held_back(tmp_path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ('**.outsideInterfaces = "*"', "IPsec on ppp0 alone.*--engine inet"),
         ('**.destAddress = "bobHost[1]"', "no host"),
         ('**.destAddress = "aliceHost[0]"', "only to the other hosts"),
-        ('*.alice.rekeying[0].peer = "bobHost[0]"', "only the other end of the link"),
+        ('*.alice.rekeying[0].peer = "bobHost[0]"', "no tunnel back"),
         ("*.alice.numTunnels = parentIndex()", "Gateways is not in a vector"),
         ("*.numHosts = 1001", "at most 1000"),
         ("*.alice.ppp[2].ppp.mtu = 576B", "matches no parameter"),

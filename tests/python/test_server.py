@@ -47,16 +47,9 @@ def test_a_service_runs_on_any_node_and_its_metrics_reach_the_scalar_file(tmp_pa
     assert re.search(r"metrics brokerWait \S+\nattr title .*queue.*\nattr unit s\n", file.read_text())
 
 
-@pytest.mark.parametrize(
-    ("config", "overrides", "message"),
-    [
-        ("Tunnelled", [], "entered a tunnel.*BYPASS remote=server"),
-        ("Tunnelled", ['--**.outsideInterfaces="ppp0"'], 'Write "ppp0 ppp1"'),
-    ],
-)
-def test_the_servers_link_is_never_taken_for_a_protected_one(tmp_path, config, overrides, message):
-    with pytest.raises(rekeysim.RekeysimError, match=message):
-        simulate(tmp_path, "server.ini", config, *overrides)
+def test_traffic_for_the_server_that_enters_the_tunnel_is_an_error(tmp_path):
+    with pytest.raises(rekeysim.RekeysimError, match=r"circles between gateways.*BYPASS remote=server"):
+        simulate(tmp_path, "server.ini", "Tunnelled")
 
 
 @pytest.mark.parametrize("line", ["*.server.numApps = 1", "**.*ServerLink.delay = 1ms"])

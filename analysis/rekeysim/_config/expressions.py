@@ -10,6 +10,7 @@ from .values import Kind, Value, cast, require
 
 Names = Callable[[str], Value]
 Reader = Callable[[str], str]
+_OF_THE_MODULE = ("parentIndex", "tunnelsToPeer", "earlierTunnelsToPeer")
 
 
 def evaluate(text: str, names: Names, read: Reader | None = None) -> Value:
@@ -40,8 +41,10 @@ def _evaluate(node: Node, names: Names, read: Reader | None) -> Value:
         return names(node.name)
     if node.name == "[]":
         raise Unsupported("arrays, objects, indexing and methods in expressions")
-    if node.name == "parentIndex" and not node.operands:
-        return names("parentIndex()")
+    if node.name in _OF_THE_MODULE and not node.operands:
+        return names(f"{node.name}()")
+    if node.name == "sizeof" and len(node.operands) == 1 and node.operands[0].operands is None:
+        return names(f"sizeof({node.operands[0].name})")
     if node.name == "readFile" and read:
         # A sweep notices an edited file only if the line spells out its name.
         name = node.operands[0].value if len(node.operands) == 1 else None

@@ -22,7 +22,17 @@ moduleinterface IPacketQueue {}
 
 package inet.networklayer.configurator.ipv4;
 
-simple Ipv4NetworkConfigurator {}
+simple Ipv4NetworkConfigurator
+{
+    parameters:
+        bool assignAddresses @defaultOnly = default(true);
+        bool assignDisjunctSubnetAddresses @defaultOnly = default(true);
+        bool addStaticRoutes @defaultOnly = default(true);
+        bool addDefaultRoutes @defaultOnly = default(true);
+        bool addSubnetRoutes @defaultOnly = default(true);
+        bool addDirectRoutes @defaultOnly = default(true);
+        bool optimizeRoutes @defaultOnly = default(true);
+}
 
 package inet.transportlayer.tcp;
 
@@ -83,8 +93,18 @@ module StandardHost
 {
     parameters:
         int numApps @min(0) @max(1000) = default(0); // size of app[]
+        bool forwarding = default(false); // pass on packets that are for other nodes
     submodules:
         app[numApps]: <> like IApp;
         tcp: <default("Tcp")> like ITcp;
+        ppp[sizeof(pppg)]: <default("PppInterface")> like IPppInterface;
+}
+
+module Router
+{
+    parameters:
+        int numApps @defaultOnly = default(0);
+        bool forwarding = true;
+    submodules:
         ppp[sizeof(pppg)]: <default("PppInterface")> like IPppInterface;
 }

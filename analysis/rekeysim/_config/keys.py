@@ -10,7 +10,8 @@ from .._errors import RekeysimError
 from .entries import Entry, nearest, split_key
 from .expressions import evaluate_constant
 from .library import project_library
-from .network import Module, Network, network_of, object_entries
+from .modules import Module
+from .network import Network, network_of, object_entries
 from .options import SWITCHES
 from .patterns import matches
 from .scalars import declared_scalars, direction_modules
@@ -33,7 +34,7 @@ def check_network_keys(runs: Sequence[Run], networks: Sequence[Network]) -> None
         if first.embedded or not _may_reach_inet(first, entry.key):
             _refuse_if_fixed(entry, hits)
         test = partial(_sets_something if first.embedded else _may_set_something, entry.key)
-        if not any(map(test, shapes)) and not _used_elsewhere(run, entry, test):
+        if not any(map(test, shapes)) and not _used_elsewhere(run, entry, test, first.embedded):
             targets = [target for network in shapes for target in targets_of(network)]
             raise _unmatched(entry, targets, first)
 
@@ -170,12 +171,12 @@ def _may_set_something(key: str, network: Network) -> bool:
     return _sets_something(key, network) or _may_reach_inet(network, key)
 
 
-def _used_elsewhere(run: Run, entry: Entry, test: Callable[[Network], bool]) -> bool:
+def _used_elsewhere(run: Run, entry: Entry, test: Callable[[Network], bool], own_types: bool = False) -> bool:
     """Whether a line is of use in another run, in another config, or without the lines that outrank it."""
     seen = set()
     for other, entries in _alternatives(run, entry):
         with suppress(RekeysimError):
-            network = network_of(other, embedded=False, entries=entries)
+            network = network_of(other, embedded=False, entries=entries, own_types=own_types)
             if network and _shape(network) not in seen:
                 seen.add(_shape(network))
                 if test(network):
@@ -243,7 +244,7 @@ def _other_type(key: str, network: Network) -> str:
         if module.part and module.part.like and module.component:
             others = [
                 f'"{other.ned.name}"'
-                for other in project_library().implementations(module.part.type)
+                for other in network.library.implementations(module.part.type)
                 if other is not module.component
                 and any(applies(key, module.path, n) for n in other.declarations)
             ]

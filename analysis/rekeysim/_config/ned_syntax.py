@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
 from lark import Lark, Token, Tree, UnexpectedInput
 
-from .entries import Origin
+from .entries import Entry, Origin
 from .values import unquote
 
 _STRING = r'"(\\.|[^"\\])*"'
@@ -18,7 +18,8 @@ package: "package" DOTTED ";"
 type: KIND NAME bases interfaces _body
 bases: ("extends" DOTTED ("," DOTTED)*)?
 interfaces: ("like" DOTTED ("," DOTTED)*)?
-_body: "{{" _PARAMETERS? _item* (_GATES GATE*)? (_SUBMODULES submodule*)? (_CONNECTIONS _link*)? "}}"
+_body: "{{" _PARAMETERS? _item* (_GATES GATE*)? (_TYPES type*)? _inside "}}"
+_inside: (_SUBMODULES submodule*)? (_CONNECTIONS _link*)?
 _item: property | parameter | assignment
 property: PROPERTY ";"
 parameter: VOLATILE? TYPE NAME PROPERTY* ("=" VALUE PROPERTY*)? END
@@ -27,7 +28,7 @@ submodule: NAME SIZE? ":" _choice CONDITION? (";" | _block ";"?)
 _choice: DOTTED | LIKE "like" DOTTED
 _block: "{{" _PARAMETERS? _item* (_GATES GATE*)? "}}"
 _link: connection | group
-connection: PORT _ARROW (channel _ARROW)? PORT CONDITION? ";"
+connection: PORT ARROW (channel ARROW)? PORT (CONDITION | TAIL)? ";"
 channel: LABEL? (CHANNEL | LIKE "like" DOTTED) _block? | LABEL? _block
 group: LOOP "{{" _link* "}}" ";"?
 
@@ -37,6 +38,7 @@ TYPE.2: /(bool|int|double|string|xml|object)(?=\s+\w)/
 VOLATILE.2: /volatile\b/
 _PARAMETERS.3: /parameters\s*:/
 _GATES.3: /gates\s*:/
+_TYPES.3: /types\s*:/
 _SUBMODULES.3: /submodules\s*:/
 _CONNECTIONS.3: /connections(\s+allowunconnected)?\s*:/
 PROPERTY: /@\w+(\[[^\]]*\])?(\s*\(({_STRING}|\([^()]*\)|[^()"])*\))?/
@@ -47,7 +49,8 @@ SIZE: /\[[^\]]*\]/
 LIKE: /<({_STRING}|[^"])*?>(?=\s*like\b)/
 CONDITION.2: /if\b({_STRING}|[^;"{{])+/
 LOOP.2: /(for|if)\b[^{{]+/
-_ARROW.2: /<-->|-->|<--/
+TAIL.2: /for\b({_STRING}|[^;"{{])+/
+ARROW.2: /<-->|-->|<--/
 LABEL.2: /\w+\s*:/
 CHANNEL.1: /[\w.]+(?=\s*(\{{|<--|-->))/
 PORT: /\w[\w.$]*(\[[^\]]*\][\w.$]*)*(\+\+)?/
@@ -103,8 +106,17 @@ class Declaration:
 
 
 @dataclass(frozen=True)
+class Scope:
+    """Where the name of a type is looked up. ``outer`` is the full name of the type around it."""
+
+    package: str = ""
+    imports: tuple[str, ...] = ()
+    outer: str = ""
+
+
+@dataclass(frozen=True)
 class Part:
-    """A submodule or a named channel. With ``like``, ``type`` is an interface."""
+    """A submodule or a channel. With ``like``, ``type`` is an interface. ``gates`` has the sizes it sets."""
 
     name: str
     type: str
@@ -112,24 +124,47 @@ class Part:
     size: str
     condition: str
     assignments: tuple[Assignment, ...]
+    gates: Mapping[str, str]
+    scope: Scope
     origin: Origin
 
 
 @dataclass(frozen=True)
-class Wiring:
-    """Connections with named channels, each as its two ``module.gate`` and its channel.
-    In a loop, ``variable`` runs from ``first`` to ``last``. They exist only if ``condition`` holds."""
+class Connection:
+    """``channel`` is None if it names no type of channel. One without a name has the empty one."""
 
-    connections: tuple[tuple[tuple[str, ...], Part], ...]
-    variable: str = ""
-    first: str = "0"
-    last: str = "0"
-    condition: str = ""
+    ports: tuple[str, ...]
+    is_two_way: bool
+    channel: Part | None
+    entry: Entry
+
+
+@dataclass(frozen=True)
+class Loop:
+    variable: str
+    ends: tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """Connections under loops and conditions, the outermost first."""
+
+    guards: tuple[Loop | str, ...]
+    items: "tuple[Wiring | Connection, ...]"
+    origin: Origin
+
+    def named_channels(self, outer: tuple[str, ...]) -> Iterator[tuple[Part, str]]:
+        conditions = (*outer, *(guard for guard in self.guards if isinstance(guard, str)))
+        for item in self.items:
+            if isinstance(item, Wiring):
+                yield from item.named_channels(conditions)
+            elif item.channel and item.channel.name:
+                yield item.channel, " && ".join(conditions)
 
 
 @dataclass(frozen=True)
 class NedType:
-    """``all_parts_known`` is false if connections with channels were skipped."""
+    """``package`` is what precedes the name in the full name, which for an inner type is the outer one."""
 
     kind: str
     name: str
@@ -141,7 +176,7 @@ class NedType:
     assignments: tuple[Assignment, ...]
     parts: tuple[Part, ...]
     wirings: tuple[Wiring, ...]
-    all_parts_known: bool
+    scope: Scope
     comment: str
     origin: Origin
 
@@ -149,29 +184,34 @@ class NedType:
     def full_name(self) -> str:
         return f"{self.package}.{self.name}" if self.package else self.name
 
+    def named_channels(self) -> Iterator[tuple[Part, str]]:
+        """Each with the conditions on which it exists."""
+        return (each for wiring in self.wirings for each in wiring.named_channels(()))
+
 
 @cache
 def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr")
 
 
-def read_ned(path: Path) -> list[NedType]:
+def read_ned(path: Path, content: bytes | None = None) -> list[NedType]:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = re.sub(r"\r\n?", "\n", (path.read_bytes() if content is None else content).decode("utf-8-sig"))
         tree = _parser().parse(text)
     except UnicodeDecodeError:
         raise Origin(path).error("the file is not UTF-8", "Save it as UTF-8.") from None
     except UnexpectedInput as error:
         raise Origin(path, max(error.line, 1)).error(
             f"cannot read the NED text at column {error.column}",
-            "Check the syntax. Inner types (types:) need a file of their own.",
+            "Check the syntax. If OMNeT++ accepts it, use --engine inet.",
         ) from None
-    source, package, types = _Source(path, text.split("\n")), "", []
+    imports = tuple(each.removeprefix("import").strip("; \t\n") for each in _tokens(tree, "IMPORT"))
+    source, types = _Source(path, text.split("\n"), Scope("", imports)), []
     for node in _trees(tree, "package", "type"):
         if node.data == "package":
-            package = _tokens(node, "DOTTED")[0]
+            source = replace(source, scope=Scope(_text(node, "DOTTED"), imports))
         else:
-            types.append(source.type(node, str(package)))
+            types += source.types(node)
     return types
 
 
@@ -202,16 +242,19 @@ def _property(text: str) -> Property:
 class _Source:
     path: Path
     lines: list[str]
+    scope: Scope
 
     def origin(self, token: Token) -> Origin:
         return Origin(self.path, token.line or 0)
 
-    def type(self, node: Tree[Token], package: str) -> NedType:
+    def types(self, node: Tree[Token]) -> list[NedType]:
+        """A type, and then its inner types."""
         kind, name = _tokens(node, "KIND", "NAME")
         bases, interfaces = (tuple(map(str, each.children)) for each in _trees(node, "bases", "interfaces"))
-        wirings = [self.wiring(each) for each in _trees(node, "connection", "group")]
-        submodules = [self.part(each, _text(each, "NAME")) for each in _trees(node, "submodule")]
-        return NedType(
+        package = self.scope.outer or self.scope.package
+        inside = replace(self, scope=replace(self.scope, outer=f"{package}.{name}".lstrip(".")))
+        submodules = [inside.part(each, _text(each, "NAME")) for each in _trees(node, "submodule")]
+        ned = NedType(
             kind=str(kind),
             name=str(name),
             package=package,
@@ -221,11 +264,12 @@ class _Source:
             declarations=tuple(self.declaration(each) for each in _trees(node, "parameter")),
             assignments=tuple(self.assignments(node)),
             parts=tuple(submodules),
-            wirings=tuple(each for each in wirings if each and each.connections),
-            all_parts_known=all(wirings),
+            wirings=tuple(map(inside.wiring, _trees(node, "connection", "group"))),
+            scope=self.scope,
             comment=self.comment_above(kind),
             origin=self.origin(kind),
         )
+        return [ned, *(inner for each in _trees(node, "type") for inner in inside.types(each))]
 
     def declaration(self, node: Tree[Token]) -> Declaration:
         kind, name, end = _tokens(node, "TYPE", "NAME", "END")
@@ -254,35 +298,34 @@ class _Source:
         origin, like = self.origin(chosen), _text(node, "LIKE")
         choice = [_assignment("typename", text, origin)] if (text := like[1:-1].strip()) else []
         size, condition = _text(node, "SIZE")[1:-1], _text(node, "CONDITION")[2:].strip()
-        return Part(
-            name, str(chosen), bool(like), size, condition, (*choice, *self.assignments(node)), origin
-        )
+        gates = dict(pair for gate in _tokens(node, "GATE") for pair in re.findall(r"(\w+)\s*\[(.+)\]", gate))
+        assignments = (*choice, *self.assignments(node))
+        return Part(name, str(chosen), bool(like), size, condition, assignments, gates, self.scope, origin)
 
-    def wiring(self, node: Tree[Token]) -> Wiring | None:
-        """None if a channel is unnamed, not between two ``gate++``, or under two loops or conditions."""
-        if not any(node.find_data("channel")):
-            return Wiring(())
-        is_group, head = node.data == "group", _text(node, "LOOP", "CONDITION")
-        loop = re.fullmatch(r"for\s+(\w+)\s*=([^,]+?)\.\.([^,]+)", head)
-        condition = re.fullmatch(r"if\b((?:(?!,\s*(?:for|if)\b).)+)", head, re.S)
-        if (head and not loop and not condition) or _trees(node, "group"):
-            return None
-        variable, first, last = map(str.strip, loop.groups() if loop else ("", "0", "0"))
-        port = rf"\w+(\[{variable}\])?\.\w+\+\+"
-        connections = []
-        for connection in _trees(node, "connection") if is_group else [node]:
-            ports = _tokens(connection, "PORT")
-            for channel in _trees(connection, "channel"):
-                name = _text(channel, "LABEL").rstrip(": ")
-                named = name and _tokens(channel, "DOTTED", "CHANNEL")
-                if (
-                    not named
-                    or (is_group and _tokens(connection, "CONDITION"))
-                    or not all(re.fullmatch(port, p) for p in ports)
-                ):
-                    return None
-                connections.append((tuple(p.removesuffix("++") for p in ports), self.part(channel, name)))
-        return Wiring(tuple(connections), variable, first, last, condition[1].strip() if condition else "")
+    def wiring(self, node: Tree[Token]) -> Wiring:
+        origin = self.origin(_tokens(node, "LOOP", "PORT")[0])
+        head = re.sub(r"//[^\n]*", "", _text(node, "LOOP", "CONDITION", "TAIL"))
+        guards = tuple(
+            _guard(each.strip(), origin) for each in re.split(r",(?=\s*(?:for|if)\b)", head) if each
+        )
+        if node.data == "group":
+            return Wiring(guards, tuple(map(self.wiring, _trees(node, "connection", "group"))), origin)
+        ports, arrows = tuple(map(str, _tokens(node, "PORT"))), _tokens(node, "ARROW")
+        channels = (
+            self.part(each, _text(each, "LABEL").rstrip(": "))
+            for each in _trees(node, "channel")
+            if _tokens(each, "DOTTED", "CHANNEL")
+        )
+        entry = Entry("the connection", f" {arrows[0]} ".join(ports), origin)
+        return Wiring(guards, (Connection(ports, arrows[0] == "<-->", next(channels, None), entry),), origin)
+
+
+def _guard(text: str, origin: Origin) -> Loop | str:
+    if text.startswith("if"):
+        return text[2:].strip()
+    if loop := re.fullmatch(r"for\s+(\w+)\s*=(.+?)\.\.(.+)", text, re.S):
+        return Loop(loop[1], (loop[2].strip(), loop[3].strip()))
+    raise origin.error(f"cannot read the loop {text}", "Write it as in for i=0..n-1.")
 
 
 def _assignment(target: str, value: str, origin: Origin) -> Assignment:

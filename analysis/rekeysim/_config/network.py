@@ -7,65 +7,26 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
-from itertools import dropwhile, product
+from itertools import dropwhile
 from pathlib import Path
 from typing import NoReturn, cast, get_args
 
 from . import values
 from .entries import Entry, Fault, Origin, Unsupported, shown, split_key, suggestion
 from .expressions import evaluate
-from .library import INET_STAND_INS, Component, project_library
+from .library import INET_STAND_INS, Component, Library, library_of, project_library
 from .limits import self_contained_value, within_limits
-from .ned_syntax import Assignment, Declaration, Part
-from .patterns import matches
+from .modules import Module, Parameter, Source, ned_assignments
+from .ned_syntax import Declaration, Part
 from .settings import Settings
 from .study import Run
 from .values import Kind, Value
+from .wiring import End, Link, Unroller, Variables
 
-_MAX_MODULES = 50_000
+_MAX_MODULES = 250_000
+_MAX_DEPTH = 50
 _MAX_FILE_MB = 100
 _KINDS = get_args(Kind)
-
-
-@dataclass(frozen=True, eq=False)
-class Module:
-    """A module or channel. ``component`` is None for a type that only INET knows."""
-
-    path: str
-    component: Component | None
-    parent: "Module | None" = None
-    part: Part | None = None
-    index: int | None = None
-
-    @property
-    def relative_path(self) -> str:
-        return self.path.partition(".")[2]
-
-    @property
-    def declarations(self) -> list[Declaration]:
-        return list(self.component.declarations.values()) if self.component else []
-
-    @property
-    def is_open(self) -> bool:
-        return self.component is None or self.component.is_open
-
-
-@dataclass(frozen=True)
-class Source:
-    """The text that gives a value. Bare names in it belong to ``scope``, and ``this`` is ``owner``."""
-
-    entry: Entry
-    scope: Module
-    owner: Module
-    fixed: bool = False
-
-
-@dataclass(frozen=True)
-class Parameter:
-    module: Module
-    declaration: Declaration
-    source: Source
-    value: Value
 
 
 class _Unknowable(Exception):
@@ -79,7 +40,12 @@ class Network:
     settings: Settings
     embedded: bool
     origin: Origin
+    library: Library
     modules: list[Module] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    channels: dict[End, Module] = field(default_factory=dict)
+    _by_path: dict[str, Module] = field(default_factory=dict)
+    _tunnel_numbers: dict[Module, tuple[int, int]] = field(default_factory=dict)
     _parameters: dict[tuple[str, str], Parameter] = field(default_factory=dict)
     _gate_sizes: Counter[str] = field(default_factory=Counter)
     _evaluating: dict[tuple[str, str], Entry] = field(default_factory=dict)
@@ -93,6 +59,19 @@ class Network:
                     with suppress(_Unknowable):
                         self._parameter(module, declaration)
         return list(self._parameters.values())
+
+    def module(self, relative_path: str) -> Module:
+        return self._by_path[relative_path]
+
+    def parameter(self, module: Module, name: str) -> Parameter:
+        assert module.component
+        return self._parameter(module, module.component.declarations[name])
+
+    def gate_count(self, node: Module) -> int:
+        """The size of a node's ``pppg``: what its declaration sets, or more if ``++`` needs it."""
+        size = node.part.gates.get("pppg") if node.part else None
+        declared = self._own(node, node.part, "the gates of", size, "int") if node.part and size else 0
+        return max(declared, self._gate_sizes[node.relative_path])
 
     def is_read_again(self, module: Module, declaration: Declaration) -> bool:
         """Whether the module reads a parameter during the run, and not only at its start."""
@@ -133,45 +112,67 @@ class Network:
     def ned_source(self, module: Module, name: str) -> Source | None:
         """The innermost fixed assignment, or else the outermost default."""
         found = None
-        for assignment, scope, owner in _ned_assignments(module, name):
+        for assignment, scope, owner in ned_assignments(module, name):
             entry = Entry(assignment.target, assignment.text, assignment.origin)
-            found = Source(entry, scope, owner, fixed=not assignment.is_default)
+            found = Source(entry, scope, owner, not assignment.is_default, owner.variables)
             if found.fixed:
                 break
         return found
 
     def add(self, module: Module) -> None:
         self.modules.append(module)
+        self._by_path[module.relative_path] = module
         if module.component is None:
             return
         ned = module.component.ned
-        if self.embedded and (module.component.unknown_base or not ned.all_parts_known):
-            self._fail(Entry("type", ned.name, ned.origin), Unsupported(f"all that {ned.name} is made of"))
-        channels: list[Part] = []
-        with suppress(_Unknowable):
-            channels += self._channels(module, module.component)
-        for part in (*module.component.parts, *channels):
+        if self.embedded and (base := module.component.unknown_base):
+            self._fail(Entry("type", ned.name, ned.origin), Unsupported(f"{base}, which {ned.name} extends"))
+        if module.path.count(".") > _MAX_DEPTH or len(self.modules) > _MAX_MODULES:
+            limit = f"room for over {_MAX_MODULES:,} modules, or {_MAX_DEPTH} within each other"
+            self._fail(module.entry, Unsupported(limit, "Use fewer."))
+        if module.parent is None:
+            with suppress(_Unknowable):
+                self._connect(module, module.component)
+        for part in module.parts:
             try:
                 for child in self._children(module, part):
                     self.add(self._typed(child, part))
             except _Unknowable:
                 self.modules.append(Module(f"{module.path}.{part.name}", None, module, part))
+        if module.parent is None:
+            with suppress(_Unknowable):
+                self._add_channels(module)
 
-    def _channels(self, parent: Module, component: Component) -> Iterator[Part]:
+    def _connect(self, network: Module, component: Component) -> None:
+        def number(entry: Entry, kind: Kind, variables: Variables) -> int:
+            return int(self._constant(Source(entry, network, network, variables=variables), kind).number)
+
+        for link in Unroller(number, self._fail).links(component.wirings, {}):
+            self.links.append(link)
+            for end in link.ends:
+                if end.gate == "pppg" and end.index is not None and not end.is_named:
+                    self._gate_sizes[end.module] = end.index + 1
+            if len(self.links) > _MAX_MODULES // 8:  # With its channels and interfaces, a link is 8 modules.
+                self._fail(
+                    link.connection.entry,
+                    Unsupported(f"room for over {_MAX_MODULES:,} modules", "Use fewer."),
+                )
+
+    def _add_channels(self, network: Module) -> None:
         """A two-way connection has a channel behind the output half of each of its gates."""
-        for wiring in component.wirings:
-            part = wiring.connections[0][1]
-            if not self._holds(parent, part, wiring.condition):
+        for link in self.links:
+            if (part := link.connection.channel) is None:
                 continue
-            first, last = (
-                self._own(parent, part, "the loop of", end, "int") for end in (wiring.first, wiring.last)
-            )
-            for index, (ports, channel) in product(range(first, last + 1), wiring.connections):
-                for port in ports:
-                    gate = port.replace(f"[{wiring.variable}]", f"[{index}]")
-                    path = f"{parent.path}.{gate}"
-                    yield replace(channel, name=f"{gate}$o[{self._gate_sizes[path]}].{channel.name}")
-                    self._gate_sizes[path] += 1
+            if part.like:
+                self._fail(link.connection.entry, Unsupported("a channel whose type is a parameter"))
+            known = self.library.find(part.type, part.scope, part.origin)
+            name = part.name or (known and known.setting("defaultname")) or "channel"
+            for end in link.ends:
+                channel = Module(
+                    f"{network.path}.{end.output}.{name}", None, network, part, None, link.variables
+                )
+                self.channels[end] = self._typed(channel, part)
+                self.add(self.channels[end])
 
     def _own(self, parent: Module, part: Part, what: str, text: str, kind: Kind) -> int:
         entry = Entry(f"{what} {part.name}", text, part.origin)
@@ -180,6 +181,11 @@ class Network:
     def _holds(self, parent: Module, part: Part, condition: str) -> bool:
         return not condition or bool(self._own(parent, part, "the condition of", condition, "bool"))
 
+    def _size(self, parent: Module, part: Part) -> int:
+        if part.origin.file == INET_STAND_INS and part.size == "sizeof(pppg)":
+            return self.gate_count(parent)
+        return self._own(parent, part, "the size of", part.size, "int")
+
     def _children(self, parent: Module, part: Part) -> Iterator[Module]:
         path = f"{parent.path}.{part.name}"
         if not self._holds(parent, part, part.condition):
@@ -187,10 +193,7 @@ class Network:
         if not part.size:
             yield Module(path, None, parent, part)
             return
-        if gate := re.fullmatch(r"sizeof\((\w+)\)", part.size):
-            size = self._gate_sizes[f"{parent.path}.{gate[1]}"]
-        else:
-            size = self._own(parent, part, "the size of", part.size, "int")
+        size = self._size(parent, part)
         if len(self.modules) + size > _MAX_MODULES:
             entry = self.settings.first(parent.path, part.size) or Entry(part.name, part.size, part.origin)
             self._fail(entry, Unsupported(f"room for over {_MAX_MODULES:,} modules", "Use fewer."))
@@ -198,15 +201,17 @@ class Network:
             yield Module(f"{path}[{index}]", None, parent, part, index)
 
     def _typed(self, module: Module, part: Part) -> Module:
-        library = project_library()
+        library = self.library
         if not part.like:
-            component = library.get(part.type)
+            component = library.find(part.type, part.scope, part.origin)
             if component is None and self.embedded:
                 self._fail(Entry(part.name, part.type, part.origin), Unsupported(f"the type {part.type}"))
             return replace(module, component=component)
+        if self.embedded and not library.find(part.type, part.scope, part.origin):
+            self._fail(module.entry, Unsupported(f"the interface {part.type}"))
         source = self.source(module, "typename")
         if source is None:
-            example = next(iter(_choices(part)), "Type")
+            example = next(iter(_choices(library, part)), "Type")
             raise self._origin_of_size(module).error(
                 f"{module.relative_path} has no type",
                 f'Add a line such as *.{module.relative_path}.typename = "{example}".',
@@ -215,12 +220,17 @@ class Network:
         # In an ini file typename is an option, whose value is an expression only if it starts with a quote.
         if name.startswith('"') or source.entry not in self.settings.entries:
             name = self._constant(source, "string").text
-        component = library.get(name)
-        if component and not library.implements(component, part.type):
-            mend = f"Write one of: {', '.join(_choices(part))}."
+        named = library.named(name)
+        component, *rivals = [each for each in named if library.implements(each, part.type)] or [None]
+        if rivals:
+            self._fail(source.entry, Fault(f"several types are named {name}", "Write the full name."))
+        if named and not component:
+            mend = f"Write one of: {', '.join(_choices(library, part))}."
             self._fail(source.entry, Fault(f"{name} cannot stand at {module.relative_path}", mend))
         if self.embedded and component is None:
-            hint = suggestion(name, _choices(part), f"Write one of: {', '.join(_choices(part))}.")
+            hint = suggestion(
+                name, _choices(library, part), f"Write one of: {', '.join(_choices(library, part))}."
+            )
             self._fail(source.entry, Unsupported(f'the module type "{name}"', hint))
         return replace(module, component=component)
 
@@ -286,8 +296,15 @@ class Network:
             )
 
     def _check_default(self, module: Module, declaration: Declaration, value: Value) -> None:
-        ned = self.ned_source(module, declaration.name)
-        if ned and value != (default := self._value(ned, declaration)):
+        assert module.component
+        assignments = (each for ned in reversed(module.component.lineage) for each in ned.assignments)
+        ned = next(
+            each
+            for each in assignments
+            if each.target == declaration.name and not self.library.is_own(each.origin)
+        )
+        source = Source(Entry(ned.target, ned.text, ned.origin), module, module)
+        if value != (default := self._value(source, declaration)):
             raise Unsupported(f"a {declaration.name} other than {default}")
 
     def _constant(self, source: Source, kind: Kind) -> Value:
@@ -324,6 +341,12 @@ class Network:
         return io.TextIOWrapper(io.BytesIO(self._files[path]), "utf-8", errors="replace").read()
 
     def _lookup(self, source: Source, name: str) -> Value:
+        if name in source.variables:
+            return values.integer(source.variables[name])
+        if name in ("earlierTunnelsToPeer()", "tunnelsToPeer()"):
+            return values.integer(self._numbers_of(source.owner)[name == "tunnelsToPeer()"])
+        if name.startswith("sizeof("):
+            return values.integer(self._size_of(source, name[len("sizeof(") : -1]))
         if name in ("index", "parentIndex()"):
             element = source.owner if name == "index" else source.owner.parent or source.owner
             if element.index is None:
@@ -332,7 +355,7 @@ class Network:
                 )
             return values.integer(element.index)
         qualifier, _, simple = name.rpartition(".")
-        module = {"": source.scope, "this": source.owner, "parent": source.owner.parent}.get(qualifier)
+        module = source.module_named(qualifier)
         if module is None or name == "typename":
             raise Unsupported(f"the reference {name}", "Refer to this.NAME or parent.NAME.")
         known = module.component.declarations if module.component else {}
@@ -347,58 +370,77 @@ class Network:
         # Two references to one draw are not independent, so the span is no longer certain.
         return replace(parameter.value, code=f"@{module.relative_path}:{simple}", span=None)
 
+    def _size_of(self, source: Source, name: str) -> int:
+        qualifier, _, simple = name.rpartition(".")
+        module = source.module_named(qualifier)
+        part = (
+            next((each for each in module.parts if each.name == simple and each.size), None)
+            if module
+            else None
+        )
+        if module is None or part is None:
+            raise Unsupported(f"sizeof({name})", "Name a vector of submodules.")
+        if part.origin == source.entry.origin and source.entry.key == f"the size of {simple}":
+            raise Fault("the size depends on itself", "Write a number.")
+        return self._size(module, part) if self._holds(module, part, part.condition) else 0
+
+    def _numbers_of(self, tunnel: Module) -> tuple[int, int]:
+        """How many modules of its vector name the same peer: before it, and in all."""
+        if tunnel not in self._tunnel_numbers:
+            if not (tunnel.parent and tunnel.part and tunnel.index is not None):
+                raise Fault(f"{tunnel.relative_path} is not in a vector", "Write a number.")
+            stem = tunnel.relative_path.rpartition("[")[0]
+            counts: Counter[str] = Counter()
+            earlier = []
+            for index in range(self._size(tunnel.parent, tunnel.part)):
+                sibling = self._by_path.get(f"{stem}[{index}]")
+                if not (sibling and sibling.component and "peer" in sibling.component.declarations):
+                    raise Unsupported(f"a peer at {stem}[{index}]")
+                peer = re.split("[%>(]", self.parameter(sibling, "peer").value.text)[0]
+                earlier.append((sibling, peer, counts[peer]))
+                counts[peer] += 1
+            self._tunnel_numbers |= {sibling: (before, counts[peer]) for sibling, peer, before in earlier}
+        return self._tunnel_numbers[tunnel]
+
     def _fail(self, entry: Entry, fault: Fault) -> NoReturn:
         if isinstance(fault, Unsupported) and not self.embedded:
             raise _Unknowable
         raise entry.origin.error(f"{shown(entry)}: {fault.cause}", fault.mend) from None
 
 
-def _choices(part: Part) -> list[str]:
+def _choices(library: Library, part: Part) -> list[str]:
     """The types for a submodule, those made for its very interface first."""
-    found = project_library().implementations(part.type)
+    found = library.implementations(part.type)
     direct = [each for each in found if part.type in each.ned.interfaces]
     return [each.ned.name for each in direct or found]
-
-
-def _ned_assignments(module: Module, name: str) -> Iterator[tuple[Assignment, Module, Module]]:
-    """What NED assigns to a parameter, from the inside out, each with its scope and its owner."""
-    if module.component and name in module.component.assignments:
-        yield module.component.assignments[name], module, module
-    inner = module
-    while inner.parent and inner.part and inner.parent.component:
-        outer = inner.parent
-        for assignments, owner in ((inner.part.assignments, inner), (inner.parent.component.patterns, outer)):
-            for assignment in assignments:
-                if name.endswith(assignment.ending) and matches(
-                    assignment.target, f"{module.path}.{name}"[len(owner.path) + 1 :]
-                ):
-                    # The <...> of a submodule is evaluated before that submodule exists.
-                    yield assignment, outer if assignment.target == "typename" else owner, owner
-                    break
-        inner = outer
 
 
 def object_entries(run: Run) -> tuple[Entry, ...]:
     return tuple(entry for entry in run.entries if split_key(entry.key)[0])
 
 
-def network_of(run: Run, embedded: bool, entries: tuple[Entry, ...] | None = None) -> Network | None:
-    """A run's network, or None on INET if the network is not the project's."""
+def network_of(
+    run: Run, embedded: bool, entries: tuple[Entry, ...] | None = None, own_types: bool = False
+) -> Network | None:
+    """A run's network. On INET it is None if it is not the project's, unless ``own_types`` is set."""
     entry = run.option_entry("network")
     if entry is None:
         mend = f"Add a line such as network = {project_library().networks()[0]}."
         raise run.study.section.origin.error(f"config {run.study.config} names no network", mend)
-    name, library = run.variables["network"], project_library()
-    component = library.get(name)
-    if component and component.ned.kind == "network":
-        if embedded and (feature := component.setting("inetOnly")):
-            lack = Unsupported(f"{feature}, which the network {component.ned.name} needs")
-            raise entry.origin.error(lack.cause, lack.mend)
+    name, library = run.variables["network"], library_of(run) if embedded or own_types else project_library()
+    for component in library.named(name):
+        if component.ned.kind != "network":
+            continue
         # OMNeT++ finds a simple name only in the package of the ini file's folder.
         home = component.ned.origin.file
         if name == component.ned.full_name or (home and home.parent.samefile(run.study.ini_path.parent)):
+            if embedded and (feature := component.setting("inetOnly")):
+                lack = Unsupported(f"{feature}, which the network {component.ned.name} needs")
+                raise entry.origin.error(lack.cause, lack.mend)
             entries = object_entries(run) if entries is None else entries
-            build = partial(_build, name, entries, embedded, run.study.section.origin)
+            build = partial(
+                _build, library, component.ned.full_name, entries, embedded, run.study.section.origin
+            )
             if not (network := build()).is_stale():
                 return network
             _build.cache_clear()
@@ -408,6 +450,8 @@ def network_of(run: Run, embedded: bool, entries: tuple[Entry, ...] | None = Non
     names = library.networks()
     same = [each for each in names if each.endswith(f".{name}")]
     hint = suggestion(same[0] if same else name, names, f"Write one of: {', '.join(names)}.")
+    if embedded and not same and not name.startswith("rekeysim."):
+        hint += " For a network of your own, name its folder in ned-path, as in ned-path = . for this one."
     fault = (
         Unsupported(f"the network {name}", hint) if embedded else Fault(f"there is no network {name}", hint)
     )
@@ -415,7 +459,10 @@ def network_of(run: Run, embedded: bool, entries: tuple[Entry, ...] | None = Non
 
 
 @lru_cache(maxsize=1024)
-def _build(name: str, entries: tuple[Entry, ...], embedded: bool, origin: Origin) -> Network:
-    network = Network(Settings(entries), embedded, origin)
-    network.add(Module(name.rpartition(".")[2], project_library().get(name)))
+def _build(
+    library: Library, name: str, entries: tuple[Entry, ...], embedded: bool, origin: Origin
+) -> Network:
+    network = Network(Settings(entries), embedded, origin, library)
+    component = next(each for each in library.named(name) if each.ned.full_name == name)
+    network.add(Module(component.ned.name, component))
     return network

@@ -7,11 +7,13 @@ from pathlib import Path
 from .._errors import RekeysimError
 from .entries import shown
 from .limits import allowed_range
-from .network import Network, Parameter, network_of
+from .modules import Parameter
+from .network import Network, network_of
 from .options import run_options
 from .records import header, parameter_records
 from .scalars import declared_scalars, unrecorded_by_direction
 from .study import Run
+from .topology import topology_of
 
 
 def make_plan(run: Run, sca: Path, vec: Path, *, result_dir: str, check_only: bool = False) -> str:
@@ -81,7 +83,17 @@ def _model(network: Network) -> str:
     lines += [
         _parameter(network, p) for p in network.parameters() if "defaultOnly" not in p.declaration.properties
     ]
-    return "\n".join(lines)
+    return "\n".join((*lines, *_topology(network)))
+
+
+def _topology(network: Network) -> Iterator[str]:
+    topology = topology_of(network)
+    for node in topology.nodes:
+        routes = " ".join(f"{first} {interface}" for first, interface in node.table.routes)
+        yield f"node\t{node.path}\t{node.forwards:d}\t{node.table.number}\t{routes}"
+    for each in topology.interfaces:
+        place = (each.path, each.node, each.index, each.address, each.far_address, each.channel)
+        yield "\t".join(map(str, ("interface", *place, int(each.is_outside))))
 
 
 def _parameter(network: Network, parameter: Parameter) -> str:

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from .entries import split_key
 from .iterations import PREDEFINED
-from .network import Network, Parameter
+from .modules import Parameter
+from .network import Network
 from .settings import object_option
 from .study import Run
 from .values import quote, without_quotes

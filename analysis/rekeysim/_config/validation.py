@@ -9,6 +9,7 @@ from .network import Network, network_of
 from .options import check_option, run_options
 from .patterns import matches
 from .study import Run, Study, refuse_abstract
+from .topology import topology_of
 
 
 def validate(study: Study, runs: Sequence[Run], engine: str) -> None:
@@ -33,6 +34,8 @@ def validate(study: Study, runs: Sequence[Run], engine: str) -> None:
         check_network_keys(list(points.values()), list(points))
     for network in points:
         network.parameters()
+        if embedded:
+            topology_of(network)
 
 
 def _check_study(study: Study, runs: Sequence[Run], embedded: bool) -> None:

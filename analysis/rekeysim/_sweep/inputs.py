@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from rekeysim._config import Entry, Run
+from rekeysim._config.library import ned_path
 from rekeysim._inet.installation import SHARED_SUFFIX
 
 _READS_FILE = re.compile(r'\b(?:xmldoc|read(?:File|CSV|JSON|XML))\s*\(\s*"([^"]+)"')
@@ -42,8 +43,8 @@ def _file_names(value: str) -> tuple[str, ...]:
 
 def _ned_files(run: Run) -> Iterator[Input]:
     if entry := run.option_entry("ned-path"):
-        for name in re.findall("[^;:]+", entry.value.strip('"')):
-            folder = _input(entry, name.strip())
+        for name in ned_path(entry):
+            folder = _input(entry, name)
             for file in sorted(folder.path.rglob("*.ned")):
                 yield Input(folder.name / file.relative_to(folder.path), folder.base)
 

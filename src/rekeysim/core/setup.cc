@@ -39,15 +39,44 @@ void Terms::holds(const char* parameter) {
     }
 }
 
+void requireOutside(const Parameters& ipsec, const std::string& interface) {
+    if (ipsec.text("outsideInterfaces") != "auto") {
+        ipsec.reject("outsideInterfaces",
+                     "the way to the peer is " + interface +
+                         ", where traffic would leave in the clear. Name that interface.");
+    }
+}
+
+Address Setup::announce(const Parameters& end, Address node, const HostLookup& hosts,
+                        const Topology& topology) {
+    topology_ = &topology;
+    const Address peer = addressParameter(end, "peer", hosts);
+    if (topology.nodeOf(peer) == node) {
+        end.reject("peer", "this is the host's own address. Name the other end.");
+    }
+    announced_[{node, topology.nodeOf(peer), end.integer("tunnelIndex")}].insert(peer);
+    return peer;
+}
+
+Address Setup::localAddress(const Parameters& end, Address peer, Address facing) const {
+    const std::int64_t index = end.integer("tunnelIndex");
+    const auto names = announced_.find({topology_->nodeOf(peer), topology_->nodeOf(facing), index});
+    if (names == announced_.end()) {
+        end.reject("peer", "that node has no tunnel back to this one with the tunnelIndex " +
+                               std::to_string(index) +
+                               ". Give both as many tunnels, each with the other as its peer.");
+    }
+    return names->second.count(facing) != 0 ? facing : *names->second.begin();
+}
+
 std::unique_ptr<Protocol> Setup::makeProtocol(const std::string& name, const std::string& keySource,
                                               ProtocolContext context) {
     const Parameters& parameters = context.parameters;
     const std::int64_t index = parameters.integer("tunnelIndex");
-    if (context.peer == context.local) {
-        parameters.reject("peer", "this is the host's own address. Name the other end.");
-    }
     if (!ends_.emplace(context.local, context.peer, index).second) {
-        parameters.reject("tunnelIndex", "another tunnel to this peer has it. Give each its own.");
+        parameters.reject(
+            "tunnelIndex",
+            "another tunnel to this peer has it. Give each its own, or spell their peer alike.");
     }
     if (index >= parameters.integer("tunnelCount")) {
         parameters.reject("tunnelIndex", "it must be below tunnelCount. Number the tunnels from 0.");
@@ -70,6 +99,7 @@ std::unique_ptr<Protocol> Setup::makeProtocol(const std::string& name, const std
     type.state(terms);
 
     context.hashes = &hashes_;
+    context.topology = topology_;
     return type.make(context);
 }
 

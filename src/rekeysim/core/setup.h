@@ -38,10 +38,20 @@ class Terms {
     Held& held_;
 };
 
+/// For an interface that leads to a peer and that `outsideInterfaces` does not name. Rejects that parameter
+/// of `ipsec`, unless it is "auto".
+void requireOutside(const Parameters& ipsec, const std::string& interface);
+
 /// Makes the protocols of one run. Like an operator, it sees both ends of each tunnel, and refuses settings
 /// with which they could never work together. It must outlive the protocols' last event.
 class Setup {
   public:
+    /// The first step, which all ends take before any takes the next. `node` is the first address of this
+    /// end's node. Gives the address that `peer` names.
+    Address announce(const Parameters& end, Address node, const HostLookup& hosts, const Topology& topology);
+    /// This end's address: the one by which the peer names it, so that both agree whatever the routes are.
+    /// `facing` is the address of the interface that leads to the peer.
+    Address localAddress(const Parameters& end, Address peer, Address facing) const;
     /// `name` is the NED type's `@core` property, and `keySource` the path of the module that gives the keys.
     std::unique_ptr<Protocol> makeProtocol(const std::string& name, const std::string& keySource,
                                            ProtocolContext context);
@@ -50,6 +60,9 @@ class Setup {
     /// Two addresses and the tunnel's index.
     using Place = std::tuple<Address, Address, std::int64_t>;
 
+    const Topology* topology_ = nullptr;
+    /// By the nodes of an end and of its peer, and the index, what such ends name as their peer.
+    std::map<Place, std::set<Address>> announced_;
     std::set<Place> ends_;
     std::map<Place, Terms::Settings> tunnels_;
     Terms::Held held_;

@@ -26,7 +26,7 @@ class UdpSource {
   private:
     void send() {
         if (const int bytes = pattern_.takePayloadBytes(); bytes > 0) {
-            udp_.sendFrom({anyAddress, localPort_}, destination_, bytes, {});
+            udp_.send({anyAddress, localPort_}, destination_, bytes, {});
         }
         alarm_.startAt(pattern_.next(scheduler_.now()));
     }
@@ -61,7 +61,7 @@ class BulkSource : public core::SocketListener {
     BulkSource(Scheduler& scheduler, const Module& module, core::Endpoint destination, Tcp& tcp)
         : tcp_(tcp),
           bytes_(module.integer("sendBytes")),
-          alarm_(scheduler, [this, destination] { tcp_.connectFrom(anyAddress, destination, *this); }) {
+          alarm_(scheduler, [this, destination] { tcp_.connect(anyAddress, destination, *this); }) {
         alarm_.startAt(module.duration("startTime"));
     }
 
@@ -75,7 +75,7 @@ class BulkSource : public core::SocketListener {
     Alarm alarm_;
 };
 
-/// See TcpBulkSink.ned. One serves all ports of a host.
+/// See TcpBulkSink.ned.
 class BulkSink : public core::SocketListener {
   public:
     BulkSink(const Scheduler& clock, core::Metrics& metrics, Tcp& tcp)

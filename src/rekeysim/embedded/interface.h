@@ -4,33 +4,35 @@
 #include <cstdint>
 #include <utility>
 
-#include "rekeysim/core/base/parameters.h"
-#include "rekeysim/embedded/packet.h"
+#include "rekeysim/embedded/transit.h"
 
 namespace rekeysim::embedded {
 
 /// The way out to one link. It cuts what exceeds the MTU into fragments (RFC 791 section 3.2).
-class Interface final : public PacketSink {
+class Interface {
   public:
-    Interface(const core::Parameters& ppp, PacketSink& link)
-        : mtu_(static_cast<int>(ppp.integer("mtu"))), link_(link) {}
+    Interface(core::Address address, int mtu, PacketSink& link, Transit& transit)
+        : address(address), mtu(mtu), link_(link), transit_(transit) {}
 
-    int mtu() const { return mtu_; }
-
-    void take(Packet&& packet) override {
-        if (packet.bytes() <= mtu_) {
+    void send(Packet&& packet) {
+        if (packet.bytes() <= mtu) {
             link_.take(std::move(packet));
         } else {
             sendInFragments(packet);
         }
     }
 
+    const core::Address address;
+    const int mtu;
+    /// Whether IPsec guards it.
+    bool isOutside = false;
+
   private:
     void sendInFragments(Packet& packet) {
         const int total = packet.bytes() - core::ipv4HeaderBytes;
-        const int most = (mtu_ - core::ipv4HeaderBytes) / 8 * 8;
-        if (packet.isProtected) {
-            packet.outer.identification = ++lastIdentification_;
+        const int most = (mtu - core::ipv4HeaderBytes) / 8 * 8;
+        if (packet.isProtected && !packet.outer.isCut()) {
+            transit_.cut(packet);
         }
         for (int done = 0; done < total; done += most) {
             Packet copy = packet;
@@ -41,9 +43,8 @@ class Interface final : public PacketSink {
         }
     }
 
-    int mtu_;
     PacketSink& link_;
-    std::uint32_t lastIdentification_ = 0;
+    Transit& transit_;
 };
 
 }  // namespace rekeysim::embedded

@@ -1,66 +1,84 @@
 #include "rekeysim/embedded/ip_layer.h"
 
-#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
+#include "rekeysim/embedded/icmp.h"
 #include "rekeysim/embedded/packet_bytes.h"
 
 namespace rekeysim::embedded {
 
-IpLayer::IpLayer(Scheduler& scheduler, core::Address address, core::Ipsec* ipsec, const Module& ppp,
-                 PacketSink& link, Digest& digest)
+IpLayer::IpLayer(Scheduler& scheduler, Settings settings, Transit& transit, Digest& digest)
     : scheduler_(scheduler),
-      ipsec_(ipsec),
-      outside_(ppp, link),
+      ipsec_(settings.ipsec),
       digest_(digest),
-      own_(address),
+      forwards_(settings.forwards),
+      name_(std::move(settings.name)),
+      route_(std::move(settings.route)),
+      transit_(transit),
       processedAlarm_(scheduler, [this] { processed(); }),
       loopAlarm_(scheduler, [this] { loopBack(); }) {}
 
-void IpLayer::connect(PacketSink& udp, PacketSink& tcp, PacketSink* icmp) {
+void IpLayer::connect(PacketSink& udp, PacketSink* tcp, PacketSink* icmp) {
     udp_ = &udp;
-    tcp_ = &tcp;
+    tcp_ = tcp;
     icmp_ = icmp;
 }
 
-void IpLayer::addHost(core::Address host, const Module& ppp, PacketSink& link) {
-    inside_.try_emplace(host, ppp, link);
+Interface& IpLayer::addInterface(core::Address address, int mtu, PacketSink& link) {
+    hasOtherAddresses_ = !interfaces_.empty();
+    Interface& added = interfaces_.emplace_back(address, mtu, link, transit_);
+    if (hasOtherAddresses_) {
+        otherAddresses_.insert(address, &added);
+    } else {
+        firstAddress_ = lastDestination_ = address;
+    }
+    return added;
 }
 
-void IpLayer::addSideLink(core::Address own, std::unordered_set<core::Address> destinations,
-                          const Module& ppp, PacketSink& link) {
-    side_.emplace(SideLink{own, std::move(destinations), {ppp, link}});
+void IpLayer::preferSource(core::Address peer, core::Address local) {
+    if (local != wayTo(peer).address) {
+        sources_.insert(peer, local);
+    }
 }
 
-Interface* IpLayer::insideLinkFor(const Packet& packet) {
-    const auto host = inside_.find(packet.flow.destination.address);
-    return host == inside_.end() ? nullptr : &host->second;
+PacketSink& IpLayer::entrance(const Interface& interface) {
+    if (ipsec_ == nullptr || interface.isOutside) {
+        return fromOutside_;
+    }
+    return fromInside_;
 }
 
-Interface* IpLayer::sideLinkFor(const Packet& packet) {
-    return side_->destinations.count(packet.flow.destination.address) != 0 ? &side_->interface : nullptr;
-}
-
-Interface& IpLayer::wayOut(const Packet& packet) {
-    Interface* side = side_ ? sideLinkFor(packet) : nullptr;
-    return side == nullptr ? outside_ : *side;
+Interface& IpLayer::findWay(core::Address destination) {
+    lastWay_ = ways_.find(destination);
+    if (lastWay_ == nullptr) {
+        lastWay_ = &interfaces_.at(route_(destination));
+        ways_.insert(destination, lastWay_);
+    }
+    lastDestination_ = destination;
+    return *lastWay_;
 }
 
 void IpLayer::take(Packet&& packet) {
     packet.inner.identification = ++lastIdentification_;
-    if (packet.flow.source.address == anyAddress) {
-        packet.flow.source.address = side_ && sideLinkFor(packet) != nullptr ? side_->own : own_;
-    }
-    if (isOwn(packet)) {
+    const core::Address destination = packet.flow.destination.address;
+    if (isOwn(destination)) {
         loop(std::move(packet));
-    } else {
-        route(std::move(packet));
+        return;
     }
+    Interface& way = wayTo(destination);
+    if (core::Address& source = packet.flow.source.address; source == anyAddress) {
+        const core::Address preferred = sources_.size() == 0 ? anyAddress : sources_.find(destination);
+        source = preferred == anyAddress ? way.address : preferred;
+    }
+    send(way, std::move(packet));
 }
 
 // In an event of its own, as a socket's listener may not be called from inside `send`.
 void IpLayer::loop(Packet&& packet) {
+    if (packet.flow.source.address == anyAddress) {
+        packet.flow.source.address = packet.flow.destination.address;
+    }
     looped_.push_back(std::move(packet));
     loopAlarm_.startAt(scheduler_.now());
 }
@@ -71,71 +89,111 @@ void IpLayer::loopBack() {
     }
 }
 
-void IpLayer::route(Packet&& packet) {
-    if (Interface* host = inside_.empty() ? nullptr : insideLinkFor(packet)) {
-        host->take(std::move(packet));
-    } else if (ipsec_ == nullptr) {
-        wayOut(packet).take(std::move(packet));
+void IpLayer::send(Interface& way, Packet&& packet) {
+    if (!way.isOutside) {
+        way.send(std::move(packet));
+    } else if (packet.isProtected) {
+        passOutside(way, std::move(packet));
     } else {
-        sendOutside(std::move(packet));
+        sendOutside(way, std::move(packet));
     }
 }
 
-void IpLayer::sendOutside(Packet&& packet) {
+void IpLayer::sendOutside(Interface& way, Packet&& packet) {
     const Time now = scheduler_.now();
-    Interface& way = wayOut(packet);
-    const core::Verdict departure =
-        ipsec_->depart(now, packet.visibleFlow(), packet.plainBytes(), way.mtu(), packet.envelope);
-    if (departure.action == core::Verdict::Action::drop) {
+    const core::Verdict verdict =
+        ipsec_->depart(now, packet.visibleFlow(), packet.plainBytes(), way.mtu, packet.envelope);
+    if (verdict.action == core::Verdict::Action::drop) {
         return;
     }
     if (ipsec_->hasRealCrypto()) {
-        putOnWire(departure, packet);
+        ipsec_->putOnWire(now, packet.visibleFlow(), verdict, packet.envelope, bytesOf(packet));
     }
-    packet.isProtected = departure.action == core::Verdict::Action::sendProtected;
-    if (&way != &outside_ && packet.isProtected) {
-        throw std::runtime_error(
-            "A packet for the server entered a tunnel, and the server has no IPsec. "
-            R"(Start ipsec.policies with "BYPASS remote=server".)");
-    }
-    if (departure.readyAt == now) {
-        way.take(std::move(packet));
+    packet.isProtected = verdict.action == core::Verdict::Action::sendProtected;
+    if (verdict.readyAt != now) {
+        process(verdict.readyAt, Next::leave, std::move(packet));
     } else {
-        process(departure.readyAt, Next::leave, std::move(packet));
+        (packet.isTunnelled() ? wayTo(packet.envelope.outerDestination) : way).send(std::move(packet));
     }
 }
 
-void IpLayer::putOnWire(core::Verdict verdict, Packet& packet) {
-    ipsec_->putOnWire(scheduler_.now(), packet.visibleFlow(), verdict, packet.envelope, bytesOf(packet));
+// Another node's protected packet is under this node's policies like any other.
+void IpLayer::passOutside(Interface& way, Packet&& packet) {
+    if (ipsec_->hasRealCrypto()) {
+        fail(packet,
+             "is another node's ESP or AH, which the embedded engine cannot pass on with realCrypto or "
+             "capture. Turn them off there, or use --engine inet.");
+    }
+    const Time now = scheduler_.now();
+    core::Envelope unused;
+    const core::Verdict verdict =
+        ipsec_->depart(now, packet.outerFlow(), packet.bytes() - core::ipv4HeaderBytes, way.mtu, unused);
+    if (verdict.action == core::Verdict::Action::sendProtected) {
+        fail(packet,
+             "is protected already, and IPsec within IPsec is not modelled. Add a BYPASS rule for the "
+             "inner tunnel's addresses.");
+    }
+    if (verdict.action == core::Verdict::Action::drop) {
+        transit_.drop(packet, core::Fate::notForwarded);
+    } else if (verdict.readyAt != now) {
+        process(verdict.readyAt, Next::leave, std::move(packet));
+    } else {
+        way.send(std::move(packet));
+    }
 }
 
-void IpLayer::receive(Packet&& packet) {
+void IpLayer::receiveOutside(Packet&& packet) {
+    if (packet.isProtected && isOwn(packet.destination())) {
+        unprotect(std::move(packet));
+        return;
+    }
     const Time now = scheduler_.now();
-    const core::MaybeTime readyAt = packet.isProtected || ipsec_ == nullptr ? now : ipsec_->admitPlain(now);
+    const core::MaybeTime readyAt = ipsec_ == nullptr ? now : ipsec_->admitPlain(now);
     if (readyAt == now) {
         check(std::move(packet));
     } else if (readyAt) {
         process(*readyAt, Next::check, std::move(packet));
+    } else {
+        transit_.drop(packet, core::Fate::droppedInQueue);
     }
+}
+
+void IpLayer::receiveInside(Packet&& packet) {
+    if (packet.isProtected && isOwn(packet.destination())) {
+        unprotect(std::move(packet));
+    } else {
+        accept(std::move(packet));
+    }
+}
+
+void IpLayer::unprotect(Packet&& packet) {
+    const Time now = scheduler_.now();
+    if (packet.outer.isCut() && !transit_.joins(now, packet)) {
+        return;
+    }
+    const int bytes = packet.bytes();
+    packet.isProtected = false;
+    admit(ipsec_->receiveProtected(now, packet.visibleFlow(), packet.envelope), bytes, std::move(packet));
 }
 
 void IpLayer::check(Packet&& packet) {
     // A policy sees whole packets where they end, and fragments where they pass through.
-    if (!packet.isProtected && isOwn(packet) && !isWhole(packet)) {
+    if (isOwn(packet.destination()) && !isWhole(packet)) {
         return;
     }
     const Time now = scheduler_.now();
-    core::MaybeTime readyAt;
-    if (packet.isProtected) {
-        readyAt = ipsec_->receiveProtected(now, packet.visibleFlow(), packet.envelope);
-    } else if (ipsec_ == nullptr || ipsec_->receivePlain(now, packet.visibleFlow())) {
-        readyAt = now;
+    const bool allowed = ipsec_ == nullptr || ipsec_->receivePlain(now, packet.outerFlow());
+    if (!allowed) {
+        transit_.drop(packet, core::Fate::notForwarded);
     }
+    const int bytes = packet.bytes();
+    admit(allowed ? core::MaybeTime(now) : core::MaybeTime(), bytes, std::move(packet));
+}
+
+void IpLayer::admit(core::MaybeTime readyAt, int bytes, Packet&& packet) {
+    const Time now = scheduler_.now();
     digest_.add(now.count());
-    digest_.add((std::uint64_t{packet.envelope.spi} << 32U) | (packet.bytes() * 2U) | (readyAt ? 1U : 0U));
-    if (!isOwn(packet) && insideLinkFor(packet) == nullptr) {
-        return;  // no node has this address
-    }
+    digest_.add((std::uint64_t{packet.envelope.spi} << 32U) | (bytes * 2U) | (readyAt ? 1U : 0U));
     if (readyAt == now) {
         accept(std::move(packet));
     } else if (readyAt) {
@@ -144,27 +202,52 @@ void IpLayer::check(Packet&& packet) {
 }
 
 void IpLayer::accept(Packet&& packet) {
-    if (!isOwn(packet)) {
+    if (!isOwn(packet.destination())) {
         forward(std::move(packet));
     } else if (isWhole(packet)) {
         const core::IpProtocol protocol = packet.flow.protocol;
         PacketSink* transport = protocol == core::IpProtocol::tcp ? tcp_ : udp_;
+        if (transport == nullptr) {
+            fail(packet, "is TCP, which a router does not have. Send it to a host.");
+        }
         (protocol == core::IpProtocol::icmp ? icmp_ : transport)->take(std::move(packet));
     }
 }
 
 void IpLayer::forward(Packet&& packet) {
-    if (ipsec_ == nullptr || ipsec_->mayForward(scheduler_.now(), packet.visibleFlow())) {
-        packet.isProtected = false;
-        packet.envelope = {};
-        route(std::move(packet));
+    if (!forwards_) {
+        fail(packet,
+             "came out of a tunnel, but that node does not forward. Keep such traffic out of the tunnel "
+             R"(with a rule in ipsec.policies, such as "BYPASS remote=server".)");
     }
+    Interface& way = wayTo(packet.destination());
+    if (ipsec_ != nullptr && !ipsec_->mayForward(scheduler_.now(), packet.outerFlow())) {
+        if (packet.isProtected) {
+            transit_.drop(packet, core::Fate::notForwarded);
+        }
+        return;
+    }
+    if (!packet.isProtected) {
+        packet.envelope = {};
+        packet.outerTimeToLive = Packet::firstOuterTimeToLive;
+    }
+    if (--(packet.isTunnelled() ? packet.outerTimeToLive : packet.timeToLive) == 0) {
+        fail(
+            packet,
+            "has no time to live left, and the embedded engine has no ICMP error for that. If it circles "
+            R"(between gateways, keep it out of their tunnel with a rule such as "BYPASS remote=server". If )"
+            "its way is that long, use --engine inet.");
+    }
+    send(way, std::move(packet));
 }
 
 bool IpLayer::completes(Packet& packet) {
-    const Fragment fragment = std::exchange(packet.inner, {});
-    return reassembly_.completes(scheduler_.now(), packet.flow.source.address, fragment.identification,
-                                 fragment.bytes, packet.transportBytes);
+    const Time now = scheduler_.now();
+    const std::vector<Packet> expired = fragments_.expire(now);
+    for (const Packet& first : expired) {
+        take(timeExceeded(first));
+    }
+    return fragments_.joins(now, packet);
 }
 
 void IpLayer::process(Time readyAt, Next next, Packet&& packet) {
@@ -181,7 +264,7 @@ void IpLayer::processed() {
         processedAlarm_.startAt(inProcess_.front().readyAt);
     }
     if (done.next == Next::leave) {
-        wayOut(done.packet).take(std::move(done.packet));
+        wayTo(done.packet.destination()).send(std::move(done.packet));
     } else if (done.next == Next::check) {
         check(std::move(done.packet));
     } else {
@@ -189,14 +272,9 @@ void IpLayer::processed() {
     }
 }
 
-core::InFlight IpLayer::inFlight(const core::Metrics& metrics) const {
-    core::InFlight count;
-    for (const InProcess& waiting : inProcess_) {
-        if (waiting.next == Next::leave && waiting.packet.measuredBy(metrics)) {
-            count.add(waiting.packet.envelope.direction);
-        }
-    }
-    return count;
+void IpLayer::fail(const Packet& packet, const std::string& problem) const {
+    throw std::runtime_error("At " + name_ + ", a packet for " + core::dotted(packet.destination()) + " " +
+                             problem);
 }
 
 }  // namespace rekeysim::embedded

@@ -1,44 +1,57 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <optional>
-#include <unordered_map>
-#include <unordered_set>
+#include <functional>
+#include <string>
 #include <utility>
 
+#include "rekeysim/core/base/flat_map.h"
 #include "rekeysim/core/ipsec/ipsec.h"
-#include "rekeysim/core/ipsec/reassembly.h"
 #include "rekeysim/embedded/digest.h"
 #include "rekeysim/embedded/interface.h"
-#include "rekeysim/embedded/module.h"
+#include "rekeysim/embedded/plain_fragments.h"
+#include "rekeysim/embedded/scheduler.h"
 
 namespace rekeysim::embedded {
 
-/// IPv4 for a host or gateway. `take` is for the packets of its own transports.
+/// IPv4 for one node, with IPsec where INET's hooks have it. `take` is for the packets of its own transports.
 ///
-/// Its first outside link is its default route. It may have a second, for some destinations, and IPsec guards
-/// both. A gateway also has an inside link to each of its hosts.
+/// Where INET would answer with an ICMP error other than that of reassembly, this ends the run.
 class IpLayer : public PacketSink {
   public:
-    /// `ipsec` is null on a plain host. `ppp` has the MTU of the outside `link`. Every packet that arrives
-    /// from outside enters `digest`.
-    IpLayer(Scheduler& scheduler, core::Address address, core::Ipsec* ipsec, const Module& ppp,
-            PacketSink& link, Digest& digest);
+    struct Settings {
+        /// The node's, for errors.
+        std::string name;
+        /// Null on a node without it.
+        core::Ipsec* ipsec;
+        bool forwards;
+        /// The index of the interface that leads to an address. It is asked once for each, and throws if
+        /// there is none.
+        std::function<std::size_t(core::Address)> route;
+    };
 
-    void connect(PacketSink& udp, PacketSink& tcp, PacketSink* icmp = nullptr);
-    /// Makes this a gateway, and adds an inside link.
-    void addHost(core::Address host, const Module& ppp, PacketSink& link);
-    /// Adds the second outside link, on which this node has the address `own`.
-    void addSideLink(core::Address own, std::unordered_set<core::Address> destinations, const Module& ppp,
-                     PacketSink& link);
+    /// Every packet that arrives enters `digest`, unless it comes in the clear from behind a gateway.
+    IpLayer(Scheduler& scheduler, Settings settings, Transit& transit, Digest& digest);
 
-    PacketSink& fromLink() { return fromLink_; }
-    PacketSink& fromInside() { return fromInside_; }
+    void connect(PacketSink& udp, PacketSink* tcp, PacketSink* icmp = nullptr);
+    Interface& addInterface(core::Address address, int mtu, PacketSink& link);
+    Interface& interface(std::size_t index) { return interfaces_.at(index); }
+    /// What this node sends to `peer` comes from `local`, unless a socket says otherwise.
+    void preferSource(core::Address peer, core::Address local);
+
+    /// Where an interface's link ends.
+    PacketSink& entrance(const Interface& interface);
     void take(Packet&& packet) override;
 
-    /// The measured data packets that wait for the IPsec processor before they leave.
-    core::InFlight inFlight(const core::Metrics& metrics) const;
+    /// Those that the IPsec processor has.
+    template <typename Visit>
+    void forEachPacket(const Visit& visit) const {
+        for (const InProcess& waiting : inProcess_) {
+            visit(waiting.packet);
+        }
+    }
 
   private:
     template <void (IpLayer::*Step)(Packet&&)>
@@ -57,48 +70,55 @@ class IpLayer : public PacketSink {
         Packet packet;
     };
 
-    struct SideLink {
-        core::Address own;
-        std::unordered_set<core::Address> destinations;
-        Interface interface;
-    };
-
-    Interface* insideLinkFor(const Packet& packet);
-    /// Only for a node that has a side link.
-    Interface* sideLinkFor(const Packet& packet);
-    Interface& wayOut(const Packet& packet);
+    bool isOwn(core::Address address) const {
+        return address == firstAddress_ || (hasOtherAddresses_ && otherAddresses_.find(address) != nullptr);
+    }
+    Interface& wayTo(core::Address destination) {
+        return destination == lastDestination_ ? *lastWay_ : findWay(destination);
+    }
+    Interface& findWay(core::Address destination);
     void loop(Packet&& packet);
     void loopBack();
-    void route(Packet&& packet);
-    void sendOutside(Packet&& packet);
-    void putOnWire(core::Verdict verdict, Packet& packet);
-    void receive(Packet&& packet);
+    void send(Interface& way, Packet&& packet);
+    void sendOutside(Interface& way, Packet&& packet);
+    void passOutside(Interface& way, Packet&& packet);
+    void receiveOutside(Packet&& packet);
+    void receiveInside(Packet&& packet);
+    void unprotect(Packet&& packet);
     void check(Packet&& packet);
+    void admit(core::MaybeTime readyAt, int bytes, Packet&& packet);
     void accept(Packet&& packet);
     void forward(Packet&& packet);
     bool isWhole(Packet& packet) { return !packet.inner.isCut() || completes(packet); }
     bool completes(Packet& packet);
-    bool isOwn(const Packet& packet) const {
-        const core::Address address = packet.flow.destination.address;
-        return address == own_ || (side_ && address == side_->own);
-    }
     void process(Time readyAt, Next next, Packet&& packet);
     void processed();
+    [[noreturn]] void fail(const Packet& packet, const std::string& problem) const;
 
+    Entrance<&IpLayer::receiveOutside> fromOutside_{*this};
+    Entrance<&IpLayer::receiveInside> fromInside_{*this};
     Scheduler& scheduler_;
     core::Ipsec* ipsec_;
-    Interface outside_;
     Digest& digest_;
-    core::Address own_;
-    std::optional<SideLink> side_;
-    std::unordered_map<core::Address, Interface> inside_;
+    core::Address firstAddress_ = 0;
+    /// At first the node's own address, for which no way is sought.
+    core::Address lastDestination_ = 0;
+    Interface* lastWay_ = nullptr;
+    bool forwards_;
+    bool hasOtherAddresses_ = false;
+    std::uint32_t lastIdentification_ = 0;
     PacketSink* udp_ = nullptr;
     PacketSink* tcp_ = nullptr;
     PacketSink* icmp_ = nullptr;
-    Entrance<&IpLayer::receive> fromLink_{*this};
-    Entrance<&IpLayer::accept> fromInside_{*this};
-    std::uint32_t lastIdentification_ = 0;
-    core::Reassembly reassembly_;
+    core::FlatPointers<Interface> otherAddresses_;
+    core::FlatPointers<Interface> ways_;
+    /// By destination, where it is not the address of the way out.
+    core::FlatMap<core::Address, anyAddress> sources_;
+    std::deque<Interface> interfaces_;
+    std::string name_;
+    std::function<std::size_t(core::Address)> route_;
+    Transit& transit_;
+    PlainFragments fragments_;
     std::deque<InProcess> inProcess_;
     Alarm processedAlarm_;
     /// What this node has sent to itself.

@@ -5,9 +5,9 @@
 
 namespace rekeysim::embedded {
 
-Link::Link(Scheduler& scheduler, core::Metrics& metrics, const Module& channel, const Module& queue)
+Link::Link(Scheduler& scheduler, Transit& transit, const Module& channel, const Module& queue)
     : scheduler_(scheduler),
-      metrics_(metrics),
+      transit_(transit),
       random_(channel.random()),
       bitsPerSecond_(channel.number("datarate")),
       // INET's -1, for no limit, becomes the largest size.
@@ -22,11 +22,8 @@ Link::Link(Scheduler& scheduler, core::Metrics& metrics, const Module& channel, 
 
 void Link::take(Packet&& packet) {
     const Time now = scheduler_.now();
-    if (packet.outer.isCut() && !packet.outer.isLater() && packet.measuredBy(metrics_)) {
-        noteInFragments(packet);
-    }
     if (departures_.size() >= countAt_ && isFull(now)) {
-        drop(packet, core::Fate::droppedInQueue);
+        transit_.drop(packet, core::Fate::droppedInQueue);
         return;
     }
     const Time departure = std::max(now, busyUntil_);
@@ -87,43 +84,10 @@ void Link::arrive() {
         arrivalAlarm_.startAt(frames_.front().arrival);
     }
     if (frame.lost) {
-        drop(frame.packet, core::Fate::lostOnLink);
-    } else if (!frame.packet.outer.isCut() || isWhole(frame.packet)) {
+        transit_.drop(frame.packet, core::Fate::lostOnLink);
+    } else {
         receiver_->take(std::move(frame.packet));
     }
-}
-
-void Link::noteInFragments(const Packet& packet) {
-    inFragments_.emplace(packet.outer.identification, packet.envelope.direction);
-}
-
-bool Link::isWhole(Packet& packet) {
-    const Fragment fragment = std::exchange(packet.outer, {});
-    if (!reassembly_.completes(scheduler_.now(), 0, fragment.identification, fragment.bytes,
-                               packet.envelope.bytes)) {
-        return false;
-    }
-    inFragments_.erase(fragment.identification);
-    return true;
-}
-
-void Link::drop(const Packet& packet, core::Fate fate) {
-    if (packet.outer.isCut() ? inFragments_.erase(packet.outer.identification) != 0
-                             : packet.envelope.isData) {
-        metrics_.of(packet.envelope.direction).packetEnded(packet.envelope.sentAt, fate);
-    }
-}
-
-core::InFlight Link::inFlight() const {
-    core::InFlight count;
-    for (const auto& [identification, direction] : inFragments_) {
-        count.add(direction);
-    }
-    for (std::size_t i = 0; i < frames_.size(); ++i) {
-        const Packet& packet = frames_[i].packet;
-        count.add(packet.envelope.direction, !packet.outer.isCut() && packet.measuredBy(metrics_) ? 1 : 0);
-    }
-    return count;
 }
 
 }  // namespace rekeysim::embedded

@@ -39,6 +39,7 @@ class Module : public core::Parameters {
     const Identity& identity() const { return identity_; }
     RandomStream& random() const { return random_; }
 
+    bool hasText(const std::string& name) const { return texts_.count(name) != 0; }
     void setText(const std::string& name, std::string value) { texts_[name] = std::move(value); }
     /// Evaluates the expression now, unless it is volatile.
     void setNumber(const std::string& name, Expression value, bool isVolatile, double least, double most);

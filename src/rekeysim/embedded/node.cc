@@ -1,5 +1,6 @@
 #include "rekeysim/embedded/node.h"
 
+#include <stdexcept>
 #include <utility>
 
 #include "rekeysim/core/catalogue.h"
@@ -7,43 +8,50 @@
 namespace rekeysim::embedded {
 namespace {
 
+constexpr const char* tunnelEnd = "rekeysim::RekeyingModule";
+constexpr const char* noRoute = "this host has no route to it. Name another host, and connect the two.";
+
 core::Port portParameter(const Module& module, const char* name) {
     return static_cast<core::Port>(module.integer(name));
 }
 
 }  // namespace
 
-Node::Node(const World& world, std::string name, core::Address address, std::string channel,
-           std::optional<core::Address> peer)
-    : world_(world),
-      name_(std::move(name)),
-      address_(address),
-      channel_(std::move(channel)),
-      link_(world.scheduler, world.metrics, part("pppg$o[0]." + channel_), part("ppp[0].queue")),
-      ip_(world.scheduler, address, peer ? addIpsec() : nullptr, part("ppp[0].ppp"), link_, world.digest),
-      udp_(address, ip_),
-      tcp_(world.scheduler, part("tcp"), address, ip_),
-      icmp_(world.scheduler, world.metrics, ip_),
-      bulkSink_(world.scheduler, world.metrics, tcp_) {
-    ip_.connect(udp_, tcp_, &icmp_);
-    const std::int64_t apps = world.plan.module(name_).integer("numApps");
-    for (std::int64_t i = 0; i < apps; ++i) {
-        addApplication(part(indexed("app", i)));
-    }
-    if (peer) {
-        addTunnels(*peer);
+World::World(const Plan& plan, Scheduler& scheduler) : plan(plan), scheduler(scheduler) {
+    const Module& ledgers = plan.module(plan.metricsPath);
+    metrics.configure(ledgers);
+    for (const Module* module : plan.inOrder) {
+        if (module->hasText("metricsModule") && plan.namedBy(*module, "metricsModule") != &ledgers) {
+            module->reject("metricsModule",
+                           "that is no Metrics module. Write \"<root>." + plan.metricsPath + "\".");
+        }
     }
 }
 
+Node::Node(World& world, std::size_t place)
+    : world_(world),
+      place_(place),
+      name_(world.plan.nodes[place].path),
+      ip_(world.scheduler,
+          {name_, addIpsec(), world.plan.nodes[place].forwards,
+           [this](core::Address destination) { return routeTo(destination); }},
+          world.transit, world.digest),
+      udp_(ip_),
+      icmp_(world.scheduler, world.metrics, ip_) {
+    if (world.plan.has(name_ + ".tcp")) {
+        tcp_.emplace(world.scheduler, part("tcp"), ip_);
+    }
+    ip_.connect(udp_, tcp_ ? &*tcp_ : nullptr, &icmp_);
+}
+
 core::Ipsec* Node::addIpsec() {
+    if (!world_.plan.has(name_ + ".ipsec")) {
+        return nullptr;
+    }
     const Module& module = part("ipsec");
-    const std::string outside = module.text("outsideInterfaces");
-    const bool hasServer = world_.plan.has("server");
-    const std::string guarded = hasServer ? "ppp0 ppp1" : "ppp0";
-    const bool hasInside = world_.plan.has(name_ + (hasServer ? ".ppp[2]" : ".ppp[1]"));
-    if (outside != guarded && (hasInside || (outside != "*" && outside != "ppp*"))) {
-        module.reject("outsideInterfaces", "the embedded engine has IPsec on " + guarded +
-                                               " alone. Write \"" + guarded + "\", or use --engine inet.");
+    if (module.text("networkProtocolModule") != "^.ipv4.ip") {
+        module.reject("networkProtocolModule",
+                      R"(the embedded engine has only "^.ipv4.ip". Write that, or use --engine inet.)");
     }
     core::Ipsec& ipsec = ipsec_.emplace(module, world_.hosts, ipsecRecorder_.emplace(world_.vectors, module),
                                         world_.metrics.addDirection({module.identity().path, name_}));
@@ -51,27 +59,66 @@ core::Ipsec* Node::addIpsec() {
     return &ipsec;
 }
 
-void Node::addTunnels(core::Address peer) {
-    if (world_.plan.has(name_ + ".rekeying")) {
-        addTunnel(part("rekeying"), peer);
-        return;
+std::size_t Node::routeTo(core::Address destination) const {
+    const Plan::Interface* way = world_.topology.wayOut(place_, destination);
+    if (way == nullptr) {
+        throw std::runtime_error(name_ + " has no route to " + core::dotted(destination) +
+                                 ", and the embedded engine has no ICMP error for that. Correct the address, "
+                                 "or use --engine inet.");
     }
-    const std::int64_t count = world_.plan.module(name_).integer("numTunnels");
-    for (std::int64_t i = 0; i < count; ++i) {
-        addTunnel(part(indexed("rekeying", i)), peer);
+    return way->index;
+}
+
+void Node::addInterface(const Plan::Interface& interface, PacketSink& link) {
+    const auto mtu = static_cast<int>(world_.plan.module(interface.path + ".ppp").integer("mtu"));
+    ip_.addInterface(interface.address, mtu, link).isOutside = interface.isOutside;
+}
+
+void Node::announceTunnels() {
+    for (const Module* module : world_.plan.partsOf(name_)) {
+        if (module->identity().className == tunnelEnd) {
+            world_.setup.announce(*module, firstAddress(), world_.hosts, world_.topology);
+        }
     }
 }
 
-void Node::addTunnel(const Module& rekeying, core::Address peer) {
-    if (core::addressParameter(rekeying, "peer", world_.hosts) != peer) {
-        rekeying.reject("peer", "the embedded engine keys only the other end of the link. Name that.");
+void Node::addPrograms() {
+    for (const Module* module : world_.plan.partsOf(name_)) {
+        addProgram(*module);
     }
-    Program& program = programs_.emplace_back(*this, rekeying);
+}
+
+void Node::addTunnel(const Module& rekeying) {
+    const core::Address peer = core::addressParameter(rekeying, "peer", world_.hosts);
+    const Plan::Interface* route = world_.topology.wayOut(place_, peer);
+    if (route == nullptr) {
+        rekeying.reject("peer", noRoute);
+    }
+    const Module& ipsec = part("ipsec");
+    if (world_.plan.namedBy(rekeying, "ipsecModule") != &ipsec) {
+        rekeying.reject("ipsecModule", R"(that is not this node's Ipsec module. Write "^.ipsec".)");
+    }
+    Interface& way = ip_.interface(route->index);
+    if (!way.isOutside) {
+        core::requireOutside(ipsec, "ppp" + std::to_string(route->index));
+        way.isOutside = true;
+    }
+    const Module* source = world_.plan.namedBy(rekeying, "keySourceModule");
+    const auto keys = world_.keySources.find(source == nullptr ? "" : source->identity().path);
+    if (keys == world_.keySources.end()) {
+        rekeying.reject(
+            "keySourceModule",
+            R"(the network has no such key source. Give the path of one, as in "<root>.qkd[0]".)");
+    }
+
+    const core::Address local = world_.setup.localAddress(rekeying, peer, way.address);
+    ip_.preferSource(peer, local);
+    Program& program = programs_.emplace_back(*this, rekeying, local, peer);
     core::Metrics& metrics =
-        core::addTunnelEnd(world_.metrics, rekeying.identity().path, name_, rekeying, address_, peer);
+        core::addTunnelEnd(world_.metrics, rekeying.identity().path, name_, rekeying, local, peer);
     program.start(world_.setup.makeProtocol(
-        rekeying.identity().coreName, "qkd",
-        {rekeying, program.host, ipsec_.value(), world_.keys, metrics, address_, peer}));
+        rekeying.identity().coreName, keys->first,
+        {rekeying, program.host, ipsec_.value(), keys->second, metrics, local, peer}));
 }
 
 void Node::Program::start(std::unique_ptr<core::Service> made) {
@@ -79,37 +126,41 @@ void Node::Program::start(std::unique_ptr<core::Service> made) {
     host.setTimer(host.createTimer([this] { service->start(); }), host.now());
 }
 
-void Node::addApplication(const Module& app) {
-    const std::string& kind = app.identity().className;
+void Node::addProgram(const Module& module) {
+    const std::string& kind = module.identity().className;
     constexpr const char* portTaken = "another sink of this host has that port. Give each its own.";
-    if (kind == "rekeysim::UdpSourceModule") {
-        udpSources_.emplace_back(world_.scheduler, app, addDestination(app, core::IpProtocol::udp), udp_);
+    if (kind == tunnelEnd) {
+        addTunnel(module);
+    } else if (kind == "rekeysim::ServiceModule") {
+        Program& program = programs_.emplace_back(*this, module, firstAddress(), 0);
+        program.start(
+            core::makeService(module.identity().coreName, {module, program.host, world_.metrics, world_.hosts,
+                                                           firstAddress(), ipsec_ ? &*ipsec_ : nullptr}));
+    } else if (kind == "rekeysim::UdpSourceModule") {
+        udpSources_.emplace_back(world_.scheduler, module, addDestination(module, core::IpProtocol::udp),
+                                 udp_);
     } else if (kind == "rekeysim::UdpSinkModule") {
         const auto receive = [&world = world_](const Packet& packet) {
             world.metrics.deliveredToApplication(world.scheduler.now(),
                                                  packet.transportBytes - udpHeaderBytes, packet.flow);
         };
-        if (!udp_.bind(portParameter(app, "localPort"), receive)) {
-            app.reject("localPort", portTaken);
+        if (!udp_.bind(portParameter(module, "localPort"), receive)) {
+            module.reject("localPort", portTaken);
         }
     } else if (kind == "rekeysim::PingSourceModule") {
         world_.metrics.addPingSource();
-        pingSources_.emplace_back(world_.scheduler, app, addDestination(app, core::IpProtocol::icmp).address,
-                                  icmp_);
+        pingSources_.emplace_back(world_.scheduler, module,
+                                  addDestination(module, core::IpProtocol::icmp).address, icmp_);
     } else if (kind == "rekeysim::TcpBulkSourceModule") {
-        bulkSources_.emplace_back(world_.scheduler, app, addDestination(app, core::IpProtocol::tcp), tcp_);
+        bulkSources_.emplace_back(world_.scheduler, module, addDestination(module, core::IpProtocol::tcp),
+                                  tcp_.value());
     } else if (kind == "rekeysim::TcpBulkSinkModule") {
-        if (tcp_.listens(portParameter(app, "localPort"))) {
-            app.reject("localPort", portTaken);
+        BulkSink& sink = bulkSinks_.emplace_back(world_.scheduler, world_.metrics, tcp_.value());
+        if (!tcp_.value().listen(portParameter(module, "localPort"), sink)) {
+            module.reject("localPort", portTaken);
         }
-        tcp_.listen(portParameter(app, "localPort"), bulkSink_);
-    } else if (kind == "rekeysim::ServiceModule") {
-        Program& program = programs_.emplace_back(*this, app);
-        program.start(core::makeService(
-            app.identity().coreName,
-            {app, program.host, world_.metrics, world_.hosts, address_, ipsec_ ? &*ipsec_ : nullptr}));
-    } else {
-        app.reject("typename", "the embedded engine has no such application. Use --engine inet.");
+    } else if (module.identity().path.rfind(name_ + ".app[", 0) == 0) {
+        module.reject("typename", "the embedded engine has no such application. Use --engine inet.");
     }
 }
 
@@ -121,48 +172,25 @@ core::Endpoint Node::addDestination(const Module& source, core::IpProtocol proto
     return endpoint;
 }
 
-Link& Node::addLink(const std::string& channel) {
-    const auto number = static_cast<std::int64_t>(otherLinks_.size() + 1);
-    return otherLinks_.emplace_back(world_.scheduler, world_.metrics,
-                                    part(indexed("pppg$o", number) + "." + channel),
-                                    part(indexed("ppp", number) + ".queue"));
-}
-
-void Node::addSideLink(const std::string& channel, core::Address own,
-                       std::unordered_set<core::Address> destinations) {
-    ip_.addSideLink(own, std::move(destinations), part("ppp[1].ppp"), addLink(channel));
-}
-
-void Node::serve(Node& alice, Node& bob) {
-    link_.connect(alice.ip_.fromLink());
-    otherLinks_.front().connect(bob.ip_.fromLink());
-    alice.otherLinks_.front().connect(ip_.fromLink());
-    bob.otherLinks_.front().connect(ip_.fromLink());
-}
-
-void Node::addHost(Node& host) {
-    Link& link = addLink(host.channel_);
-    link.connect(host.ip_.fromLink());
-    host.link_.connect(ip_.fromInside());
-    ip_.addHost(host.address_, part(indexed("ppp", static_cast<std::int64_t>(otherLinks_.size())) + ".ppp"),
-                link);
-}
-
-void Node::checkDestinations(const std::function<const Node*(core::Address)>& nodeAt) const {
+void Node::checkDestinations(const std::function<const Node&(std::size_t)>& nodeAt) const {
     for (const auto& [source, protocol, endpoint] : destinations_) {
-        const Node* node = nodeAt(endpoint.address);
-        if (node == nullptr || node == this) {
+        const Plan::Interface* end = world_.topology.interfaceWith(endpoint.address);
+        if (end == nullptr || end->node == place_) {
             source.reject(
                 "destAddress",
                 "the embedded engine sends only to the other hosts. Name one, or use --engine inet.");
         }
+        if (world_.topology.wayOut(place_, endpoint.address) == nullptr) {
+            source.reject("destAddress", noRoute);
+        }
+        const Node& node = nodeAt(end->node);
         const std::string port = std::to_string(endpoint.port);
-        if (protocol == core::IpProtocol::udp && !node->udp_.bound(endpoint.port)) {
-            source.reject("destPort", node->name_ + " has no sink on UDP port " + port +
+        if (protocol == core::IpProtocol::udp && !node.udp_.bound(endpoint.port)) {
+            source.reject("destPort", node.name_ + " has no sink on UDP port " + port +
                                           ". Add a UdpTrafficSink with that localPort.");
         }
-        if (protocol == core::IpProtocol::tcp && !node->tcp_.listens(endpoint.port)) {
-            source.reject("destPort", node->name_ + " has no sink on TCP port " + port +
+        if (protocol == core::IpProtocol::tcp && !(node.tcp_ && node.tcp_->listens(endpoint.port))) {
+            source.reject("destPort", node.name_ + " has no sink on TCP port " + port +
                                           ". Add a TcpBulkSink with that localPort.");
         }
     }

@@ -1,60 +1,64 @@
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <functional>
 #include <list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
-#include <unordered_set>
 #include <vector>
 
+#include "rekeysim/core/ipsec/wire/capture.h"
+#include "rekeysim/core/keys/key_link.h"
 #include "rekeysim/core/setup.h"
 #include "rekeysim/embedded/applications.h"
 #include "rekeysim/embedded/ip_layer.h"
-#include "rekeysim/embedded/link.h"
 #include "rekeysim/embedded/protocol_host.h"
+#include "rekeysim/embedded/topology.h"
 
 namespace rekeysim::embedded {
 
 /// What all parts of one run share.
 struct World {
+    World(const Plan& plan, Scheduler& scheduler);
+
     const Plan& plan;
     Scheduler& scheduler;
-    core::Metrics& metrics;
-    core::KeyManager& keys;
-    core::Setup& setup;
-    VectorFile& vectors;
-    Digest& digest;
-    core::wire::Capture& capture;
-    core::HostLookup hosts;
+    const Topology topology{plan};
+    const core::HostLookup hosts = [this](const std::string& name) { return topology.resolve(name); };
+    core::Metrics metrics{plan.warmup};
+    Transit transit{metrics};
+    /// By their modules' paths.
+    std::map<std::string, core::KeyLink> keySources;
+    core::Setup setup;
+    VectorFile vectors{plan, scheduler};
+    Digest digest;
+    core::wire::Capture capture{plan.checkOnly ? "" : plan.scalarFile};
 };
 
-/// An IpsecHost, an IpsecGateway or a plain host, with the direction of each link that it sends on.
+/// A host, gateway or router. It is made of those submodules of its plan that it has a use for.
 class Node {
   public:
-    /// `channel` names its first link. `peer` is the other end of the IPsec link. A plain host has none.
-    Node(const World& world, std::string name, core::Address address, std::string channel,
-         std::optional<core::Address> peer);
+    /// `place` is that in `Plan::nodes`.
+    Node(World& world, std::size_t place);
 
-    void connectToPeer(Node& peer) { link_.connect(peer.ip_.fromLink()); }
-    /// Adds `ppp1` with the address `own`: the link of alice or bob to the server, or the server's to bob.
-    void addSideLink(const std::string& channel, core::Address own,
-                     std::unordered_set<core::Address> destinations);
-    /// Joins the side links of alice and bob to this node, the server.
-    void serve(Node& alice, Node& bob);
-    /// Joins a plain host to this gateway's next interface.
-    void addHost(Node& host);
-    /// Checks that someone receives all that this node's applications send. `nodeAt` may give null.
-    void checkDestinations(const std::function<const Node*(core::Address)>& nodeAt) const;
+    /// The steps of set-up, each of which all nodes take before the next. Interfaces come in their order.
+    void addInterface(const Plan::Interface& interface, PacketSink& link);
+    void announceTunnels();
+    void addPrograms();
+    /// Checks that someone receives all that this node's applications send.
+    void checkDestinations(const std::function<const Node&(std::size_t place)>& nodeAt) const;
+    PacketSink& entrance(std::size_t interface) { return ip_.entrance(ip_.interface(interface)); }
 
-    core::InFlight inFlight() const { return ip_.inFlight(world_.metrics) + link_.inFlight(); }
+    const IpLayer& ip() const { return ip_; }
 
   private:
     /// A protocol or a service.
     struct Program {
-        Program(Node& node, const Module& module)
-            : host(node.world_.scheduler, node.world_.vectors, module, node.udp_, node.tcp_) {}
+        Program(Node& node, const Module& module, core::Address local, core::Address peer)
+            : host(node.world_.scheduler, node.world_.vectors, module, node.udp_, node.tcp_.value(), local,
+                   peer) {}
 
         void start(std::unique_ptr<core::Service> made);
 
@@ -69,31 +73,28 @@ class Node {
     };
 
     const Module& part(const std::string& name) const { return world_.plan.module(name_ + "." + name); }
-    Link& addLink(const std::string& channel);
+    core::Address firstAddress() const { return world_.topology.interfacesOf(place_).front()->address; }
     core::Ipsec* addIpsec();
-    void addApplication(const Module& app);
+    std::size_t routeTo(core::Address destination) const;
+    void addProgram(const Module& module);
+    void addTunnel(const Module& rekeying);
     core::Endpoint addDestination(const Module& source, core::IpProtocol protocol);
-    void addTunnels(core::Address peer);
-    void addTunnel(const Module& rekeying, core::Address peer);
 
-    const World& world_;
+    World& world_;
+    std::size_t place_;
     std::string name_;
-    core::Address address_;
-    std::string channel_;
-    Link link_;
-    /// From `ppp1` on: the side link, if there is one, and then those to the hosts.
-    std::list<Link> otherLinks_;
     std::optional<ModuleRecorder<>> ipsecRecorder_;
     std::optional<core::Ipsec> ipsec_;
     IpLayer ip_;
     Udp udp_;
-    Tcp tcp_;
+    /// A router has none.
+    std::optional<Tcp> tcp_;
     Icmp icmp_;
     std::list<Program> programs_;
     std::list<UdpSource> udpSources_;
     std::list<PingSource> pingSources_;
     std::list<BulkSource> bulkSources_;
-    BulkSink bulkSink_;
+    std::list<BulkSink> bulkSinks_;
     std::vector<Destination> destinations_;
 };
 

@@ -11,6 +11,9 @@ namespace rekeysim::embedded {
 inline constexpr int udpHeaderBytes = 8;
 inline constexpr int icmpHeaderBytes = 8;
 
+/// RFC 792.
+enum class IcmpType : std::uint8_t { echoReply = 0, echoRequest = 8, timeExceeded = 11 };
+
 /// As a source address, it leaves the choice to IP, which takes that of the outgoing link.
 inline constexpr core::Address anyAddress = 0;
 
@@ -41,11 +44,17 @@ struct Fragment {
 
 /// An IPv4 packet. A fragment is a copy of the whole that takes less room on a link.
 struct Packet {
+    /// INET's default, and that of a tunnel's outer header.
+    static constexpr std::uint8_t firstTimeToLive = 32;
+    static constexpr std::uint8_t firstOuterTimeToLive = 64;
+
     core::Flow flow;
     /// The length of the TCP segment, UDP datagram or ICMP message.
     int transportBytes = 0;
     bool isProtected = false;
-    bool isEchoReply = false;
+    IcmpType icmpType = IcmpType::echoRequest;
+    std::uint8_t timeToLive = firstTimeToLive;
+    std::uint8_t outerTimeToLive = firstOuterTimeToLive;
     /// Fragmentation before protection, or without it, and after protection.
     Fragment inner;
     Fragment outer;
@@ -67,6 +76,17 @@ struct Packet {
         return inner.isLater()
                    ? core::Flow{{flow.source.address, 0}, {flow.destination.address, 0}, flow.protocol, true}
                    : flow;
+    }
+    bool isTunnelled() const { return isProtected && envelope.tunnelled(); }
+    /// That of the outermost header.
+    core::Address destination() const {
+        return isTunnelled() ? envelope.outerDestination : flow.destination.address;
+    }
+    /// What a policy sees at a node that cannot look inside.
+    core::Flow outerFlow() const {
+        const core::Address source = isTunnelled() ? envelope.outerSource : flow.source.address;
+        return isProtected ? core::Flow{{source, 0}, {destination(), 0}, envelope.protocol, outer.isLater()}
+                           : visibleFlow();
     }
     /// Whether it is a data packet that the packet ledger follows.
     bool measuredBy(const core::Metrics& metrics) const {

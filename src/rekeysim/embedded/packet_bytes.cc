@@ -27,8 +27,9 @@ void appendTcpHeader(core::Bytes& bytes, const TcpHeader& header) {
 core::Bytes transportMessage(const Packet& packet) {
     core::Bytes bytes;
     if (packet.flow.protocol == core::IpProtocol::icmp) {
-        append(bytes, packet.isEchoReply ? 0U : 0x08000000U);  // RFC 792: type, code and checksum
-        append(bytes, packet.pingNumber);                      // identifier and sequence number
+        // RFC 792: type, code and checksum, and then identifier and sequence number.
+        append(bytes, static_cast<std::uint32_t>(packet.icmpType) << 24U);
+        append(bytes, packet.pingNumber);
     } else {
         append(bytes, packet.flow.source.port);
         append(bytes, packet.flow.destination.port);

@@ -1,5 +1,6 @@
 #include "rekeysim/embedded/plan.h"
 
+#include <sstream>
 #include <stdexcept>
 
 namespace rekeysim::embedded {
@@ -19,6 +20,11 @@ Fields splitFields(const std::string& line) {
         }
     }
     return fields;
+}
+
+std::string parentOf(const std::string& path) {
+    const std::size_t dot = path.rfind('.');
+    return dot == std::string::npos ? "" : path.substr(0, dot);
 }
 
 }  // namespace
@@ -52,7 +58,7 @@ std::string joinFields(const Fields& fields) {
 Plan::Plan(const std::vector<Fields>& lines, const Scheduler& clock) {
     for (const Fields& line : lines) {
         try {
-            if (!readOutputLine(line)) {
+            if (!readOutputLine(line) && !readTopologyLine(line)) {
                 readModelLine(line, clock);
             }
         } catch (const std::logic_error& error) {
@@ -69,6 +75,51 @@ const Module& Plan::module(const std::string& path) const {
     return found->second;
 }
 
+std::string Plan::relativePath(const std::string& path) const {
+    for (const std::string& top : {std::string("<root>."), network + "."}) {
+        if (path.rfind(top, 0) == 0) {
+            return path.substr(top.size());
+        }
+    }
+    return path;
+}
+
+const Module* Plan::namedBy(const Module& user, const char* parameter) const {
+    const std::string text = user.text(parameter);
+    std::string path = text.find_first_of(".^") == 0 ? user.identity().path : "";
+    std::istringstream steps(relativePath(text));
+    for (std::string step; std::getline(steps, step, '.');) {
+        if (step == "^" && path.empty()) {
+            return nullptr;
+        }
+        if (step == "^") {
+            path = parentOf(path);
+        } else if (!step.empty()) {
+            path += (path.empty() ? "" : ".") + step;
+        }
+    }
+    return has(path) ? &module(path) : nullptr;
+}
+
+bool Plan::readTopologyLine(const Fields& line) {
+    const auto address = [&](std::size_t field) {
+        return static_cast<core::Address>(std::stoul(line.at(field)));
+    };
+    if (line[0] == "node") {
+        Node& node = nodes.emplace_back(Node{line.at(1), line.at(2) == "1", std::stoul(line.at(3)), {}});
+        std::istringstream routes(line.at(4));
+        for (Route route{}; routes >> route.first >> route.interface;) {
+            node.routes.push_back(route);
+        }
+    } else if (line[0] == "interface") {
+        interfaces.push_back({line.at(1), std::stoul(line.at(2)), std::stoul(line.at(3)), address(4),
+                              address(5), line.at(6), line.at(7) == "1"});
+    } else {
+        return false;
+    }
+    return true;
+}
+
 void Plan::readModelLine(const Fields& line, const Scheduler& clock) {
     const std::string& kind = line[0];
     if (kind == "network") {
@@ -79,10 +130,17 @@ void Plan::readModelLine(const Fields& line, const Scheduler& clock) {
     } else if (kind == "rng") {
         randomStreams.emplace(std::stoi(line.at(1)), static_cast<std::uint32_t>(std::stoll(line.at(2))));
     } else if (kind == "module") {
-        modules.try_emplace(line.at(1), Module::Identity{line.at(1), line.at(2), line.at(3)},
-                            randomStreams.at(std::stoi(line.at(4))), clock);
+        const std::string& path = line.at(1);
+        Module& added = modules
+                            .try_emplace(path, Module::Identity{path, line.at(2), line.at(3)},
+                                         randomStreams.at(std::stoi(line.at(4))), clock)
+                            .first->second;
+        inOrder.push_back(&added);
+        parts_[parentOf(path)].push_back(&added);
         if (line.at(2) == "Tcp") {  // INET's own has as a constant what MinRtoTcp has as a parameter
-            modules.at(line.at(1)).setNumber("minRexmitTimeout", {"1", {}}, false, 1, 1);
+            added.setNumber("minRexmitTimeout", {"1", {}}, false, 1, 1);
+        } else if (line.at(2) == "rekeysim::MetricsModule") {
+            metricsPath = path;
         }
     } else if (kind == "text") {
         modules.at(line.at(1)).setText(line.at(2), line.at(3));
@@ -108,7 +166,7 @@ bool Plan::readOutputLine(const Fields& line) {
     } else if (kind == "unrecorded") {
         unrecorded.push_back(line.at(1));
     } else if (kind == "scalar") {
-        scalars.push_back({"metrics", line.at(1), line.at(2), line.at(3), ""});
+        scalars.push_back({metricsPath, line.at(1), line.at(2), line.at(3), ""});
     } else if (kind == "vector") {
         vectors.push_back({line.at(1), line.at(2), line.at(3), line.at(4), line.at(5)});
     } else if (kind == "output") {

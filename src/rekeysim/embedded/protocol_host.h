@@ -2,8 +2,7 @@
 
 #include <deque>
 #include <functional>
-#include <stdexcept>
-#include <string>
+#include <optional>
 #include <utility>
 
 #include "rekeysim/core/transport/udp_sockets.h"
@@ -16,12 +15,16 @@ namespace rekeysim::embedded {
 /// The core's host interface on the embedded engine.
 class ProtocolHost : public ModuleRecorder<core::Host> {
   public:
-    ProtocolHost(Scheduler& scheduler, VectorFile& vectors, const Module& module, Udp& udp, Tcp& tcp)
+    /// Its sockets send from `local`. `peer` is the other end of its tunnel, or 0 for a service.
+    ProtocolHost(Scheduler& scheduler, VectorFile& vectors, const Module& module, Udp& udp, Tcp& tcp,
+                 core::Address local, core::Address peer)
         : ModuleRecorder(vectors, module),
           scheduler_(scheduler),
           random_(module.random()),
           udp_(udp),
-          tcp_(tcp) {}
+          tcp_(tcp),
+          local_(local),
+          peer_(peer) {}
 
     Time now() const override { return scheduler_.now(); }
     double random() override { return random_.uniform(); }
@@ -37,16 +40,13 @@ class ProtocolHost : public ModuleRecorder<core::Host> {
     core::SocketId openUdp(core::Port localPort, core::Endpoint remote,
                            core::SocketListener& listener) override {
         const core::SocketId socket = udpSockets_.between(localPort, remote);
-        bind(localPort, [socket, remote, &listener](const Packet& packet) {
-            if (packet.flow.source.address == remote.address && packet.flow.source.port == remote.port) {
-                listener.received(socket, packet.payload);
-            }
-        });
+        bind(localPort, remote,
+             [socket, &listener](const Packet& packet) { listener.received(socket, packet.payload); });
         return socket;
     }
 
     void serveUdp(core::Port localPort, core::SocketListener& listener) override {
-        bind(localPort, [this, localPort, &listener](const Packet& packet) {
+        bind(localPort, std::nullopt, [this, localPort, &listener](const Packet& packet) {
             listener.received(udpSockets_.between(localPort, packet.flow.source), packet.payload);
         });
     }
@@ -61,11 +61,13 @@ class ProtocolHost : public ModuleRecorder<core::Host> {
     }
 
     void listenTcp(core::Port localPort, core::SocketListener& listener) override {
-        tcp_.listen(localPort, listener);
+        if (!tcp_.listen(localPort, listener, peer_)) {
+            throw core::portTaken("TCP", localPort);
+        }
     }
 
     core::SocketId connectTcp(core::Endpoint remote, core::SocketListener& listener) override {
-        return tcp_.connect(remote, listener);
+        return tcp_.connect(local_, remote, listener);
     }
 
     void send(core::SocketId socket, const core::Bytes& bytes) override {
@@ -74,17 +76,15 @@ class ProtocolHost : public ModuleRecorder<core::Host> {
             return;
         }
         const core::UdpSockets::Ends udp = udpSockets_.ends(socket);
-        udp_.send(udp.localPort, udp.remote, static_cast<int>(bytes.size()), bytes);
+        udp_.send({local_, udp.localPort}, udp.remote, static_cast<int>(bytes.size()), bytes);
     }
 
     void abort(core::SocketId socket) override { tcp_.connection(socket).abort(); }
 
   private:
-    void bind(core::Port localPort, Udp::Receiver receiver) {
-        if (!udp_.bind(localPort, std::move(receiver))) {
-            throw std::runtime_error("A rekeying protocol or service needs UDP port " +
-                                     std::to_string(localPort) +
-                                     ", which an application or another tunnel has. Move one of them.");
+    void bind(core::Port localPort, std::optional<core::Endpoint> remote, Udp::Receiver receiver) {
+        if (!udp_.share(localPort, std::move(receiver), peer_, remote)) {
+            throw core::portTaken("UDP", localPort);
         }
     }
 
@@ -92,6 +92,8 @@ class ProtocolHost : public ModuleRecorder<core::Host> {
     RandomStream& random_;
     Udp& udp_;
     Tcp& tcp_;
+    core::Address local_;
+    core::Address peer_;
     std::deque<Alarm> alarms_;
     core::UdpSockets udpSockets_;
 };

@@ -1,124 +1,92 @@
 #include "rekeysim/embedded/simulation.h"
 
+#include <cstddef>
+#include <deque>
 #include <exception>
-#include <map>
-#include <optional>
 #include <string>
-#include <unordered_set>
-#include <utility>
 
-#include "rekeysim/core/ipsec/wire/capture.h"
-#include "rekeysim/core/keys/key_link.h"
+#include "rekeysim/embedded/link.h"
 #include "rekeysim/embedded/node.h"
 
 namespace rekeysim::embedded {
 namespace {
 
-// INET's configurator gives each link four addresses from 10.0.0.0 on: first the IPsec link, then alice's
-// other links, then bob's. On those, alice or bob has the second address and the far end the third.
-constexpr core::Address aliceAddress = 0x0a000001;
-constexpr core::Address bobAddress = 0x0a000002;
-constexpr core::Address addressesPerLink = 4;
+/// The links, key sources and nodes of a plan. They are made in INET's order, as they may draw from one
+/// random stream.
+class Network {
+  public:
+    explicit Network(World& world) {
+        const Plan& plan = world.plan;
+        for (const Plan::Interface& interface : plan.interfaces) {
+            links_.emplace_back(world.scheduler, world.transit, plan.module(interface.channel),
+                                plan.module(interface.path + ".queue"));
+        }
+        addKeySources(world);
+        for (std::size_t place = 0; place < plan.nodes.size(); ++place) {
+            Node& node = nodes_.emplace_back(world, place);
+            for (const Plan::Interface* interface : world.topology.interfacesOf(place)) {
+                node.addInterface(*interface,
+                                  links_.at(static_cast<std::size_t>(interface - plan.interfaces.data())));
+            }
+            node.announceTunnels();
+        }
+        for (Node& node : nodes_) {
+            node.addPrograms();
+        }
+        for (const Node& node : nodes_) {
+            node.checkDestinations([this](std::size_t place) -> const Node& { return nodes_[place]; });
+        }
+        for (std::size_t i = 0; i < links_.size(); ++i) {
+            const Plan::Interface& end = *world.topology.interfaceWith(plan.interfaces[i].farAddress);
+            links_[i].connect(nodes_[end.node].entrance(end.index));
+        }
+    }
 
-struct Addresses {
-    /// A node's name stands for the address of its first link.
-    std::map<std::string, core::Address> named{{"alice", aliceAddress}, {"bob", bobAddress}};
-    /// The server's on its link to bob.
-    core::Address serverTowardsBob = 0;
-    std::int64_t hostsPerGateway = 0;
+    template <typename Visit>
+    void forEachPacket(const Visit& visit) const {
+        for (const Link& link : links_) {
+            link.forEachPacket(visit);
+        }
+        for (const Node& node : nodes_) {
+            node.ip().forEachPacket(visit);
+        }
+    }
+
+  private:
+    static void addKeySources(World& world) {
+        for (const Module* module : world.plan.inOrder) {
+            if (const auto& [path, className, coreName] = module->identity();
+                className == "rekeysim::KeySourceModule") {
+                world.keySources.try_emplace(
+                    path, core::makeKeySource(coreName, *module),
+                    [module] { return module->random().uniform(); }, world.metrics);
+            }
+        }
+    }
+
+    /// One for each of `Plan::interfaces`.
+    std::deque<Link> links_;
+    std::deque<Node> nodes_;
 };
-
-Addresses assignAddresses(const Plan& plan) {
-    Addresses addresses;
-    addresses.hostsPerGateway = plan.has("aliceHost[0]") ? plan.module("").integer("numHosts") : 0;
-    core::Address last = bobAddress;
-    for (const std::string side : {"aliceHost", "bobHost"}) {
-        if (plan.has("server")) {
-            (side == "aliceHost" ? addresses.named["server"] : addresses.serverTowardsBob) = last +=
-                addressesPerLink;
-        }
-        for (std::int64_t i = 0; i < addresses.hostsPerGateway; ++i) {
-            addresses.named[indexed(side, i)] = last += addressesPerLink;
-        }
-    }
-    return addresses;
-}
-
-std::unordered_set<core::Address> bobsSide(const Addresses& addresses) {
-    std::unordered_set<core::Address> side{bobAddress, addresses.serverTowardsBob - 1};
-    for (std::int64_t i = 0; i < addresses.hostsPerGateway; ++i) {
-        side.insert(addresses.named.at(indexed("bobHost", i)));
-    }
-    return side;
-}
-
-/// PointToPoint.ned, or with hosts Gateways.ned.
-std::map<core::Address, Node> buildNodes(const World& world, const Addresses& addresses) {
-    std::map<core::Address, Node> nodes;
-    const auto add = [&](const std::string& name, const std::string& channel,
-                         std::optional<core::Address> peer) -> Node& {
-        const core::Address address = addresses.named.at(name);
-        return nodes.try_emplace(address, world, name, address, channel, peer).first->second;
-    };
-    Node& alice = add("alice", "link", bobAddress);
-    Node& bob = add("bob", "link", aliceAddress);
-    alice.connectToPeer(bob);
-    bob.connectToPeer(alice);
-    if (world.plan.has("server")) {
-        // In INET's order, as the four directions may draw their delays from one stream.
-        const core::Address first = addresses.named.at("server");
-        const core::Address second = addresses.serverTowardsBob;
-        alice.addSideLink("aliceServerLink", first - 1, {first, second});
-        Node& server = add("server", "aliceServerLink", std::nullopt);
-        bob.addSideLink("bobServerLink", second - 1, {first, second});
-        server.addSideLink("bobServerLink", second, bobsSide(addresses));
-        server.serve(alice, bob);
-    }
-    for (std::int64_t i = 0; i < addresses.hostsPerGateway; ++i) {
-        alice.addHost(add(indexed("aliceHost", i), "aliceAccess", std::nullopt));
-        bob.addHost(add(indexed("bobHost", i), "bobAccess", std::nullopt));
-    }
-    for (const auto& entry : nodes) {
-        entry.second.checkDestinations([&](core::Address address) {
-            const auto found = nodes.find(address);
-            return found == nodes.end() ? nullptr : &found->second;
-        });
-    }
-    return nodes;
-}
 
 Fields carryOut(const std::vector<Fields>& planLines) {
     Scheduler scheduler;
     const Plan plan(planLines, scheduler);
-    core::Metrics metrics(plan.warmup);
-    metrics.configure(plan.module("metrics"));
-    const Module& qkd = plan.module("qkd");
-    core::KeyLink keys(
-        core::makeKeySource(qkd.identity().coreName, qkd), [&] { return qkd.random().uniform(); }, metrics);
-    core::Setup setup;
-    VectorFile vectors(plan, scheduler);
-    Digest digest;
-    core::wire::Capture capture(plan.checkOnly ? "" : plan.scalarFile);
-    const Addresses addresses = assignAddresses(plan);
-    const auto findHost = [&](const std::string& name) {
-        const auto found = addresses.named.find(name);
-        return found == addresses.named.end() ? std::nullopt : std::optional(found->second);
-    };
-    const World world{plan, scheduler, metrics, keys, setup, vectors, digest, capture, findHost};
-    const std::map<core::Address, Node> nodes = buildNodes(world, addresses);
+    World world(plan, scheduler);
+    Network network(world);
     if (plan.checkOnly) {
         scheduler.runUntil(Time(0));  // protocols open their sockets as they start
         return {"ok", "0", "0"};
     }
 
     scheduler.runUntil(plan.timeLimit);
-    const core::InFlight inFlight = nodes.at(aliceAddress).inFlight() + nodes.at(bobAddress).inFlight();
-    const auto scalars = metrics.finish(plan.timeLimit, inFlight);
-    const auto directions = metrics.finishDirections(plan.timeLimit, inFlight);
-    vectors.close();
-    capture.close(plan.timeLimit);
-    writeScalarFile(plan, scalars, directions, digest.text());
-    return {"ok", std::to_string(scheduler.events()), digest.text()};
+    const core::InFlight inFlight = world.transit.inFlight(network);
+    const auto scalars = world.metrics.finish(plan.timeLimit, inFlight);
+    const auto directions = world.metrics.finishDirections(plan.timeLimit, inFlight);
+    world.vectors.close();
+    world.capture.close(plan.timeLimit);
+    writeScalarFile(plan, scalars, directions, world.digest.text());
+    return {"ok", std::to_string(scheduler.events()), world.digest.text()};
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 namespace rekeysim::embedded {
 
-/// Carries out one plan on the PointToPoint network, and gives the fields of the answer, an error included.
+/// Carries out one plan, and gives the fields of the answer, an error included.
 Fields simulate(const std::vector<Fields>& planLines);
 
 }  // namespace rekeysim::embedded

@@ -1,7 +1,6 @@
 #include "rekeysim/embedded/tcp.h"
 
 #include <stdexcept>
-#include <string>
 #include <utility>
 
 namespace rekeysim::embedded {
@@ -17,24 +16,13 @@ std::uint64_t connectionKey(core::Port localPort, core::Endpoint remote) {
 
 }  // namespace
 
-Tcp::Tcp(Scheduler& scheduler, const core::Parameters& parameters, core::Address address, PacketSink& ip)
-    : scheduler_(scheduler),
-      settings_(parameters),
-      address_(address),
-      ip_(ip),
-      sweepAlarm_(scheduler, [this] {
+Tcp::Tcp(Scheduler& scheduler, const core::Parameters& parameters, PacketSink& ip)
+    : scheduler_(scheduler), settings_(parameters), ip_(ip), sweepAlarm_(scheduler, [this] {
           for (const core::SocketId socket : retired_) {
               connections_.erase(socket);
           }
           retired_.clear();
       }) {}
-
-void Tcp::listen(core::Port port, core::SocketListener& listener) {
-    if (listeners_.try_emplace(port, &listener).first->second != &listener) {
-        throw std::runtime_error("A rekeying protocol or service needs TCP port " + std::to_string(port) +
-                                 ", which an application or another tunnel has. Move one of them.");
-    }
-}
 
 TcpConnection& Tcp::add(core::Endpoint local, core::Endpoint remote, core::SocketListener& listener) {
     const core::Flow flow{local, remote, core::IpProtocol::tcp};
@@ -69,7 +57,7 @@ core::Port Tcp::ephemeralPort() {
         R"(A host has used up its 3,976 ephemeral TCP ports. Use fewer tunnels, or controlTransport = "udp".)");
 }
 
-core::SocketId Tcp::connectFrom(core::Address local, core::Endpoint remote, core::SocketListener& listener) {
+core::SocketId Tcp::connect(core::Address local, core::Endpoint remote, core::SocketListener& listener) {
     TcpConnection& connection = add({local, ephemeralPort()}, remote, listener);
     connection.connect();
     return connection.socket();
@@ -95,7 +83,9 @@ void Tcp::take(Packet&& segment) {
 void Tcp::answerStranger(const Packet& segment) {
     const auto listener = listeners_.find(segment.flow.destination.port);
     if (listener != listeners_.end() && segment.tcp.syn && !segment.tcp.ack) {
-        add(segment.flow.destination, segment.flow.source, *listener->second).accept(segment.tcp);
+        add(segment.flow.destination, segment.flow.source,
+            *listener->second.usersFor(segment.flow.source).front())
+            .accept(segment.tcp);
     } else if (!segment.tcp.rst) {
         refuse(segment);
     }

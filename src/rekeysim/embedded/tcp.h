@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rekeysim/core/base/flat_map.h"
+#include "rekeysim/core/transport/shared_port.h"
 #include "rekeysim/embedded/tcp_connection.h"
 
 namespace rekeysim::embedded {
@@ -13,15 +14,15 @@ namespace rekeysim::embedded {
 /// TCP for one host: its listeners and connections. `take` is for segments that arrive.
 class Tcp : public PacketSink {
   public:
-    Tcp(Scheduler& scheduler, const core::Parameters& parameters, core::Address address, PacketSink& ip);
+    Tcp(Scheduler& scheduler, const core::Parameters& parameters, PacketSink& ip);
 
     bool listens(core::Port port) const { return listeners_.count(port) != 0; }
-    void listen(core::Port port, core::SocketListener& listener);
-    /// Sockets are numbered from 0.
-    core::SocketId connect(core::Endpoint remote, core::SocketListener& listener) {
-        return connectFrom(address_, remote, listener);
+    /// On the terms of `core::SharedPort`. False if the port is taken.
+    bool listen(core::Port port, core::SocketListener& listener, core::Address peer = 0) {
+        return listeners_[port].add(&listener, peer);
     }
-    core::SocketId connectFrom(core::Address local, core::Endpoint remote, core::SocketListener& listener);
+    /// Sockets are numbered from 0.
+    core::SocketId connect(core::Address local, core::Endpoint remote, core::SocketListener& listener);
     TcpConnection& connection(core::SocketId socket);
 
     void take(Packet&& segment) override;
@@ -35,9 +36,8 @@ class Tcp : public PacketSink {
 
     Scheduler& scheduler_;
     TcpSettings settings_;
-    core::Address address_;
     PacketSink& ip_;
-    std::unordered_map<core::Port, core::SocketListener*> listeners_;
+    std::unordered_map<core::Port, core::SharedPort<core::SocketListener*>> listeners_;
     std::unordered_map<core::SocketId, TcpConnection> connections_;
     /// The connections that are not closed, by their ports and remote address.
     core::FlatPointers<TcpConnection> open_;

@@ -4,11 +4,14 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
+#include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "rekeysim/core/transport/shared_port.h"
 #include "rekeysim/embedded/packet.h"
 
 namespace rekeysim::embedded {
@@ -18,7 +21,7 @@ class Udp : public PacketSink {
   public:
     using Receiver = std::function<void(const Packet&)>;
 
-    Udp(core::Address address, PacketSink& ip) : address_(address), ip_(ip) {}
+    explicit Udp(PacketSink& ip) : ip_(ip) {}
 
     bool bound(core::Port port) const { return receiverOn(port) != nullptr; }
 
@@ -35,14 +38,27 @@ class Udp : public PacketSink {
         return true;
     }
 
+    /// Like `bind`, on the terms of `core::SharedPort`.
+    bool share(core::Port port, Receiver receiver, core::Address peer, std::optional<core::Endpoint> remote) {
+        const bool isNew = shared_.count(port) == 0;
+        if (isNew && bound(port)) {
+            return false;
+        }
+        core::SharedPort<Receiver>& users = shared_[port];
+        if (isNew) {
+            bind(port, [&users](const Packet& packet) {
+                for (const Receiver& user : users.usersFor(packet.flow.source)) {
+                    user(packet);
+                }
+            });
+        }
+        return users.add(std::move(receiver), peer, remote);
+    }
+
     core::Port ephemeralPort() { return ++lastEphemeralPort_; }
 
     /// `content` is empty, or has `payloadBytes` bytes.
-    void send(core::Port localPort, core::Endpoint remote, int payloadBytes, core::Bytes content) {
-        sendFrom({address_, localPort}, remote, payloadBytes, std::move(content));
-    }
-
-    void sendFrom(core::Endpoint local, core::Endpoint remote, int payloadBytes, core::Bytes content) {
+    void send(core::Endpoint local, core::Endpoint remote, int payloadBytes, core::Bytes content) {
         Packet packet;
         packet.flow = {local, remote, core::IpProtocol::udp};
         packet.transportBytes = udpHeaderBytes + payloadBytes;
@@ -70,12 +86,12 @@ class Udp : public PacketSink {
             ", and the embedded engine has no ICMP errors. Match the ports, or use --engine inet.");
     }
 
-    core::Address address_;
     PacketSink& ip_;
     std::deque<Receiver> receivers_;
     /// For each port from the lowest that is bound, its receiver or null.
     std::vector<const Receiver*> places_;
     core::Port lowestPort_ = 0;
+    std::map<core::Port, core::SharedPort<Receiver>> shared_;
     core::Port lastEphemeralPort_ = 1024;
 };
 

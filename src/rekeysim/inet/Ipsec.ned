@@ -13,6 +13,7 @@ simple Ipsec
         string networkProtocolModule = default("^.ipv4.ip"); // the IPv4 module to hook into
         string metricsModule = default("<root>.metrics"); // the ~Metrics module that keeps the ledgers
         // Names of the interfaces that face the unprotected network, with spaces between and wildcards allowed. Traffic on the others passes untouched.
+        // "auto" stands for those that lead to a peer.
         string outsideInterfaces = default("*");
         // Rules separated by semicolons; the first match wins and no match discards. A rule is
         // PROTECT, BYPASS or DISCARD, then any of: udp, tcp, icmp, local=ADDRESS[/BITS],

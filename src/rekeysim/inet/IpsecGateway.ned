@@ -3,27 +3,27 @@ package rekeysim.inet;
 import inet.node.inet.StandardHost;
 
 //
-// A router that carries what it forwards through `numTunnels` IPsec tunnels to one peer. Each tunnel
-// has its own rekeying protocol. Set `peer`, and `ipsec.outsideInterfaces` if the way to the peer is not `ppp0`.
+// A router that carries what it forwards through `numTunnels` IPsec tunnels, each with its own rekeying
+// protocol. Set `peer`, or for a hub `rekeying[*].peer`. See docs/networks.md.
 //
 module IpsecGateway extends StandardHost
 {
     parameters:
         @display("i=abstract/router");
-        string peer; // host name or IPv4 address of the other gateway
+        string peer = default(""); // host name or IPv4 address of the other gateway, for the tunnels that name none
         int numTunnels @min(1) @max(4096) = default(1); // choose what each carries with rekeying[*].traffic
         forwarding = true;
         tcp.typename = default("MinRtoTcp");
     submodules:
         ipsec: Ipsec {
-            outsideInterfaces = default("ppp0");
+            outsideInterfaces = default("auto");
             @display("p=125,480;is=s");
         }
         rekeying[numTunnels]: <default("RapidRekeying")> like IRekeyingProtocol {
             peer = default(parent.peer);
             mode = default("tunnel");
-            tunnelCount = default(parent.numTunnels);
-            tunnelIndex = default(index);
+            tunnelCount = default(tunnelsToPeer());
+            tunnelIndex = default(earlierTunnelsToPeer());
             @display("p=1125,75,row,150");
         }
     connections:

@@ -14,9 +14,10 @@ simple RekeyingProtocolBase
         string peer; // host name or IPv4 address of the other end
         string mode @enum("transport", "tunnel") = default("transport"); // "tunnel" wraps whole packets, as gateways need
         // Which of the traffic under PROTECT rules takes this tunnel, as the conditions of an ~Ipsec rule.
-        // Empty means all; in transport mode, all to the peer. The first tunnel that matches wins.
+        // Empty means all; in transport mode, all to the peer. The first tunnel that matches wins, but
+        // among tunnels for all traffic to several peers, that to the last peer on the route to the destination.
         string traffic = default("");
-        int tunnelCount @min(1) @max(4096) = default(1); // tunnels between these two hosts, which divide the SPIs among them
+        volatile int tunnelCount @min(1) @max(4096) = default(1); // tunnels between these two hosts, which divide the SPIs among them
         int tunnelIndex @min(0) @max(4095) = default(0); // which of those tunnels this is, from 0; the same at both ends
         // Suite of the data channel. Those that start with `ah-` are AH, and those with `ipst-` IPST (docs/ipst.md); the others are ESP.
         string dataSuite @enum("aes128gcm16", "aes256gcm16", "chacha20poly1305", "aes128ccm12", "aes256ccm12",

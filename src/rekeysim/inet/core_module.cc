@@ -11,13 +11,16 @@ CoreModule::~CoreModule() {
 }
 
 void CoreModule::initialize(int stage) {
+    if (stage == inet::INITSTAGE_TRANSPORT_LAYER) {
+        parameters_.checkRanges();
+        peer_ = announcePeer(parameters_);
+    }
     if (stage != inet::INITSTAGE_APPLICATION_LAYER) {
         return;
     }
-    parameters_.checkRanges();
     const core::Address local = localAddress(parameters_);
     if (hasGate("socketOut")) {
-        sockets_ = std::make_unique<SocketTable>(gate("socketOut"), local);
+        sockets_ = std::make_unique<SocketTable>(gate("socketOut"), local, peer_);
     }
     service_ = make(parameters_, local);
     setTimer(createTimer([this] { service_->start(); }), now());

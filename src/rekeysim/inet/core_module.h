@@ -17,6 +17,9 @@ class CoreModule : public omnetpp::cSimpleModule, protected core::Host {
     ~CoreModule() override;
 
   protected:
+    /// For a tunnel's end, the address of the other end. All modules are asked before any is asked for more.
+    virtual core::Address announcePeer(const core::Parameters& /*parameters*/) { return 0; }
+    core::Address peer() const { return peer_; }
     /// The address that its sockets send from.
     virtual core::Address localAddress(const core::Parameters& parameters) = 0;
     virtual std::unique_ptr<core::Service> make(const core::Parameters& parameters, core::Address local) = 0;
@@ -53,6 +56,7 @@ class CoreModule : public omnetpp::cSimpleModule, protected core::Host {
     void abort(core::SocketId socket) override;
 
     NedParameters parameters_{*this};
+    core::Address peer_ = 0;
     std::deque<ModuleTimer> timers_;
     std::unique_ptr<SocketTable> sockets_;
     std::unique_ptr<core::Service> service_;

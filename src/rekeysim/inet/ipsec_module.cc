@@ -4,12 +4,14 @@
 #include <inet/common/PatternMatcher.h>
 #include <inet/linklayer/common/InterfaceTag_m.h>
 #include <inet/networklayer/common/L3AddressResolver.h>
+#include <inet/networklayer/common/L3Tools.h>
 #include <inet/networklayer/common/NextHopAddressTag_m.h>
 #include <inet/networklayer/contract/IInterfaceTable.h>
 #include <inet/networklayer/ipv4/Icmp.h>
 
 #include <string>
 
+#include "rekeysim/core/setup.h"
 #include "rekeysim/inet/adapters.h"
 #include "rekeysim/inet/drops.h"
 #include "rekeysim/inet/ipv4_packets.h"
@@ -62,6 +64,9 @@ void IpsecModule::initialize(int stage) {
 }
 
 void IpsecModule::findOutsideInterfaces() {
+    if (par("outsideInterfaces").stdstringValue() == "auto") {
+        return;
+    }
     const inet::IInterfaceTable* table =
         inet::L3AddressResolver().interfaceTableOf(inet::getContainingNode(this));
     for (const std::string& pattern : omnetpp::cStringTokenizer(par("outsideInterfaces")).asVector()) {
@@ -84,12 +89,27 @@ void IpsecModule::findOutsideInterfaces() {
     }
 }
 
-void IpsecModule::requireOutside(const inet::NetworkInterface& interface) {
-    if (outside_.count(interface.getInterfaceId()) == 0) {
-        NedParameters(*this).reject("outsideInterfaces",
-                                    std::string("the way to the peer is ") + interface.getInterfaceName() +
-                                        ", where traffic would leave in the clear. Name that interface.");
+void IpsecModule::addPeer(const inet::NetworkInterface& interface, core::Address peer, core::Address local) {
+    if (outside_.emplace(interface.getInterfaceId(), &interface).second) {
+        core::requireOutside(NedParameters(*this), interface.getInterfaceName());
     }
+    if (local != interface.getIpv4Address().getInt()) {
+        sources_.emplace(peer, local);
+    }
+}
+
+// In transport mode, the peer finds the SA by the packet's own source.
+IpsecModule::Result IpsecModule::datagramLocalOutHook(inet::Packet* packet) {
+    if (sources_.empty() || !packet->peekAtFront<inet::Ipv4Header>()->getSrcAddress().isUnspecified()) {
+        return ACCEPT;
+    }
+    const auto source = sources_.find(packet->peekAtFront<inet::Ipv4Header>()->getDestAddress().getInt());
+    if (source != sources_.end()) {
+        const auto header = inet::removeNetworkProtocolHeader<inet::Ipv4Header>(packet);
+        header->setSrcAddress(inet::Ipv4Address(source->second));
+        inet::insertNetworkProtocolHeader(packet, inet::Protocol::ipv4, header);
+    }
+    return ACCEPT;
 }
 
 bool IpsecModule::cameFromOutside(const inet::Packet& packet) const {

@@ -21,8 +21,8 @@ class IpsecModule : public omnetpp::cSimpleModule,
     /// Both exist from the transport layer's stage of initialization on.
     core::Ipsec& ipsec() { return *ipsec_; }
     core::Metrics& metrics() { return ledger_->metrics; }
-    /// Stops the run unless IPsec applies on this interface, by which a peer is reached.
-    void requireOutside(const inet::NetworkInterface& interface);
+    /// A tunnel from `local` reaches `peer` by `interface`. Stops the run unless IPsec applies there.
+    void addPeer(const inet::NetworkInterface& interface, core::Address peer, core::Address local);
 
   private:
     int numInitStages() const override { return inet::NUM_INIT_STAGES; }
@@ -31,7 +31,7 @@ class IpsecModule : public omnetpp::cSimpleModule,
     void finish() override;
     void refreshDisplay() const override;
 
-    Result datagramLocalOutHook(inet::Packet* /*packet*/) override { return ACCEPT; }
+    Result datagramLocalOutHook(inet::Packet* packet) override;
     Result datagramPostRoutingHook(inet::Packet* packet) override;
     Result datagramPreRoutingHook(inet::Packet* packet) override;
     Result datagramForwardHook(inet::Packet* packet) override;
@@ -52,6 +52,8 @@ class IpsecModule : public omnetpp::cSimpleModule,
     inet::IIpv4RoutingTable* routes_ = nullptr;
     /// By interface ID.
     std::map<int, const inet::NetworkInterface*> outside_;
+    /// By peer, the address to send from, where it is not that of the way out.
+    std::map<core::Address, core::Address> sources_;
     core::Reassembly reassembly_;
     std::shared_ptr<Ledger> ledger_;
     std::unique_ptr<core::Ipsec> ipsec_;

@@ -8,39 +8,47 @@
 #include "rekeysim/inet/core_module.h"
 #include "rekeysim/inet/ipsec_module.h"
 #include "rekeysim/inet/key_source_module.h"
+#include "rekeysim/inet/topology.h"
 
 namespace rekeysim {
 
 /// Every IRekeyingProtocol: the host of the core protocol that the NED type names.
 class RekeyingModule : public CoreModule {
   private:
+    static core::Setup& setup() { return inet::getSimulationOrSharedDataManager()->getSharedVariable<core::Setup>("rekeysim.setup"); }
+
+    core::Address announcePeer(const core::Parameters& parameters) override {
+        const inet::L3Address node = inet::L3AddressResolver().addressOf(inet::getContainingNode(this),
+                                                                         inet::L3AddressResolver::ADDR_IPv4);
+        const auto& topology = inet::getSimulationOrSharedDataManager()->getSharedVariable<InetTopology>("rekeysim.topology");
+        return setup().announce(parameters, node.toIpv4().getInt(), inetHosts(), topology);
+    }
+
     core::Address localAddress(const core::Parameters& parameters) override {
         ipsec_ = inet::getModuleFromPar<IpsecModule>(par("ipsecModule"), this);
-        peer_ = core::addressParameter(parameters, "peer", inetHosts());
         const inet::IIpv4RoutingTable* routes =
             inet::L3AddressResolver().getIpv4RoutingTableOf(inet::getContainingNode(this));
-        const inet::NetworkInterface* interface = routes->getInterfaceForDestAddr(inet::Ipv4Address(peer_));
-        if (interface == nullptr || routes->isLocalAddress(inet::Ipv4Address(peer_))) {
+        const inet::NetworkInterface* interface = routes->getInterfaceForDestAddr(inet::Ipv4Address(peer()));
+        if (interface == nullptr) {
             parameters.reject("peer",
                               "this host has no route to it. Name another host, and connect the two.");
         }
-        ipsec_->requireOutside(*interface);
-        return interface->getIpv4Address().getInt();
+        const core::Address local =
+            setup().localAddress(parameters, peer(), interface->getIpv4Address().getInt());
+        ipsec_->addPeer(*interface, peer(), local);
+        return local;
     }
 
     std::unique_ptr<core::Service> make(const core::Parameters& parameters, core::Address local) override {
         auto* keys = inet::getModuleFromPar<KeySourceModule>(par("keySourceModule"), this);
-        auto& setup =
-            inet::getSimulationOrSharedDataManager()->getSharedVariable<core::Setup>("rekeysim.setup");
         core::Metrics& metrics =
             core::addTunnelEnd(ipsec_->metrics(), pathInNetwork(*this),
-                               pathInNetwork(*inet::getContainingNode(this)), parameters, local, peer_);
-        return setup.makeProtocol(coreName(*this), keys->getFullPath(),
-                                  {parameters, *this, ipsec_->ipsec(), keys->keys(), metrics, local, peer_});
+                               pathInNetwork(*inet::getContainingNode(this)), parameters, local, peer());
+        return setup().makeProtocol(coreName(*this), keys->getFullPath(),
+                                    {parameters, *this, ipsec_->ipsec(), keys->keys(), metrics, local, peer()});
     }
 
     IpsecModule* ipsec_ = nullptr;
-    core::Address peer_ = 0;
 };
 
 Define_Module(RekeyingModule);

@@ -1,5 +1,6 @@
 #include "rekeysim/inet/socket_table.h"
 
+#include <inet/common/ModuleAccess.h>
 #include <inet/common/packet/chunk/BytesChunk.h>
 #include <inet/common/socket/SocketTag_m.h>
 #include <inet/networklayer/common/L3AddressTag_m.h>
@@ -9,6 +10,13 @@
 
 namespace rekeysim {
 
+SocketTable::SocketTable(omnetpp::cGate* out, core::Address local, core::Address peer)
+    : out_(out),
+      local_(local),
+      peer_(peer),
+      ports_(omnetpp::getSimulation()->getSharedVariable<std::map<int, Ports>>(
+          "rekeysim.ports")[inet::getContainingNode(out->getOwnerModule())->getId()]) {}
+
 template <typename Socket>
 Socket& SocketTable::add(const std::shared_ptr<Socket>& socket, core::SocketListener& listener) {
     socket->setOutputGate(out_);
@@ -17,17 +25,35 @@ Socket& SocketTable::add(const std::shared_ptr<Socket>& socket, core::SocketList
     return *socket;
 }
 
+void SocketTable::claim(core::IpProtocol protocol, core::Port number, std::optional<core::Endpoint> remote,
+                        core::SocketListener& listener) {
+    const bool isUdp = protocol == core::IpProtocol::udp;
+    Port& port = ports_[{protocol, number}];
+    if (!port.users.add({this, &listener}, peer_, remote)) {
+        throw core::portTaken(isUdp ? "UDP" : "TCP", number);
+    }
+    if (port.holder != nullptr) {
+        return;
+    }
+    port.holder = this;
+    if (isUdp) {
+        port.udp = &add(std::make_shared<inet::UdpSocket>(), listener);
+        port.udp->bind(number);
+    } else {
+        inet::TcpSocket& socket = add(std::make_shared<inet::TcpSocket>(), listener);
+        socket.bind(number);
+        socket.listen();
+    }
+}
+
 core::SocketId SocketTable::openUdp(core::Port localPort, core::Endpoint remote,
                                     core::SocketListener& listener) {
-    serveUdp(localPort, listener);
-    udpPorts_.at(localPort)->connect(inet::Ipv4Address(remote.address), remote.port);
+    claim(core::IpProtocol::udp, localPort, remote, listener);
     return udpSocketTo(localPort, remote);
 }
 
 void SocketTable::serveUdp(core::Port localPort, core::SocketListener& listener) {
-    inet::UdpSocket& socket = add(std::make_shared<inet::UdpSocket>(), listener);
-    socket.bind(localPort);
-    udpPorts_[localPort] = &socket;
+    claim(core::IpProtocol::udp, localPort, std::nullopt, listener);
 }
 
 core::Endpoint SocketTable::remoteOf(core::SocketId socket) const {
@@ -39,9 +65,7 @@ core::Endpoint SocketTable::remoteOf(core::SocketId socket) const {
 }
 
 void SocketTable::listenTcp(core::Port localPort, core::SocketListener& listener) {
-    inet::TcpSocket& socket = add(std::make_shared<inet::TcpSocket>(), listener);
-    socket.bind(localPort);
-    socket.listen();
+    claim(core::IpProtocol::tcp, localPort, std::nullopt, listener);
 }
 
 core::SocketId SocketTable::connectTcp(core::Endpoint remote, core::SocketListener& listener) {
@@ -52,14 +76,17 @@ core::SocketId SocketTable::connectTcp(core::Endpoint remote, core::SocketListen
 }
 
 void SocketTable::send(core::SocketId socket, const core::Bytes& bytes) {
-    auto* packet = new inet::Packet("control", inet::makeShared<inet::BytesChunk>(bytes));
+    const auto content = inet::makeShared<inet::BytesChunk>(bytes);
     if (!core::UdpSockets::isUdp(socket)) {
-        entries_.at(socket).socket->send(packet);
+        entries_.at(socket).socket->send(new inet::Packet("control", content));
         return;
     }
     const auto [localPort, remote] = udpSockets_.ends(socket);
+    const Port& port = ports_.at({core::IpProtocol::udp, localPort});
+    const omnetpp::cContextSwitcher asHolder(port.holder->out_->getOwnerModule());
+    auto* packet = new inet::Packet("control", content);
     packet->addTag<inet::L3AddressReq>()->setSrcAddress(local_);
-    udpPorts_.at(localPort)->sendTo(packet, inet::Ipv4Address(remote.address), remote.port);
+    port.udp->sendTo(packet, inet::Ipv4Address(remote.address), remote.port);
 }
 
 void SocketTable::abort(core::SocketId socket) {
@@ -78,25 +105,37 @@ void SocketTable::dispatch(omnetpp::cMessage* message) {
     socket->processMessage(message);
 }
 
-void SocketTable::socketAvailable(inet::TcpSocket* socket, inet::TcpAvailableInfo* info) {
-    add(std::make_shared<inet::TcpSocket>(info), *entries_.at(socket->getSocketId()).listener);
-    socket->accept(info->getNewSocketId());
+void SocketTable::socketAvailable(inet::TcpSocket* /*socket*/, inet::TcpAvailableInfo* info) {
+    const core::Endpoint remote{info->getRemoteAddr().toIpv4().getInt(),
+                                static_cast<core::Port>(info->getRemotePort())};
+    const Port& port = ports_.at({core::IpProtocol::tcp, static_cast<core::Port>(info->getLocalPort())});
+    const User user = port.users.usersFor(remote).front();
+    // The connection's messages go to the module that accepts it.
+    const omnetpp::cContextSwitcher asUser(user.table->out_->getOwnerModule());
+    user.table->add(std::make_shared<inet::TcpSocket>(info), *user.listener).accept(info->getNewSocketId());
 }
 
 void SocketTable::socketEstablished(inet::TcpSocket* socket) {
     entries_.at(socket->getSocketId()).listener->connected(socket->getSocketId());
 }
 
-void SocketTable::socketDataArrived(inet::UdpSocket* socket, inet::Packet* packet) {
+void SocketTable::socketDataArrived(inet::UdpSocket* /*socket*/, inet::Packet* packet) {
+    const std::unique_ptr<inet::Packet> owned(packet);
     const auto& ports = packet->getTag<inet::L4PortInd>();
+    const auto localPort = static_cast<core::Port>(ports->getDestPort());
     const core::Endpoint remote{packet->getTag<inet::L3AddressInd>()->getSrcAddress().toIpv4().getInt(),
                                 static_cast<core::Port>(ports->getSrcPort())};
-    deliver(*socket, udpSocketTo(static_cast<core::Port>(ports->getDestPort()), remote), packet);
+    for (const User& user : ports_.at({core::IpProtocol::udp, localPort}).users.usersFor(remote)) {
+        const omnetpp::cContextSwitcher asUser(user.table->out_->getOwnerModule());
+        user.listener->received(user.table->udpSocketTo(localPort, remote),
+                                packet->peekDataAsBytes()->getBytes());
+    }
 }
 
-void SocketTable::deliver(const inet::ISocket& socket, core::SocketId id, inet::Packet* packet) {
+void SocketTable::socketDataArrived(inet::TcpSocket* socket, inet::Packet* packet, bool /*urgent*/) {
     const std::unique_ptr<inet::Packet> owned(packet);
-    entries_.at(socket.getSocketId()).listener->received(id, packet->peekDataAsBytes()->getBytes());
+    const core::SocketId id = socket->getSocketId();
+    entries_.at(id).listener->received(id, packet->peekDataAsBytes()->getBytes());
 }
 
 void SocketTable::close(const inet::ISocket& socket) {

@@ -5,16 +5,23 @@
 
 #include <map>
 #include <memory>
+#include <optional>
+#include <utility>
 
+#include "rekeysim/core/transport/shared_port.h"
 #include "rekeysim/core/transport/udp_sockets.h"
 
 namespace rekeysim {
 
 /// The socket calls of `core::Host`, on INET's TCP and UDP.
+///
+/// INET gives a port to one socket. So the first table of a node to want a port opens it, and hands on what
+/// is for the others.
 class SocketTable : private inet::TcpSocket::ICallback, private inet::UdpSocket::ICallback {
   public:
-    /// All sockets send from `local`, whichever interface a packet leaves by.
-    SocketTable(omnetpp::cGate* out, core::Address local) : out_(out), local_(local) {}
+    /// All sockets send from `local`, whichever interface a packet leaves by. `peer` is the other end of the
+    /// module's tunnel, or 0 for a service.
+    SocketTable(omnetpp::cGate* out, core::Address local, core::Address peer);
 
     core::SocketId openUdp(core::Port localPort, core::Endpoint remote, core::SocketListener& listener);
     void serveUdp(core::Port localPort, core::SocketListener& listener);
@@ -37,14 +44,27 @@ class SocketTable : private inet::TcpSocket::ICallback, private inet::UdpSocket:
         core::SocketListener* listener;
     };
 
+    struct User {
+        SocketTable* table;
+        core::SocketListener* listener;
+    };
+
+    struct Port {
+        core::SharedPort<User> users;
+        /// The table that has opened it, and for UDP its socket.
+        SocketTable* holder = nullptr;
+        inet::UdpSocket* udp = nullptr;
+    };
+
+    using Ports = std::map<std::pair<core::IpProtocol, core::Port>, Port>;
+
     template <typename Socket>
     Socket& add(const std::shared_ptr<Socket>& socket, core::SocketListener& listener);
-    void deliver(const inet::ISocket& socket, core::SocketId id, inet::Packet* packet);
+    void claim(core::IpProtocol protocol, core::Port number, std::optional<core::Endpoint> remote,
+               core::SocketListener& listener);
     void close(const inet::ISocket& socket);
 
-    void socketDataArrived(inet::TcpSocket* socket, inet::Packet* packet, bool /*urgent*/) override {
-        deliver(*socket, socket->getSocketId(), packet);
-    }
+    void socketDataArrived(inet::TcpSocket* socket, inet::Packet* packet, bool /*urgent*/) override;
     void socketAvailable(inet::TcpSocket* socket, inet::TcpAvailableInfo* info) override;
     void socketEstablished(inet::TcpSocket* socket) override;
     void socketPeerClosed(inet::TcpSocket* socket) override { socket->close(); }
@@ -61,9 +81,11 @@ class SocketTable : private inet::TcpSocket::ICallback, private inet::UdpSocket:
 
     omnetpp::cGate* out_;
     inet::Ipv4Address local_;
+    core::Address peer_;
     /// By INET's socket ID, which for TCP is the core's too.
     std::map<int, Entry> entries_;
-    std::map<core::Port, inet::UdpSocket*> udpPorts_;
+    /// Those of the whole node.
+    Ports& ports_;
     core::UdpSockets udpSockets_;
 };
 

@@ -4,6 +4,14 @@
 
 namespace rekeysim::core {
 
+std::string dotted(Address address) {
+    std::string text;
+    for (const unsigned shift : {24U, 16U, 8U, 0U}) {
+        text += std::to_string((address >> shift) & 0xffU) + (shift == 0 ? "" : ".");
+    }
+    return text;
+}
+
 std::optional<Address> resolveAddress(const std::string& text, const HostLookup& hosts) {
     if (text.find_first_not_of("0123456789.") != std::string::npos) {
         return hosts(text);

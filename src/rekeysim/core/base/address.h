@@ -35,6 +35,8 @@ struct Flow {
 /// Gives the address of a host of the simulated network, by its name.
 using HostLookup = std::function<std::optional<Address>(const std::string&)>;
 
+std::string dotted(Address address);
+
 /// Reads a dotted address or a host name.
 std::optional<Address> resolveAddress(const std::string& text, const HostLookup& hosts);
 

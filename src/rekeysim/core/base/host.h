@@ -49,7 +49,8 @@ class Host : public Recorder {
     /// Replaces the timer's deadline; `never` stops it.
     virtual void setTimer(TimerId timer, Time deadline) = 0;
 
-    /// Opens a UDP port that hears `remote` alone.
+    /// Opens a UDP port that hears `remote` alone. Tunnels to different peers may open the same port, here
+    /// and below: see transport/shared_port.h.
     virtual SocketId openUdp(Port localPort, Endpoint remote, SocketListener& listener) = 0;
     /// Opens a UDP port to anyone. Each remote endpoint has a socket of its own for the rest of the run, on
     /// which its datagrams arrive and `send` replies.

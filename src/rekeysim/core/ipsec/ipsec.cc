@@ -87,6 +87,9 @@ SecureChannel& Ipsec::addDataChannel(Address peer, const Suite& suite, DataPath 
         path.traffic.remote.network = peer;
         path.traffic.remote.mask = ~Address{0};
     }
+    if (path.routedIn != nullptr) {
+        routedChannels_.add(channel, path.tunnelSource, peer, *path.routedIn);
+    }
     dataChannels_.append(path.traffic, &channel);
     fragmentChannels_.append(path.traffic.withAnyPorts(), &channel);
     return channel;
@@ -112,8 +115,10 @@ Ipsec::Route Ipsec::searchRoute(IpProtocol protocol, bool laterFragment, Endpoin
         control.plain || control.channel != nullptr) {
         return {control.plain ? PolicyAction::bypass : PolicyAction::protect, false, control.channel};
     }
+    SecureChannel* first =
+        (laterFragment ? fragmentChannels_ : dataChannels_).match(protocol, local, remote, nullptr);
     return {policies_.match(protocol, local, remote, laterFragment), true,
-            (laterFragment ? fragmentChannels_ : dataChannels_).match(protocol, local, remote, nullptr)};
+            routedChannels_.choose(first, remote.address)};
 }
 
 Departure Ipsec::send(Time now, const Flow& flow, int payloadBytes, const PacketBytes& packet, int mtu) {
@@ -268,7 +273,11 @@ MaybeTime Ipsec::receiveProtected(Time now, const Flow& flow, const Envelope& en
         channel.observer_(envelope.spi, keyPosition);
     }
 
-    if (!satisfies(channel, routeFor(flow, flow.destination, flow.source))) {
+    // The way back may lead through another peer, so what is routed may come from any.
+    if (const Route route = routeFor(flow, flow.destination, flow.source);
+        !satisfies(channel, route) &&
+        !(route.action == PolicyAction::protect && routedChannels_.has(route.channel) &&
+          routedChannels_.has(&channel))) {
         metrics_.count(now, Event::discardedByPolicy);
         return std::nullopt;
     }

@@ -13,6 +13,7 @@
 #include "rekeysim/core/ipsec/path_mtus.h"
 #include "rekeysim/core/ipsec/policy_database.h"
 #include "rekeysim/core/ipsec/processor.h"
+#include "rekeysim/core/ipsec/routed_channels.h"
 #include "rekeysim/core/ipsec/sa_database.h"
 #include "rekeysim/core/ipsec/secure_channel.h"
 #include "rekeysim/core/metrics/metrics.h"
@@ -61,6 +62,8 @@ struct DataPath {
     Address tunnelSource = 0;
     Selector traffic;
     DirectionId direction = 0;
+    /// Set for a tunnel that is one of the `RoutedChannels`.
+    const Topology* routedIn = nullptr;
 };
 
 /// Gives an outbound packet's bytes, from its IP header on. It is called only for real encryption.
@@ -166,6 +169,7 @@ class Ipsec {
     SelectorTable<SecureChannel*> dataChannels_;
     /// The same without ports, for later fragments.
     SelectorTable<SecureChannel*> fragmentChannels_;
+    RoutedChannels routedChannels_;
     FlowCache<Route> routes_;
     /// Null without real encryption.
     std::shared_ptr<wire::Wire> wire_;

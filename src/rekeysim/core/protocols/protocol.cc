@@ -23,6 +23,9 @@ SecureChannel& ProtocolContext::addDataChannel() const {
     } catch (const std::invalid_argument& error) {
         parameters.reject("traffic", error.what());
     }
+    if (mode == "tunnel" && parameters.text("traffic").find_first_not_of(" \t\n") == std::string::npos) {
+        path.routedIn = topology;
+    }
     const Suite& suite = suiteParameter(parameters, "dataSuite");
     if (!suite.format.isStandard && ipsec.hasRealCrypto()) {
         parameters.reject("dataSuite",

@@ -26,6 +26,7 @@ struct ProtocolContext {
     Address local;
     Address peer;
     HashMemo* hashes = nullptr;
+    const Topology* topology = nullptr;
 
     /// Adds the data channel that the parameters of RekeyingProtocolBase.ned describe.
     SecureChannel& addDataChannel() const;

@@ -24,14 +24,6 @@ std::string hexadecimal(const Bytes& bytes) {
     return text;
 }
 
-std::string dottedQuad(Address address) {
-    std::string text = std::to_string(address >> 24U);
-    for (const unsigned shift : {16U, 8U, 0U}) {
-        text += "." + std::to_string((address >> shift) & 0xffU);
-    }
-    return text;
-}
-
 // Readers tell the byte order, and that fractions of a second are nanoseconds, from the first word.
 Bytes pcapHeader() {
     constexpr std::uint32_t version = 0x00020004;
@@ -69,12 +61,11 @@ void Capture::addSa(const IpHeader& header, Spi spi, const Transform& transform)
     Bytes spiBytes;
     append(spiBytes, spi);
     std::string line = usable ? "\"IPv4\"" : "#\"IPv4\"";
-    for (const std::string& field :
-         {dottedQuad(header.source), dottedQuad(header.destination), hexadecimal(spiBytes),
-          std::string(usable ? algorithms.wiresharkCipher : algorithms.suite),
-          hexadecimal(transform.cipherKey()),
-          std::string(usable ? algorithms.wiresharkHash : algorithms.suite),
-          hexadecimal(transform.integrityKey())}) {
+    for (const std::string& field : {dotted(header.source), dotted(header.destination), hexadecimal(spiBytes),
+                                     std::string(usable ? algorithms.wiresharkCipher : algorithms.suite),
+                                     hexadecimal(transform.cipherKey()),
+                                     std::string(usable ? algorithms.wiresharkHash : algorithms.suite),
+                                     hexadecimal(transform.integrityKey())}) {
         line += ",\"" + field + "\"";
     }
     table_.write(line + "\n");

@@ -24,8 +24,8 @@ BrokerClient::Settings clientSettings(const ProtocolContext& context) {
         parameters.reject("broker", "this is an end of the tunnel. Run the KeyBroker on a third host.");
     }
     const auto port = static_cast<Port>(parameters.integer("ppkPort"));
-    return {identityOf({context.local, port}),
-            identityOf({context.peer, port}),
+    return {identityOf({context.local, port}, context.peer),
+            identityOf({context.peer, port}, context.local),
             static_cast<Port>(port + 1),
             {*broker, static_cast<Port>(parameters.integer("brokerPort"))},
             parameters.duration("authKeyLifetime"),

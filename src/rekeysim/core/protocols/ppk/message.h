@@ -6,16 +6,19 @@
 #include <string_view>
 
 #include "rekeysim/core/base/host.h"
+#include "rekeysim/core/base/random_word.h"
 
 namespace rekeysim::core::ppk {
 
 /// Of every key here, and of a PPK: the white paper has 256 bits.
 inline constexpr std::size_t secretBytes = 32;
 
-/// One end of one tunnel: its address, then its port for agreements.
+/// One end of one tunnel: a hash of its address, its port for agreements and its peer's address.
 using Identity = std::uint64_t;
 
-inline Identity identityOf(Endpoint end) { return (Identity{end.address} << 16U) | end.port; }
+inline Identity identityOf(Endpoint end, Address peer) {
+    return randomWord(randomWord(end.address, end.port), peer);
+}
 
 enum class MessageType : std::uint8_t {
     registration,
