@@ -11,10 +11,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from tunnels import cpu_seconds
+
 from rekeysim import read_scalars
 from rekeysim._config import load_study, make_plan
 from rekeysim._paths import engine_program, project_root
-from tunnels import cpu_seconds
 
 SPOKES = (1, 1000)
 HOPS = 3
@@ -86,7 +87,9 @@ def main() -> None:
             for spokes in SPOKES:
                 set_up, whole = (cpu_seconds([engine_program()], plan) for plan in plans[spokes])
                 times[spokes].append(whole - set_up)
-        print(f"Embedded engine: CPU time of {SECONDS} s after the first {SET_UP_SECONDS} s, median of {ROUNDS}")
+        print(
+            f"Embedded engine: CPU time of {SECONDS} s after the first {SET_UP_SECONDS} s, median of {ROUNDS}"
+        )
         per_hop = []
         for spokes, ini in inis.items():
             scalars = read_scalars(ini.with_suffix(".sca")).set_index("name")["value"]

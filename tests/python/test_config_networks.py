@@ -31,7 +31,9 @@ def own(folder, types="", submodules="", connections=LINK, a="StandardHost;", li
         {submodules}
         connections: {connections} }}"""
     write(folder, ned, "net.ned")
-    return load_study(write(folder, f"[General]\nnetwork = Net\nned-path = .\nsim-time-limit = 1s\n{lines}"), "General")
+    return load_study(
+        write(folder, f"[General]\nnetwork = Net\nned-path = .\nsim-time-limit = 1s\n{lines}"), "General"
+    )
 
 
 def random_graph(seed):
@@ -80,7 +82,9 @@ def test_routes_take_the_fewest_hops_through_nodes_that_forward(tmp_path, seed):
         open_ways = nx.DiGraph((a, b) for a, b in graph.to_directed().edges if a == source or forwards[a])
         expected = nx.single_source_shortest_path_length(open_ways, source)
         # The hosts a and b come first.
-        assert {node: hops(topology, source + 2, node + 2) for node in graph} == dict.fromkeys(graph) | expected
+        assert {node: hops(topology, source + 2, node + 2) for node in graph} == dict.fromkeys(
+            graph
+        ) | expected
         assert hops(topology, source + 2, 0) is None
 
 
@@ -90,7 +94,9 @@ def test_addresses_and_routes_are_those_of_inets_configurator(tmp_path, seed):
     _, edges, forwards = random_graph(seed)
     topology = topology_for(tmp_path, edges, forwards)
     dump = f'--*.configurator.dumpConfig="{tmp_path / "dump.xml"}"'
-    rekeysim.run(tmp_path / "study.ini", engine="inet", overrides=[dump], result_dir=tmp_path / "out", progress=False)
+    rekeysim.run(
+        tmp_path / "study.ini", engine="inet", overrides=[dump], result_dir=tmp_path / "out", progress=False
+    )
     config = ElementTree.parse(tmp_path / "dump.xml").getroot()
 
     assert {(f"Net.{each.path}", str(IPv4Address(each.address))) for each in topology.interfaces} == {
@@ -100,12 +106,16 @@ def test_addresses_and_routes_are_those_of_inets_configurator(tmp_path, seed):
     compared = 0
     for place, node in enumerate(topology.nodes):
         table = {
-            IPv4Network(f"{each.get('destination')}/{each.get('netmask')}".replace("*", "0.0.0.0")): each.get("interface")
+            IPv4Network(f"{each.get('destination')}/{each.get('netmask')}".replace("*", "0.0.0.0")): each.get(
+                "interface"
+            )
             for each in config.iter("route")
             if each.get("hosts") == f"Net.{node.path}"
         }
         for target in (each for each in topology.interfaces if hops(topology, place, each.node)):
-            longest = max((net for net in table if IPv4Address(target.address) in net), key=lambda net: net.prefixlen)
+            longest = max(
+                (net for net in table if IPv4Address(target.address) in net), key=lambda net: net.prefixlen
+            )
             assert f"ppp{next_hop(topology, place, target.node).index}" == table[longest]
             compared += 1
     assert compared > len(edges)
@@ -155,7 +165,11 @@ def test_loops_conditions_and_indices_give_gates_in_the_order_of_omnetpp(tmp_pat
         ({"a": "StandardHost { tcp.sackSupport = true; }"}, 7, "sackSupport other than false"),
         ({"a": "Mine;", "types": "module Mine extends Router { hasOspf = true; }"}, 5, "hasOspf in a"),
         ({"a": "Mine;", "types": "module Mine extends Router { @class(X); }"}, 5, r"the C\+\+ class of Mine"),
-        ({"a": "Mine;", "types": "module Mine extends WirelessHost {}"}, 5, "WirelessHost, which Mine extends"),
+        (
+            {"a": "Mine;", "types": "module Mine extends WirelessHost {}"},
+            5,
+            "WirelessHost, which Mine extends",
+        ),
         ({"a": "Mine;", "types": "module Mine { submodules: m: Mine; }"}, 5, "within each other"),
         ({"types": "module Mine { int a b; }"}, 5, "cannot read the NED text"),
     ],
@@ -193,4 +207,7 @@ def test_a_file_that_the_network_does_not_need_may_be_unreadable(tmp_path):
 
 def test_an_edit_counts_from_the_next_study_on(tmp_path):
     for mss in ("700", "800"):
-        assert plan_value(own(tmp_path, a=f"StandardHost {{ tcp.mss = {mss}; }}").runs()[0], "a.tcp", "mss") == mss
+        assert (
+            plan_value(own(tmp_path, a=f"StandardHost {{ tcp.mss = {mss}; }}").runs()[0], "a.tcp", "mss")
+            == mss
+        )

@@ -11,7 +11,10 @@ from scenarios import SCENARIOS, simulate
 
 ENGINES = ["embedded", pytest.param("inet", marks=pytest.mark.inet)]
 CASES = [
-    (ini, config) for ini in ("hub.ini", "networks.ini") for config in list_configs(SCENARIOS / ini) if config != "General"
+    (ini, config)
+    for ini in ("hub.ini", "networks.ini")
+    for config in list_configs(SCENARIOS / ini)
+    if config != "General"
 ]
 LOSSLESS = ["--*.hub.pppg$o[1].link.dropProbability=0", "--*.spoke[4].pppg$o[0].link.dropProbability=0"]
 
@@ -42,7 +45,9 @@ def test_every_protocol_serves_several_peers_on_its_default_ports(tmp_path, conf
 
 def test_a_hub_that_responds_hears_a_stranger(tmp_path):
     attacked, quiet = (
-        simulate(tmp_path / start, "networks.ini", "StarWithForger", f"--*.server.app[0].startTime={start}").iloc[0]
+        simulate(
+            tmp_path / start, "networks.ini", "StarWithForger", f"--*.server.app[0].startTime={start}"
+        ).iloc[0]
         for start in ("1s", "9s")
     )
     assert attacked.handshakesForged >= 30
@@ -69,7 +74,10 @@ def test_traffic_follows_a_row_of_tunnels_hop_by_hop(tmp_path):
 
 def test_a_gateway_applies_its_rules_to_a_tunnel_that_passes_through(tmp_path):
     runs = simulate(tmp_path, "networks.ini", "Transit", "--warmup-period=0s")
-    assert (runs.packetsSent == runs.packetsDeciphered + runs.packetsInFlight + runs.packetsHeldBack + runs.packetsNotForwarded).all()
+    assert (
+        runs.packetsSent
+        == runs.packetsDeciphered + runs.packetsInFlight + runs.packetsHeldBack + runs.packetsNotForwarded
+    ).all()
     passed, filtered = runs.iloc[0], runs.iloc[1]
     assert passed.pingAnsweredRatio > 0.9 and passed.packetsDiscardedByPolicy == 0
     assert filtered.pingAnsweredRatio == 0 and filtered.packetsDiscardedByPolicy > 0
@@ -129,11 +137,21 @@ def test_a_source_that_fails_starves_its_own_tunnel_alone(tmp_path):
         ("hub.ini", "Short", '*.hub.rekeying[1].keySourceModule="^.ipsec"', "no such key source"),
         ("hub.ini", "Short", '*.hub.ipsec.metricsModule="<root>.hub"', 'Write "<root>.metrics"'),
         ("hub.ini", "Short", '*.hub.rekeying[1].ipsecModule="^.^.spoke[0].ipsec"', "not this node's Ipsec"),
-        ("hub.ini", "Short", "*.configurator.addDefaultRoutes=false", "addDefaultRoutes other than true.*--engine inet"),
+        (
+            "hub.ini",
+            "Short",
+            "*.configurator.addDefaultRoutes=false",
+            "addDefaultRoutes other than true.*--engine inet",
+        ),
         ("hub.ini", "Short", '*.configurator.config=xml("<config/>")', "matches no parameter.*--engine inet"),
         ("networks.ini", "Chain", "*.routers=32", r"At router\[31\].*no time to live left.*--engine inet"),
         ("networks.ini", "Chain", "*.router[*].numApps=1", "numApps other than 0.*--engine inet"),
-        ("networks.ini", "StarWithForger", '*.server.app[0].destAddress="10.9.9.9"', "server has no route to 10.9.9.9"),
+        (
+            "networks.ini",
+            "StarWithForger",
+            '*.server.app[0].destAddress="10.9.9.9"',
+            "server has no route to 10.9.9.9",
+        ),
     ],
 )
 def test_what_the_embedded_engine_cannot_honour_is_an_error(tmp_path, ini, config, setting, message):

@@ -111,7 +111,7 @@ class Library:
     def find(self, name: str, scope: Scope, origin: Origin) -> Component | None:
         """The type that a name stands for in a NED file."""
         ned = self._resolve(name, scope, origin)
-        return ned and self._component(ned)
+        return self._component(ned) if ned else None
 
     def _resolve(self, name: str, scope: Scope, origin: Origin) -> NedType | None:
         simple = name.rpartition(".")[2]

@@ -221,8 +221,9 @@ class Network:
         if name.startswith('"') or source.entry not in self.settings.entries:
             name = self._constant(source, "string").text
         named = library.named(name)
-        component, *rivals = [each for each in named if library.implements(each, part.type)] or [None]
-        if rivals:
+        fitting = [each for each in named if library.implements(each, part.type)]
+        component = next(iter(fitting), None)
+        if len(fitting) > 1:
             self._fail(source.entry, Fault(f"several types are named {name}", "Write the full name."))
         if named and not component:
             mend = f"Write one of: {', '.join(_choices(library, part))}."

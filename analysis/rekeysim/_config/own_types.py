@@ -50,9 +50,11 @@ def _check_place(network: Network, module: Module) -> None:
 def _own_assignments(network: Network, module: Module) -> Iterator[Assignment]:
     """Those whose targets start at this module."""
     lineage = module.component.lineage if module.component else ()
-    for holder in (*lineage, *filter(None, [module.part])):
-        if network.library.is_own(holder.origin):
-            yield from holder.assignments
+    for ned in lineage:
+        if network.library.is_own(ned.origin):
+            yield from ned.assignments
+    if module.part and network.library.is_own(module.part.origin):
+        yield from module.part.assignments
 
 
 def _check_assignments(network: Network) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rekeysim._errors import RekeysimError
+from rekeysim._record import uncompressed
 from rekeysim._results.lines import unreadable
-from rekeysim._sweep.record import uncompressed
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 

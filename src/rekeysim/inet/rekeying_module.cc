@@ -15,12 +15,15 @@ namespace rekeysim {
 /// Every IRekeyingProtocol: the host of the core protocol that the NED type names.
 class RekeyingModule : public CoreModule {
   private:
-    static core::Setup& setup() { return inet::getSimulationOrSharedDataManager()->getSharedVariable<core::Setup>("rekeysim.setup"); }
+    static core::Setup& setup() {
+        return inet::getSimulationOrSharedDataManager()->getSharedVariable<core::Setup>("rekeysim.setup");
+    }
 
     core::Address announcePeer(const core::Parameters& parameters) override {
         const inet::L3Address node = inet::L3AddressResolver().addressOf(inet::getContainingNode(this),
                                                                          inet::L3AddressResolver::ADDR_IPv4);
-        const auto& topology = inet::getSimulationOrSharedDataManager()->getSharedVariable<InetTopology>("rekeysim.topology");
+        const auto& topology =
+            inet::getSimulationOrSharedDataManager()->getSharedVariable<InetTopology>("rekeysim.topology");
         return setup().announce(parameters, node.toIpv4().getInt(), inetHosts(), topology);
     }
 
@@ -44,8 +47,9 @@ class RekeyingModule : public CoreModule {
         core::Metrics& metrics =
             core::addTunnelEnd(ipsec_->metrics(), pathInNetwork(*this),
                                pathInNetwork(*inet::getContainingNode(this)), parameters, local, peer());
-        return setup().makeProtocol(coreName(*this), keys->getFullPath(),
-                                    {parameters, *this, ipsec_->ipsec(), keys->keys(), metrics, local, peer()});
+        return setup().makeProtocol(
+            coreName(*this), keys->getFullPath(),
+            {parameters, *this, ipsec_->ipsec(), keys->keys(), metrics, local, peer()});
     }
 
     IpsecModule* ipsec_ = nullptr;

@@ -46,13 +46,6 @@ class InFlight {
         packets_[direction] += packets;
         total_ += packets;
     }
-    InFlight& operator+=(const InFlight& other) {
-        for (const auto& [direction, packets] : other.packets_) {
-            add(direction, packets);
-        }
-        return *this;
-    }
-    friend InFlight operator+(InFlight one, const InFlight& other) { return one += other; }
 
     std::int64_t total() const { return total_; }
     std::int64_t of(DirectionId direction) const {
