@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <deque>
-#include <random>
 #include <set>
 #include <tuple>
 
@@ -14,16 +13,6 @@
 
 namespace rekeysim::test {
 namespace {
-
-TEST(RandomStream, DrawsWhatTheStandardMersenneTwisterDraws) {
-    for (const std::uint32_t seed : {0U, 5489U, 0xffffffffU}) {
-        embedded::RandomStream stream(seed);
-        std::mt19937 standard(seed);
-        for (int i = 0; i < 10000; ++i) {
-            ASSERT_EQ(stream.upTo(0xffffffff), standard()) << i;
-        }
-    }
-}
 
 TEST(Ring, HoldsWhatADequeHoldsWhileItWrapsAndGrows) {
     embedded::RandomStream random(1);

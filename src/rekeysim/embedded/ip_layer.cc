@@ -148,7 +148,7 @@ void IpLayer::receiveOutside(Packet&& packet) {
         return;
     }
     const Time now = scheduler_.now();
-    const core::MaybeTime readyAt = ipsec_ == nullptr ? now : ipsec_->admitPlain(now);
+    const std::optional<Time> readyAt = ipsec_ == nullptr ? now : ipsec_->admitPlain(now);
     if (readyAt == now) {
         check(std::move(packet));
     } else if (readyAt) {
@@ -187,10 +187,10 @@ void IpLayer::check(Packet&& packet) {
         transit_.drop(packet, core::Fate::notForwarded);
     }
     const int bytes = packet.bytes();
-    admit(allowed ? core::MaybeTime(now) : core::MaybeTime(), bytes, std::move(packet));
+    admit(allowed ? std::optional(now) : std::nullopt, bytes, std::move(packet));
 }
 
-void IpLayer::admit(core::MaybeTime readyAt, int bytes, Packet&& packet) {
+void IpLayer::admit(std::optional<Time> readyAt, int bytes, Packet&& packet) {
     const Time now = scheduler_.now();
     digest_.add(now.count());
     digest_.add((std::uint64_t{packet.envelope.spi} << 32U) | (bytes * 2U) | (readyAt ? 1U : 0U));

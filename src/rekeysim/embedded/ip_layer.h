@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -86,7 +87,7 @@ class IpLayer : public PacketSink {
     void receiveInside(Packet&& packet);
     void unprotect(Packet&& packet);
     void check(Packet&& packet);
-    void admit(core::MaybeTime readyAt, int bytes, Packet&& packet);
+    void admit(std::optional<Time> readyAt, int bytes, Packet&& packet);
     void accept(Packet&& packet);
     void forward(Packet&& packet);
     bool isWhole(Packet& packet) { return !packet.inner.isCut() || completes(packet); }

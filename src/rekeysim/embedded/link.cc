@@ -28,7 +28,8 @@ void Link::take(Packet&& packet) {
     }
     const Time departure = std::max(now, busyUntil_);
     departures_.push(departure);
-    busyUntil_ = core::after(departure, transmissionTime(packet.bytes()));
+    busyUntil_ =
+        core::after(departure, core::fromSeconds(8 * (packet.bytes() + framingBytes) / bitsPerSecond_));
     if (drawPerPacket_) {
         delay_ = core::fromSeconds(drawDelay_(departure));
         dropProbability_ = drawDropProbability_(departure);
@@ -48,14 +49,6 @@ void Link::take(Packet&& packet) {
     if (place == 0) {
         arrivalAlarm_.startAt(arrival);
     }
-}
-
-Time Link::transmissionTime(int bytes) {
-    Transmission& known = transmissions_[static_cast<unsigned>(bytes / 4) % transmissions_.size()];
-    if (known.bytes != bytes) {
-        known = {bytes, core::fromSeconds(8 * (bytes + framingBytes) / bitsPerSecond_)};
-    }
-    return known.time;
 }
 
 bool Link::isFull(Time now) {

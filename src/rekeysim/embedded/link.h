@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <functional>
 
@@ -41,12 +40,6 @@ class Link : public PacketSink {
         Packet packet;
     };
 
-    struct Transmission {
-        int bytes = 0;
-        Time time{0};
-    };
-
-    Time transmissionTime(int bytes);
     bool isFull(Time now);
     /// Moves the last frame to its place in the order of arrival, and gives that.
     std::size_t overtake();
@@ -64,8 +57,6 @@ class Link : public PacketSink {
     Time delay_;
     double dropProbability_;
     core::BurstLoss bursts_;
-    /// Those of some recent lengths. The division is slow, and the event loop would wait for it.
-    std::array<Transmission, 64> transmissions_;
     Time busyUntil_{0};
     /// When each packet leaves the queue. Those that have left are cleared out at a size of `countAt_`.
     core::Ring<Time> departures_;

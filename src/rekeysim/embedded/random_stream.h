@@ -1,16 +1,14 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
 #include <cstdint>
+#include <random>
 
 namespace rekeysim::embedded {
 
 /// A Mersenne Twister, which is also OMNeT++'s default generator: a seed gives both engines the same draws.
-/// They are those of `std::mt19937`, but made a block at a time, which is quicker.
 class RandomStream {
   public:
-    explicit RandomStream(std::uint32_t seed);
+    explicit RandomStream(std::uint32_t seed) : generator_(seed) {}
 
     /// Uniform on [0, 1).
     double uniform() { return static_cast<double>(next()) / 4294967296.0; }
@@ -30,19 +28,9 @@ class RandomStream {
     }
 
   private:
-    static constexpr std::size_t words = 624;
+    std::uint32_t next() { return static_cast<std::uint32_t>(generator_()); }
 
-    std::uint32_t next() {
-        if (used_ == words) {
-            refill();
-        }
-        return block_[used_++];
-    }
-    void refill();
-
-    std::size_t used_ = words;
-    std::array<std::uint32_t, words> block_{};
-    std::array<std::uint32_t, words> state_{};
+    std::mt19937 generator_;
 };
 
 }  // namespace rekeysim::embedded

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <cmath>
 #include <cstdint>
-#include <optional>
 
 namespace rekeysim::core {
 
@@ -11,23 +10,6 @@ namespace rekeysim::core {
 using Time = std::chrono::duration<std::int64_t, std::pico>;
 
 inline constexpr Time never = Time::max();
-
-/// A time or nothing. `std::optional` is twice as large, and compilers pass it through memory, which stalls
-/// the processor on the path of every packet.
-class MaybeTime {
-  public:
-    MaybeTime(std::nullopt_t /*nothing*/ = std::nullopt) {}
-    MaybeTime(Time time) : time_(time) {}
-
-    bool has_value() const { return time_ != Time::min(); }
-    explicit operator bool() const { return has_value(); }
-    Time operator*() const { return time_; }
-    Time value_or(Time otherwise) const { return *this ? time_ : otherwise; }
-    bool operator==(MaybeTime other) const { return time_ == other.time_; }
-
-  private:
-    Time time_ = Time::min();
-};
 
 inline double toSeconds(Time time) { return static_cast<double>(time.count()) / 1e12; }
 

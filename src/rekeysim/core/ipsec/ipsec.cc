@@ -233,7 +233,7 @@ Verdict Ipsec::protect(Time now, const Route& route, const Flow& flow, int paylo
 }
 
 // The order is that of RFC 4303 section 3.4: find the SA, check for replay, verify, then move the window.
-MaybeTime Ipsec::receiveProtected(Time now, const Flow& flow, const Envelope& envelope) {
+std::optional<Time> Ipsec::receiveProtected(Time now, const Flow& flow, const Envelope& envelope) {
     Metrics& sender = metrics_.of(envelope.direction);
     if (envelope.isData) {
         sender.packetArrived(envelope.sentAt);

@@ -122,9 +122,9 @@ class Ipsec {
     bool copiesDontFragment() const { return copiesDontFragment_; }
 
     /// When to deliver the payload, or nothing to drop it. `flow` is that of the payload.
-    MaybeTime receiveProtected(Time now, const Flow& flow, const Envelope& envelope);
+    std::optional<Time> receiveProtected(Time now, const Flow& flow, const Envelope& envelope);
     /// When IP is done with a packet or fragment that has come in the clear, or nothing to drop it.
-    MaybeTime admitPlain(Time now) { return processor_.admitPlain(now, 1); }
+    std::optional<Time> admitPlain(Time now) { return processor_.admitPlain(now, 1); }
     /// Whether the output filter lets this node forward a packet.
     bool mayForward(Time now, const Flow& flow);
     /// Whether to deliver a packet that came without ESP or AH.

@@ -26,7 +26,7 @@ class Processor {
 
     /// When a protected packet will be done, or nothing if the queue is full. `bytes` is its length without
     /// the IP header.
-    MaybeTime admit(Time now, const Suite& suite, int bytes, int fragments) {
+    std::optional<Time> admit(Time now, const Suite& suite, int bytes, int fragments) {
         if (isFree_ && freeAt_ <= now) {
             return now;
         }
@@ -41,7 +41,7 @@ class Processor {
     }
 
     /// The same for a packet in the clear. It passes the queue by unless IP itself takes time.
-    MaybeTime admitPlain(Time now, int fragments) {
+    std::optional<Time> admitPlain(Time now, int fragments) {
         return ipSeconds_ == 0 ? now : enqueue(now, ipSeconds_ * fragments);
     }
 
@@ -57,7 +57,7 @@ class Processor {
         return rate == 0 ? 0 : 8 / rate;
     }
 
-    MaybeTime enqueue(Time now, double seconds) {
+    std::optional<Time> enqueue(Time now, double seconds) {
         while (!doneAt_.empty() && doneAt_.front() <= now) {
             doneAt_.pop_front();
         }
