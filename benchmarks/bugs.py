@@ -57,7 +57,7 @@ def engines(folder: Path) -> Iterator[tuple[str, Path]]:
     cmake = ["cmake", "-S", str(folder), "-B", str(build), "-DCMAKE_CXX_FLAGS=-O1 -w"]
     subprocess.run(cmake, check=True, stdout=subprocess.DEVNULL)
     for name, (file, right, wrong) in BUGS.items():
-        source = folder / "src" / "rekeysim" / "core" / "rrp" / file
+        source = folder / "src" / "rekeysim" / "core" / "protocols" / "rrp" / file
         text = source.read_text()
         if text.count(right) != 1:
             sys.exit(f"{file} no longer has the text for {name!r} exactly once. Update BUGS in {__file__}.")

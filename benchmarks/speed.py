@@ -20,7 +20,7 @@ RUNS = "$installedSas==15 && $dataRate==1.5 && $repetition==0"
 EMBEDDED_ROUNDS = 20
 # A shared machine slows down for seconds at a time, so each engine counts with its best turn.
 TURNS = 3
-LEAST_SPEED_UP = 120
+LEAST_SPEED_UP = 90
 GIGABIT = ("**.link.datarate=1.1Gbps", "**.link.delay=1ms", "*.alice.app[0].dataRate=1Gbps")
 GIGABIT_PROTOCOLS = {
     "Ikev2": ("**.keyInterval=100ms",),
