@@ -21,6 +21,8 @@ import inet.node.ethernet.Eth100M;
 import rekeysim.inet.*;
 """
 LINK = "a.pppg++ <--> LossyChannel <--> b.pppg++;"
+FIXED_MSS = "module Mine extends StandardHost { tcp.mss = 700; }"
+COUNTING = "module Mine extends StandardHost { @statistic[n](source=count(packetSent); record=last); }"
 
 
 def own(folder, types="", submodules="", connections=LINK, a="StandardHost;", lines=""):
@@ -157,6 +159,35 @@ def test_loops_conditions_and_indices_give_gates_in_the_order_of_omnetpp(tmp_pat
         ({"connections": f"for i=0..intuniform(0, 1) {{ {LINK} }}"}, 9, "shape is random"),
         ({"submodules": "c: Router;"}, 8, "without a link, as at c"),
         ({"submodules": "c[sizeof(c)]: Router;"}, 8, "depends on itself"),
+        ({"submodules": "c[sizeof(d)]: Router; d[sizeof(c)]: Router;"}, 8, "depends on itself"),
+        ({"submodules": "c[1]: Router if sizeof(c) > 0;"}, 8, "depends on itself"),
+        ({"submodules": "c[1 - 2]: Router;"}, 8, "c would have -1 elements"),
+        ({"submodules": "k: UnlimitedKeySource; k: BlockKeySource;"}, 8, "Net has this name already"),
+        ({"a": "Mine;", "types": "module Mine extends Router { int numApps; }"}, 5, "has this name already"),
+        ({"a": "StandardHost { gates: ethg[2]; }"}, 7, "the gate ethg.*--engine inet"),
+        ({"a": "Mine;", "types": COUNTING}, 5, "the statistic n.*--engine inet"),
+        (
+            {
+                "a": "Mine;",
+                "types": "module Mine { submodules: h: IpsecHost; connections: h.pppg++ <--> g; }",
+            },
+            5,
+            "connections inside a module",
+        ),
+        (
+            {"connections": LINK.replace("LossyChannel", "ned.DatarateChannel")},
+            9,
+            "the channel = .*Write LossyChannel.*--engine inet",
+        ),
+        (
+            {
+                "a": "Mine;",
+                "types": "module Mine extends StandardHost { int n = 1; submodules: "
+                "k: ConstantRateKeySource { keyRate = n * 1bps; } }",
+            },
+            5,
+            r"Write parent\.n",
+        ),
         ({"submodules": "m: Metrics;"}, 6, "without one Metrics module"),
         ({"submodules": "x: Ipsec;"}, 8, "Ipsec at x"),
         ({"submodules": "x: EthernetSwitch;"}, 8, "the type EthernetSwitch"),
@@ -177,6 +208,66 @@ def test_loops_conditions_and_indices_give_gates_in_the_order_of_omnetpp(tmp_pat
 def test_a_network_that_the_engine_cannot_honour_is_refused_at_its_line(tmp_path, parts, line, message):
     with pytest.raises(rekeysim.RekeysimError, match=rf"net\.ned:{line}: .*{message}"):
         check(own(tmp_path, **parts))
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        ({"connections": LINK.replace("Channel", "Channel { per = 0.5; }")}, r"LossyChannel\.ned:\d+ fixes"),
+        (
+            {
+                "connections": LINK.replace("LossyChannel", "Mine"),
+                "types": "channel Mine extends LossyChannel { ber = 1e-3; }",
+            },
+            r"LossyChannel\.ned:\d+ fixes",
+        ),
+        ({"a": "Mine { tcp.mss = 800; }", "types": FIXED_MSS}, r"net\.ned:5 fixes.*default\(\.\.\.\)"),
+        ({"a": "IpsecGateway { rekeying.keyInterval = 1s; }"}, r"Did you mean rekeying\[\*\]\.keyInterval"),
+        ({"a": "IpsecHost { rekey.keyInterval = 1s; }"}, r"Did you mean rekeying\.keyInterval"),
+        ({"a": "StandardHost { app[0].datarate = 1bps; }"}, r"Did you mean app\[\*\]\.dataRate"),
+    ],
+)
+def test_an_assignment_that_would_have_no_effect_is_refused(tmp_path, parts, message):
+    with pytest.raises(rekeysim.RekeysimError, match=message):
+        check(own(tmp_path, **parts))
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"a": "StandardHost { app[0..3].dataRate = 1bps; **.destPort = 9; }"},
+        {"a": "Mine { tcp.mss = default(800); }", "types": FIXED_MSS},
+        {"a": "More;", "types": FIXED_MSS + "module More extends Mine { tcp.mss = 800; }"},
+        {"a": "Mine;", "types": COUNTING, "lines": "**.n.statistic-recording = false"},
+    ],
+)
+def test_what_this_run_has_no_use_for_may_stay(tmp_path, parts):
+    check(own(tmp_path, **parts))
+
+
+def test_a_pattern_may_name_a_link_that_a_condition_leaves_out(tmp_path):
+    study = own(tmp_path, connections=LINK + "a.pppg++ <--> spare: LossyChannel <--> b.pppg++ if false;")
+    file = tmp_path / "net.ned"
+    file.write_text(file.read_text().replace("Net {", "Net { **.spare.delay = 1s;"))
+    check(study)
+
+
+def test_comments_may_stand_within_expressions(tmp_path):
+    connections = """for i=0..0 // each {link}
+        { a.pppg ++ <--> LossyChannel { delay = default(1s + // one way; "about
+        2s) // in all
+        ; } <--> b.pppg++ if true // or; not
+        ; }"""
+    types = 'module Mine extends StandardHost { string s = "http://x"; @see(http://y); };'
+    run = own(tmp_path, types=types, a="Mine;", connections=connections).runs()[0]
+    assert float(plan_value(run, "a.pppg$o[0].channel", "delay")) == 3
+    assert plan_value(run, "a", "s") == "http://x"
+
+
+def test_a_type_may_set_the_size_of_its_gates(tmp_path):
+    types = "module Mine extends StandardHost { gates: pppg[1]; }"
+    study = own(tmp_path, types=types, a="Mine;", connections=LINK.replace("a.pppg++", "a.pppg[0]"))
+    assert len(plan_lines(study.runs()[0], "interface")) == 2
 
 
 def test_a_configurator_with_a_config_of_its_own_is_refused(tmp_path):

@@ -58,6 +58,16 @@ class Component:
     def wirings(self) -> tuple[Wiring, ...]:
         return tuple(wiring for ned in self.lineage for wiring in ned.wirings)
 
+    @cached_property
+    def repeated(self) -> Declaration | Part | None:
+        """The first parameter or submodule whose name an earlier one has."""
+        for named in ([each for ned in self.lineage for each in ned.declarations], self.parts):
+            first: dict[str, Declaration | Part] = {}
+            for each in named:
+                if first.setdefault(each.name, each) is not each:
+                    return each
+        return None
+
     def properties(self, name: str) -> list[Property]:
         """The properties of this name, one for each index."""
         return list({p.index: p for ned in self.lineage for p in ned.properties if p.name == name}.values())

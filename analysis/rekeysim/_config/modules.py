@@ -36,6 +36,13 @@ class Module:
         return self.component.parts if self.component else ()
 
     @property
+    def gate_sizes(self) -> dict[str, str]:
+        """The expressions that its type and its declaration give."""
+        lineage = self.component.lineage if self.component else ()
+        inherited = {gate: size for ned in lineage for gate, size in ned.gates.items()}
+        return {**inherited, **self.part.gates} if self.part else inherited
+
+    @property
     def is_open(self) -> bool:
         return self.component is None or self.component.is_open
 
@@ -51,7 +58,7 @@ class Module:
     def entry(self) -> Entry:
         """Where NED declares it."""
         if self.part:
-            return Entry(self.part.name, self.part.type, self.part.origin)
+            return Entry(self.part.name or "the channel", self.part.type, self.part.origin)
         assert self.component
         return Entry("network", self.component.ned.name, self.component.ned.origin)
 

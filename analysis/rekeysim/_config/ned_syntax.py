@@ -12,10 +12,11 @@ from .entries import Entry, Origin
 from .values import unquote
 
 _STRING = r'"(\\.|[^"\\])*"'
+_PROPERTY = rf'@\w+(\[[^\]]*\])?(\s*\(({_STRING}|\([^()]*\)|[^()"])*\))?'
 _GRAMMAR = rf"""
 start: (package | IMPORT | PROPERTY ";" | type)*
 package: "package" DOTTED ";"
-type: KIND NAME bases interfaces _body
+type: KIND NAME bases interfaces _body ";"?
 bases: ("extends" DOTTED ("," DOTTED)*)?
 interfaces: ("like" DOTTED ("," DOTTED)*)?
 _body: "{{" _PARAMETERS? _item* (_GATES GATE*)? (_TYPES type*)? _inside "}}"
@@ -41,7 +42,7 @@ _GATES.3: /gates\s*:/
 _TYPES.3: /types\s*:/
 _SUBMODULES.3: /submodules\s*:/
 _CONNECTIONS.3: /connections(\s+allowunconnected)?\s*:/
-PROPERTY: /@\w+(\[[^\]]*\])?(\s*\(({_STRING}|\([^()]*\)|[^()"])*\))?/
+PROPERTY: /{_PROPERTY}/
 TARGET: /[\w*?][\w*?.$\[\]{{}}]*/
 VALUE: /({_STRING}|[^;"@])+/
 GATE: /\w({_STRING}|[^;"{{}}])*;/
@@ -53,13 +54,11 @@ TAIL.2: /for\b({_STRING}|[^;"{{])+/
 ARROW.2: /<-->|-->|<--/
 LABEL.2: /\w+\s*:/
 CHANNEL.1: /[\w.]+(?=\s*(\{{|<--|-->))/
-PORT: /\w[\w.$]*(\[[^\]]*\][\w.$]*)*(\+\+)?/
+PORT: /\w[\w.$]*(\[[^\]]*\][\w.$]*)*(\s*\+\+)?/
 END: ";"
 DOTTED: /[A-Za-z_][\w.]*/
 NAME: /[A-Za-z_]\w*/
-COMMENT.4: /\/\/[^\n]*/
 SPACE.4: /\s+/
-%ignore COMMENT
 %ignore SPACE
 """
 
@@ -153,13 +152,14 @@ class Wiring:
     items: "tuple[Wiring | Connection, ...]"
     origin: Origin
 
-    def named_channels(self, outer: tuple[str, ...]) -> Iterator[tuple[Part, str]]:
+    def connections(self, outer: tuple[str, ...] = ()) -> Iterator[tuple[Connection, str]]:
+        """Each with the conditions on which it exists."""
         conditions = (*outer, *(guard for guard in self.guards if isinstance(guard, str)))
         for item in self.items:
             if isinstance(item, Wiring):
-                yield from item.named_channels(conditions)
-            elif item.channel and item.channel.name:
-                yield item.channel, " && ".join(conditions)
+                yield from item.connections(conditions)
+            else:
+                yield item, " && ".join(conditions)
 
 
 @dataclass(frozen=True)
@@ -174,6 +174,7 @@ class NedType:
     properties: tuple[Property, ...]
     declarations: tuple[Declaration, ...]
     assignments: tuple[Assignment, ...]
+    gates: Mapping[str, str]
     parts: tuple[Part, ...]
     wirings: tuple[Wiring, ...]
     scope: Scope
@@ -186,7 +187,8 @@ class NedType:
 
     def named_channels(self) -> Iterator[tuple[Part, str]]:
         """Each with the conditions on which it exists."""
-        return (each for wiring in self.wirings for each in wiring.named_channels(()))
+        found = (each for wiring in self.wirings for each in wiring.connections())
+        return ((each.channel, condition) for each, condition in found if each.channel and each.channel.name)
 
 
 @cache
@@ -197,7 +199,7 @@ def _parser() -> Lark:
 def read_ned(path: Path, content: bytes | None = None) -> list[NedType]:
     try:
         text = re.sub(r"\r\n?", "\n", (path.read_bytes() if content is None else content).decode("utf-8-sig"))
-        tree = _parser().parse(text)
+        tree = _parser().parse(_without_comments(text))
     except UnicodeDecodeError:
         raise Origin(path).error("the file is not UTF-8", "Save it as UTF-8.") from None
     except UnexpectedInput as error:
@@ -215,6 +217,11 @@ def read_ned(path: Path, content: bytes | None = None) -> list[NedType]:
     return types
 
 
+def _without_comments(text: str) -> str:
+    """They may stand within an expression, which is one token. Lines and columns stay as they are."""
+    return re.sub(rf"(?P<kept>{_STRING}|{_PROPERTY})|//.*", lambda found: found["kept"] or "", text)
+
+
 def _trees(tree: Tree[Token], *rules: str) -> list[Tree[Token]]:
     return [child for child in tree.children if isinstance(child, Tree) and child.data in rules]
 
@@ -225,6 +232,10 @@ def _tokens(tree: Tree[Token], *kinds: str) -> list[Token]:
 
 def _text(tree: Tree[Token], *kinds: str) -> str:
     return "".join(_tokens(tree, *kinds)).strip()
+
+
+def _gate_sizes(tree: Tree[Token]) -> dict[str, str]:
+    return dict(pair for gate in _tokens(tree, "GATE") for pair in re.findall(r"(\w+)\s*\[(.+)\]", gate))
 
 
 def _property(text: str) -> Property:
@@ -263,6 +274,7 @@ class _Source:
             properties=tuple(_property(_text(each, "PROPERTY")) for each in _trees(node, "property")),
             declarations=tuple(self.declaration(each) for each in _trees(node, "parameter")),
             assignments=tuple(self.assignments(node)),
+            gates=_gate_sizes(node),
             parts=tuple(submodules),
             wirings=tuple(map(inside.wiring, _trees(node, "connection", "group"))),
             scope=self.scope,
@@ -298,13 +310,12 @@ class _Source:
         origin, like = self.origin(chosen), _text(node, "LIKE")
         choice = [_assignment("typename", text, origin)] if (text := like[1:-1].strip()) else []
         size, condition = _text(node, "SIZE")[1:-1], _text(node, "CONDITION")[2:].strip()
-        gates = dict(pair for gate in _tokens(node, "GATE") for pair in re.findall(r"(\w+)\s*\[(.+)\]", gate))
-        assignments = (*choice, *self.assignments(node))
+        assignments, gates = (*choice, *self.assignments(node)), _gate_sizes(node)
         return Part(name, str(chosen), bool(like), size, condition, assignments, gates, self.scope, origin)
 
     def wiring(self, node: Tree[Token]) -> Wiring:
         origin = self.origin(_tokens(node, "LOOP", "PORT")[0])
-        head = re.sub(r"//[^\n]*", "", _text(node, "LOOP", "CONDITION", "TAIL"))
+        head = _text(node, "LOOP", "CONDITION", "TAIL")
         guards = tuple(
             _guard(each.strip(), origin) for each in re.split(r",(?=\s*(?:for|if)\b)", head) if each
         )

@@ -49,6 +49,7 @@ class Network:
     _parameters: dict[tuple[str, str], Parameter] = field(default_factory=dict)
     _gate_sizes: Counter[str] = field(default_factory=Counter)
     _evaluating: dict[tuple[str, str], Entry] = field(default_factory=dict)
+    _sizing: set[tuple[Module, str]] = field(default_factory=set)
     _files: dict[Path, bytes] = field(default_factory=dict)
 
     def parameters(self) -> list[Parameter]:
@@ -68,8 +69,8 @@ class Network:
         return self._parameter(module, module.component.declarations[name])
 
     def gate_count(self, node: Module) -> int:
-        """The size of a node's ``pppg``: what its declaration sets, or more if ``++`` needs it."""
-        size = node.part.gates.get("pppg") if node.part else None
+        """The size of a node's ``pppg``: what its declaration or type sets, or more if ``++`` needs it."""
+        size = node.gate_sizes.get("pppg")
         declared = self._own(node, node.part, "the gates of", size, "int") if node.part and size else 0
         return max(declared, self._gate_sizes[node.relative_path])
 
@@ -127,6 +128,9 @@ class Network:
         ned = module.component.ned
         if self.embedded and (base := module.component.unknown_base):
             self._fail(Entry("type", ned.name, ned.origin), Unsupported(f"{base}, which {ned.name} extends"))
+        if twice := module.component.repeated:
+            fault = Fault(f"{ned.name} has this name already", "Rename or remove one.")
+            self._fail(Entry(twice.name, twice.type, twice.origin), fault)
         if module.path.count(".") > _MAX_DEPTH or len(self.modules) > _MAX_MODULES:
             limit = f"room for over {_MAX_MODULES:,} modules, or {_MAX_DEPTH} within each other"
             self._fail(module.entry, Unsupported(limit, "Use fewer."))
@@ -184,7 +188,10 @@ class Network:
     def _size(self, parent: Module, part: Part) -> int:
         if part.origin.file == INET_STAND_INS and part.size == "sizeof(pppg)":
             return self.gate_count(parent)
-        return self._own(parent, part, "the size of", part.size, "int")
+        if (size := self._own(parent, part, "the size of", part.size, "int")) < 0:
+            entry = self.settings.first(parent.path, part.size) or Entry(part.name, part.size, part.origin)
+            self._fail(entry, Fault(f"{part.name} would have {size} elements", "Make that 0 or more."))
+        return size
 
     def _children(self, parent: Module, part: Part) -> Iterator[Module]:
         path = f"{parent.path}.{part.name}"
@@ -205,7 +212,8 @@ class Network:
         if not part.like:
             component = library.find(part.type, part.scope, part.origin)
             if component is None and self.embedded:
-                self._fail(Entry(part.name, part.type, part.origin), Unsupported(f"the type {part.type}"))
+                hint = "Write LossyChannel." if part.type.endswith("DatarateChannel") else ""
+                self._fail(module.entry, Unsupported(f"the type {part.type}", hint))
             return replace(module, component=component)
         if self.embedded and not library.find(part.type, part.scope, part.origin):
             self._fail(module.entry, Unsupported(f"the interface {part.type}"))
@@ -362,6 +370,8 @@ class Network:
         known = module.component.declarations if module.component else {}
         if simple not in known:
             hint = suggestion(simple, [*known, "true", "false"])
+            if not qualifier and module.parent and any(d.name == name for d in module.parent.declarations):
+                hint = f"Write parent.{name}."
             if module.is_open and not (hint and not qualifier):
                 raise Unsupported(f"a parameter {simple} in {module.relative_path}", hint)
             raise Fault(f"{module.relative_path} has no parameter {simple}", hint or "Write a value.")
@@ -381,9 +391,13 @@ class Network:
         )
         if module is None or part is None:
             raise Unsupported(f"sizeof({name})", "Name a vector of submodules.")
-        if part.origin == source.entry.origin and source.entry.key == f"the size of {simple}":
-            raise Fault("the size depends on itself", "Write a number.")
-        return self._size(module, part) if self._holds(module, part, part.condition) else 0
+        if (module, simple) in self._sizing:
+            raise Fault(f"the size of {simple} depends on itself", "Write a number.")
+        self._sizing.add((module, simple))
+        try:
+            return self._size(module, part) if self._holds(module, part, part.condition) else 0
+        finally:
+            self._sizing.remove((module, simple))
 
     def _numbers_of(self, tunnel: Module) -> tuple[int, int]:
         """How many modules of its vector name the same peer: before it, and in all."""

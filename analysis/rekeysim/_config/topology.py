@@ -55,6 +55,8 @@ def topology_of(network: Network) -> Topology:
     _require_simple(network, links)
     degrees = Counter(node for link in links for node, _ in link)
     for place, node in enumerate(nodes):
+        if others := node.gate_sizes.keys() - {"pppg"}:
+            _fail(node.entry, Unsupported(f"the gate {min(others)}", "Remove its size."))
         if not degrees[place] or degrees[place] != network.gate_count(node):
             _fail(
                 node.entry,

@@ -7,6 +7,7 @@ from .entries import Entry, blame, split_key
 from .keys import check_network_keys
 from .network import Network, network_of
 from .options import check_option, run_options
+from .own_types import check_own_types
 from .patterns import matches
 from .study import Run, Study, refuse_abstract
 from .topology import topology_of
@@ -29,6 +30,8 @@ def validate(study: Study, runs: Sequence[Run], engine: str) -> None:
         if network := network_of(run, embedded):
             network.check_streams(streams)
             points.setdefault(network, run)
+    for network in points if embedded else ():
+        check_own_types(network)
     if points:
         # A mistyped key comes first, because it is often why a parameter has no value.
         check_network_keys(list(points.values()), list(points))

@@ -11,7 +11,7 @@ from .ned_syntax import Connection, Loop, Wiring
 from .values import Kind
 
 MAX_LOOP_STEPS = 1_000_000
-_PORT = re.compile(r"(\w+)(?:\[(.*?)\])?\.(\w+)(?:\[(.*)\]|(\+\+))?", re.S)
+_PORT = re.compile(r"(\w+)(?:\[(.*?)\])?\.(\w+)(?:\[(.*)\]|\s*(\+\+))?", re.S)
 
 Variables = Mapping[str, int]
 
