@@ -282,7 +282,7 @@ def test_two_sweeps_of_one_process_have_different_run_ids():
         (
             "bob.ipsec",
             "policies",
-            r'study\.ini:3: \*\*\.policies = "X": it broke, in run 0 .* Change this value\.',
+            r'study\.ini:3: \*\*\.policies = "X": it broke, in run 0 .* at bob\.ipsec\. Change this value\.',
         ),
         (
             "bob.ipsec",

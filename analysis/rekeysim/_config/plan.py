@@ -50,7 +50,8 @@ def explain(run: Run, path: str, name: str, message: str) -> RekeysimError:
         )
     in_ini = source.entry in network.settings.entries
     change = "Change this value." if in_ini or source.fixed else f"Set *.{path}.{name} in the ini file."
-    return source.entry.origin.error(f"{shown(source.entry)}: {cause}, in {what}", mend or change)
+    place = "" if path in source.entry.key else f" at {path}"
+    return source.entry.origin.error(f"{shown(source.entry)}: {cause}, in {what}{place}", mend or change)
 
 
 def _network(run: Run) -> Network:
