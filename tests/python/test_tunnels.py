@@ -8,11 +8,21 @@ import pytest
 import rekeysim
 from rekeysim._cli import main
 from rekeysim._results.tunnels import Tunnel, label_tunnels
-from scenarios import FATES, SCENARIOS
+from scenarios import SCENARIOS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(NaN or absent|interval is only what|too skewed)")
 
 ENGINES = ["embedded", pytest.param("inet", marks=pytest.mark.inet)]
+FATES = [
+    "packetsDeciphered",
+    "packetsOutOfSync",
+    "packetsFailedAuthentication",
+    "packetsReplayed",
+    "packetsLostOnLink",
+    "packetsDroppedInQueue",
+    "packetsHeldBack",
+    "packetsInFlight",
+]
 SUMS = [*FATES, "packetsSent", "keyChanges", "keyChangesPostponed", "controlKeyChanges", "resets"]
 OFF = "--*.metrics.perTunnel=false"
 
@@ -190,6 +200,11 @@ def test_a_figure_has_a_row_for_each_of_a_few_directions(starved):
     drawn = [[mean, row] for row, mean in table["mean"].dropna().items()]
     assert axes.collections[-1].get_offsets().tolist() == drawn
     assert [text.get_text() for text in axes.texts] == ["no value"] * 2
+
+
+def test_a_count_that_is_zero_everywhere_has_no_negative_ticks(starved):
+    [axes] = rekeysim.plot(starved, "packetsReplayed", by="tunnel").axes
+    assert min(tick for tick in axes.get_xticks() if tick >= axes.get_xlim()[0]) == 0
 
 
 def test_many_directions_are_ranked(tmp_path):

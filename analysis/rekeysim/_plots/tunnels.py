@@ -157,6 +157,8 @@ def _draw_rows(axes: Axes, tunnel: Variable, series: Series, letters: int) -> No
     # Zero is in view, so that equal tunnels look equal.
     axes.update_datalim([(0, 0)])
     axes.autoscale_view()
+    if not any(rows["mean"].any() for rows in series.values()):
+        axes.set_xlim(-0.05, 1)  # By itself, the axis would run as far below zero as above.
     axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
     axes.set_yticks(range(len(place)), [plain(str(name), letters // 2) for name in place])
     axes.set_ylim(len(place) - 0.5, -0.5)
