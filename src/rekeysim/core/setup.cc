@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <sstream>
-#include <stdexcept>
 
 #include "rekeysim/core/catalogue.h"
 #include "rekeysim/core/keys/key_link.h"
@@ -86,10 +85,11 @@ std::unique_ptr<Protocol> Setup::makeProtocol(const std::string& name, const std
     Terms::Settings& tunnel =
         tunnels_[{std::min(context.local, context.peer), std::max(context.local, context.peer), index}];
     if (const std::string& peers = tunnel.emplace("", type.speaks).first->second; peers != type.speaks) {
-        throw std::invalid_argument(
+        parameters.reject(
+            "peer",
             "one end of tunnel " + std::to_string(index) + " speaks " + peers + " and the other " +
-            type.speaks +
-            ", so it could carry nothing. Give the rekeying modules at both ends the same typename.");
+                type.speaks +
+                ", so it could carry nothing. Give the rekeying modules at both ends the same typename.");
     }
     Terms terms(context, tunnel, held_);
     terms.same("keySourceModule", keySource,

@@ -14,7 +14,7 @@ SocketTable::SocketTable(omnetpp::cGate* out, core::Address local, core::Address
     : out_(out),
       local_(local),
       peer_(peer),
-      ports_(omnetpp::getSimulation()->getSharedVariable<std::map<int, Ports>>(
+      ports_(inet::getSimulationOrSharedDataManager()->getSharedVariable<std::map<int, Ports>>(
           "rekeysim.ports")[inet::getContainingNode(out->getOwnerModule())->getId()]) {}
 
 template <typename Socket>
