@@ -51,7 +51,7 @@ def test_a_hub_that_responds_hears_a_stranger(tmp_path):
         for start in ("1s", "9s")
     )
     assert attacked.handshakesForged >= 30
-    assert attacked.controlBytes > quiet.controlBytes and attacked.keyBitsConsumed > quiet.keyBitsConsumed
+    assert attacked.controlBytes > quiet.controlBytes and attacked.keyBitsDrained > quiet.keyBitsDrained
 
 
 def test_the_ledger_counts_a_packet_once_wherever_its_fragments_end(tmp_path):
@@ -93,7 +93,7 @@ def test_tunnels_are_numbered_for_each_peer(tmp_path, engine):
     ini = tmp_path / "Two.ini"
     (tmp_path / "Two.ned").write_text((SCENARIOS / "Networks.ned").read_text().replace("numTunnels = 3;", ""))
     ini.write_text(
-        f"include {SCENARIOS / 'networks.ini'}\n[Two]\nextends = Spokes\nned-path = .\n"
+        (SCENARIOS / "networks.ini").read_text() + "[Two]\nextends = Spokes\n"
         "**.controlPort.param-recording = true\n" + "\n".join(line[2:] for line in lines)
     )
     run = simulate(tmp_path / "results", str(ini), "Two", engine=engine).iloc[0]

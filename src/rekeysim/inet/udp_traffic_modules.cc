@@ -39,6 +39,10 @@ class UdpSourceModule : public SourceModule {
             return;
         }
         if (const int bytes = pattern_->takePayloadBytes(); bytes > 0) {
+            if (sent_ == 0) {
+                // INET stops the run at an ICMP error for a socket that has never given a command.
+                socket_.bind(-1);
+            }
             const auto payload = inet::makeShared<inet::ByteCountChunk>(inet::B(bytes));
             socket_.sendTo(new inet::Packet("data", payload), destination_, port_);
             ++sent_;
