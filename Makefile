@@ -61,6 +61,7 @@ endif
 	$(BIN)/pytest --numprocesses $(JOBS)
 
 # clang-tidy spends most of its time in library headers, so it reads each folder as one unit.
+# OMNeT++'s Define_ macros take their names from the line number, so no two may stand on the same line.
 lint: .venv/lint.stamp
 	@mkdir -p build/tidy
 	$(BIN)/ruff check
@@ -73,7 +74,7 @@ lint: .venv/lint.stamp
 	    find $$part -name '*.cc' | sort | sed 's/.*/#include "&"  \/\/ NOLINT(bugprone-suspicious-include)/' >$$unit; \
 	    echo $$unit; \
 	done | xargs -P $(JOBS) -I {} $(BIN)/clang-tidy --quiet {} -- \
-	    -std=c++17 -fno-caret-diagnostics -DINET_IMPORT -I. -Isrc $(CPPFLAGS) $$flags
+	    -std=c++17 -fno-caret-diagnostics -DINET_IMPORT -DREKEYSIM_NED_FOLDER='""' -I. -Isrc $(CPPFLAGS) $$flags
 
 regress: all
 	$(BIN)/python tests/regression/regress.py check

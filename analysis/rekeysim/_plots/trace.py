@@ -188,8 +188,8 @@ def _read(path: Path, run: Run) -> dict[str, dict[str, Samples]]:
         host, name = module.rpartition(".")[0], recorded.partition(":")[0]
         if name in found.setdefault(host, {}):
             raise RekeysimError(
-                f"{path}: several modules of {host} record {name}, and a timeline shows hosts with one tunnel. "
-                "Simulate that tunnel alone."
+                f"{path}: several modules of {host} record {name}, and a timeline shows hosts with "
+                "one tunnel. Simulate that tunnel alone."
             )
         found[host][name] = Samples(rows["time"].to_numpy(), rows["value"].to_numpy())
     return found

@@ -30,7 +30,8 @@ void Terms::same(const char* parameter, const std::string& value, const std::str
 }
 
 void Terms::holds(const char* parameter) {
-    if ((held_[parameter] += end.parameters.integer(parameter)) > KeyLink::mostHeld) {
+    held_[parameter] += end.parameters.integer(parameter);
+    if (held_[parameter] > KeyLink::mostHeld) {
         end.parameters.reject(parameter,
                               std::string(parameter) + " adds up to more than the limit of " +
                                   std::to_string(KeyLink::mostHeld / 1'000'000) +

@@ -47,6 +47,8 @@ class MinRtoReno : public inet::tcp::TcpReno {
     }
 };
 
+Register_Class(MinRtoReno);
+
 /// See MinRtoTcp.ned.
 class MinRtoTcp : public inet::tcp::Tcp {
   public:
@@ -69,7 +71,6 @@ class MinRtoTcp : public inet::tcp::Tcp {
     }
 };
 
-Register_Class(MinRtoReno);
 Define_Module(MinRtoTcp);
 
 }  // namespace rekeysim
