@@ -29,8 +29,8 @@ class SlidingKeys : public testing::Test {
         Values parameters = ipsecDefaults();
         parameters.numbers["replayWindow"] = replayWindow;
         const core::Suite& suite = *core::findSuite("aes128gcm16");
-        core::Ipsec alice(parameters, findHost, recorder, metrics);
-        core::SecureChannel& out = alice.addDataChannel(bobAddress, suite);
+        alice.emplace(parameters, findHost, recorder, metrics);
+        core::SecureChannel& out = alice->addDataChannel(bobAddress, suite);
         core::SecureChannel& in =
             bob.emplace(parameters, findHost, recorder, metrics).addDataChannel(aliceAddress, suite);
         in.installInbound(spi, keyNumber(255));
@@ -39,7 +39,7 @@ class SlidingKeys : public testing::Test {
             out.removeOutbound(0s);
             out.installOutbound(0s, spi, keyNumber(window), out.lastSequence());
             for (std::uint32_t i = 0; i < reuse; ++i) {
-                sent.push_back(alice.send(0s, flow, 100).envelope);
+                sent.push_back(alice->send(0s, flow, 100).envelope);
             }
         }
     }
@@ -56,6 +56,7 @@ class SlidingKeys : public testing::Test {
     const core::Flow flow{{aliceAddress, 1}, {bobAddress, 2}};
     NullRecorder recorder;
     core::Metrics metrics{0s};
+    std::optional<core::Ipsec> alice;
     std::optional<core::Ipsec> bob;
     std::vector<core::Envelope> sent;
     std::int64_t arrived = 0;
