@@ -26,7 +26,7 @@ LASTING_FAULTS = {
     "Ikev2Ppk": {"**.rekeying*.ppkSource": '"static"', "*.bob.rekeying*.ppk": '"other"'},
     "Ipseq": {"**.rekeying*.allowFallback": "false", "*.bob.rekeying*.quantumKeyFault": '"wrongDataKeys"'},
     "Mkmp": {"**.rekeying*.masterKeySource": '"manual"', "**.rekeying*.masterKeyLifetime": "50s"},
-    "Herald": {"*.qkd.delivery": '"etsi014"', "*.qkd.keysPerRequest": 1, "*.qkd.keyIdDelay": "3s"},
+    "Herald": {"*.qkd.keyLossProbability": 1, "*.qkd.keyFaultPeriods": '"20s.."'},
 }
 
 
