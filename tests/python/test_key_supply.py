@@ -42,7 +42,9 @@ def test_the_engines_agree_on_every_scalar(tmp_path, config):
 
 @pytest.mark.parametrize("config", SAMPLES)
 def test_every_key_change_is_paid_for(tmp_path, config):
-    runs = study(tmp_path, config, **({"filter": SAMPLES[config]} if config == "Faults" else {}))
+    # `Faults` also has other protocols, and keys that differ.
+    only = {"filter": '$fault == "lost" && $protocol == "RapidRekeying"'} if config == "Faults" else {}
+    runs = study(tmp_path, config, **only)
     assert (runs.packetsFailedAuthentication == 0).all()
     assert (runs.keyBitsStored >= 0).all()
     assert (DATA_KEY * runs.keyChanges + CONTROL_KEY * runs.controlKeyChanges <= runs.keyBitsConsumed).all()
