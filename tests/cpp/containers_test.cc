@@ -9,7 +9,7 @@
 #include "rekeysim/core/ipsec/flow_cache.h"
 #include "rekeysim/core/ipsec/replay_window.h"
 #include "rekeysim/embedded/random_stream.h"
-#include "rekeysim/embedded/tcp_reassembly.h"
+#include "rekeysim/embedded/tcp_streams.h"
 
 namespace rekeysim::test {
 namespace {

@@ -39,7 +39,8 @@ Node::Node(World& world, std::size_t place)
       udp_(ip_),
       icmp_(world.scheduler, world.metrics, ip_) {
     if (world.plan.has(name_ + ".tcp")) {
-        tcp_.emplace(world.scheduler, part("tcp"), ip_);
+        const bool isLinux = part("tcp").identity().className == "rekeysim::LinuxTcpModule";
+        tcp_.emplace(world.scheduler, part("tcp"), ip_, isLinux ? Tcp::Kind::linuxTcp : Tcp::Kind::reno);
     }
     ip_.connect(udp_, tcp_ ? &*tcp_ : nullptr, &icmp_);
 }

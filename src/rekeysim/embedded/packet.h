@@ -5,6 +5,7 @@
 
 #include "rekeysim/core/base/host.h"
 #include "rekeysim/core/ipsec/ipsec.h"
+#include "rekeysim/core/transport/tcp/header.h"
 
 namespace rekeysim::embedded {
 
@@ -17,19 +18,7 @@ enum class IcmpType : std::uint8_t { echoReply = 0, echoRequest = 8, timeExceede
 /// As a source address, it leaves the choice to IP, which takes that of the outgoing link.
 inline constexpr core::Address anyAddress = 0;
 
-/// Sequence numbers count from 0 in 64 bits, so they never wrap.
-struct TcpHeader {
-    std::int64_t sequence = 0;
-    std::int64_t acknowledged = 0;
-    int window = 0;
-    /// The option that a SYN carries.
-    int mss = 0;
-    bool syn = false;
-    bool ack = false;
-    bool rst = false;
-
-    int bytes() const { return syn ? 24 : 20; }
-};
+using TcpHeader = core::tcp::Header;
 
 /// What an IP header says of fragmentation.
 struct Fragment {

@@ -1,28 +1,11 @@
 #include "rekeysim/embedded/packet_bytes.h"
 
-#include <algorithm>
-
 #include "rekeysim/core/ipsec/wire/ip_packet.h"
 
 namespace rekeysim::embedded {
 namespace {
 
 using core::wire::append;
-
-// RFC 9293 section 3.1, after the ports.
-void appendTcpHeader(core::Bytes& bytes, const TcpHeader& header) {
-    const int flags = (header.ack ? 0x10 : 0) | (header.rst ? 0x04 : 0) | (header.syn ? 0x02 : 0);
-    append(bytes, static_cast<std::uint32_t>(header.sequence));
-    append(bytes, static_cast<std::uint32_t>(header.acknowledged));
-    append(bytes, static_cast<std::uint8_t>(header.bytes() / 4 * 16));
-    append(bytes, static_cast<std::uint8_t>(flags));
-    append(bytes, static_cast<std::uint16_t>(std::min(header.window, 0xffff)));
-    append(bytes, std::uint32_t{0});  // checksum and urgent pointer
-    if (header.syn) {
-        append(bytes, std::uint16_t{0x0204});
-        append(bytes, static_cast<std::uint16_t>(header.mss));
-    }
-}
 
 core::Bytes transportMessage(const Packet& packet) {
     core::Bytes bytes;
@@ -34,7 +17,7 @@ core::Bytes transportMessage(const Packet& packet) {
         append(bytes, packet.flow.source.port);
         append(bytes, packet.flow.destination.port);
         if (packet.flow.protocol == core::IpProtocol::tcp) {
-            appendTcpHeader(bytes, packet.tcp);
+            append(bytes, core::tcp::bytesAfterPorts(packet.tcp));
         } else {
             append(bytes, static_cast<std::uint16_t>(packet.transportBytes));  // RFC 768
             append(bytes, std::uint16_t{0});

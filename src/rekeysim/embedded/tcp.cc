@@ -3,6 +3,9 @@
 #include <stdexcept>
 #include <utility>
 
+#include "rekeysim/embedded/linux_connection.h"
+#include "rekeysim/embedded/reno_connection.h"
+
 namespace rekeysim::embedded {
 namespace {
 
@@ -14,10 +17,22 @@ std::uint64_t connectionKey(core::Port localPort, core::Endpoint remote) {
     return (std::uint64_t{remote.address} << 32U) | (std::uint64_t{remote.port} << 16U) | localPort;
 }
 
+template <typename Connection, typename Settings>
+std::function<std::unique_ptr<TcpConnection>(TcpConnection::Context)> makerOf(
+    const core::Parameters& parameters) {
+    return [settings = Settings(parameters)](TcpConnection::Context context) {
+        return std::make_unique<Connection>(std::move(context), settings);
+    };
+}
+
 }  // namespace
 
-Tcp::Tcp(Scheduler& scheduler, const core::Parameters& parameters, PacketSink& ip)
-    : scheduler_(scheduler), settings_(parameters), ip_(ip), sweepAlarm_(scheduler, [this] {
+Tcp::Tcp(Scheduler& scheduler, const core::Parameters& parameters, PacketSink& ip, Kind kind)
+    : scheduler_(scheduler),
+      make_(kind == Kind::reno ? makerOf<RenoConnection, RenoSettings>(parameters)
+                               : makerOf<LinuxConnection, core::tcp::Settings>(parameters)),
+      ip_(ip),
+      sweepAlarm_(scheduler, [this] {
           for (const core::SocketId socket : retired_) {
               connections_.erase(socket);
           }
@@ -27,9 +42,9 @@ Tcp::Tcp(Scheduler& scheduler, const core::Parameters& parameters, PacketSink& i
 TcpConnection& Tcp::add(core::Endpoint local, core::Endpoint remote, core::SocketListener& listener) {
     const core::Flow flow{local, remote, core::IpProtocol::tcp};
     const core::SocketId socket = nextSocket_++;
-    TcpConnection::Context context{
-        scheduler_, settings_, ip_, listener, socket, flow, [this, socket] { retire(socket); }};
-    TcpConnection& connection = connections_.try_emplace(socket, std::move(context)).first->second;
+    connections_[socket] =
+        make_({scheduler_, ip_, listener, socket, flow, [this, socket] { retire(socket); }});
+    TcpConnection& connection = *connections_[socket];
     open_.erase(connectionKey(local.port, remote));
     open_.insert(connectionKey(local.port, remote), &connection);
     sockets_.insert(socket, &connection);
@@ -37,7 +52,7 @@ TcpConnection& Tcp::add(core::Endpoint local, core::Endpoint remote, core::Socke
 }
 
 void Tcp::retire(core::SocketId socket) {
-    const core::Flow& flow = connections_.at(socket).flow();
+    const core::Flow& flow = connections_.at(socket)->flow();
     open_.erase(connectionKey(flow.source.port, flow.destination));
     sockets_.erase(socket);
     ephemeralPortsInUse_.erase(flow.source.port);
@@ -87,21 +102,9 @@ void Tcp::answerStranger(const Packet& segment) {
             *listener->second.usersFor(segment.flow.source).front())
             .accept(segment.tcp);
     } else if (!segment.tcp.rst) {
-        refuse(segment);
+        ip_.take(tcpSegment({segment.flow.destination, segment.flow.source, core::IpProtocol::tcp},
+                            core::tcp::refusal(segment.tcp, static_cast<int>(segment.payload.size())), {}));
     }
-}
-
-// RFC 9293 section 3.10.7.1.
-void Tcp::refuse(const Packet& segment) {
-    TcpHeader reset;
-    reset.rst = true;
-    if (segment.tcp.ack) {
-        reset.sequence = segment.tcp.acknowledged;
-    } else {
-        reset.ack = true;
-        reset.acknowledged = segment.tcp.sequence + 1;
-    }
-    ip_.take(tcpSegment({segment.flow.destination, segment.flow.source, core::IpProtocol::tcp}, reset, {}));
 }
 
 }  // namespace rekeysim::embedded

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -14,7 +16,9 @@ namespace rekeysim::embedded {
 /// TCP for one host: its listeners and connections. `take` is for segments that arrive.
 class Tcp : public PacketSink {
   public:
-    Tcp(Scheduler& scheduler, const core::Parameters& parameters, PacketSink& ip);
+    enum class Kind : std::uint8_t { reno, linuxTcp };
+
+    Tcp(Scheduler& scheduler, const core::Parameters& parameters, PacketSink& ip, Kind kind = Kind::reno);
 
     bool listens(core::Port port) const { return listeners_.count(port) != 0; }
     /// On the terms of `core::SharedPort`. False if the port is taken.
@@ -32,13 +36,13 @@ class Tcp : public PacketSink {
     core::Port ephemeralPort();
     void retire(core::SocketId socket);
     void answerStranger(const Packet& segment);
-    void refuse(const Packet& segment);
 
     Scheduler& scheduler_;
-    TcpSettings settings_;
+    /// It holds the settings that all connections refer to.
+    std::function<std::unique_ptr<TcpConnection>(TcpConnection::Context)> make_;
     PacketSink& ip_;
     std::unordered_map<core::Port, core::SharedPort<core::SocketListener*>> listeners_;
-    std::unordered_map<core::SocketId, TcpConnection> connections_;
+    std::unordered_map<core::SocketId, std::unique_ptr<TcpConnection>> connections_;
     /// The connections that are not closed, by their ports and remote address.
     core::FlatPointers<TcpConnection> open_;
     /// The same by their sockets.

@@ -1,4 +1,4 @@
-#include "rekeysim/embedded/tcp_connection.h"
+#include "rekeysim/embedded/reno_connection.h"
 
 #include <algorithm>
 #include <chrono>
@@ -18,31 +18,32 @@ constexpr std::int64_t maxWindow = 65535;
 
 }  // namespace
 
-TcpConnection::TcpConnection(Context context)
-    : context_(std::move(context)),
-      mss_(context_.settings.mss),
-      rto_(context_.settings.minRto),
-      receiveWindow_(context_.settings.advertisedWindow),
-      synAlarm_(context_.scheduler, [this] { synTimeout(); }),
-      openingAlarm_(context_.scheduler, [this] { fail(); }),
-      retransmissionAlarm_(context_.scheduler, [this] { retransmissionTimeout(); }),
-      probeAlarm_(context_.scheduler, [this] { probeWindow(); }),
-      delayedAckAlarm_(context_.scheduler, [this] { sendAck(); }) {}
+RenoConnection::RenoConnection(Context surroundings, const RenoSettings& settings)
+    : TcpConnection(std::move(surroundings)),
+      settings_(settings),
+      mss_(settings_.mss),
+      rto_(settings_.minRto),
+      receiveWindow_(settings_.advertisedWindow),
+      synAlarm_(context().scheduler, [this] { synTimeout(); }),
+      openingAlarm_(context().scheduler, [this] { fail(); }),
+      retransmissionAlarm_(context().scheduler, [this] { retransmissionTimeout(); }),
+      probeAlarm_(context().scheduler, [this] { probeWindow(); }),
+      delayedAckAlarm_(context().scheduler, [this] { sendAck(); }) {}
 
-void TcpConnection::connect() { startOpening(State::synSent); }
+void RenoConnection::connect() { startOpening(State::synSent); }
 
-void TcpConnection::accept(const TcpHeader& syn) {
+void RenoConnection::accept(const TcpHeader& syn) {
     notePeerSyn(syn);
     startOpening(State::synReceived);
 }
 
-void TcpConnection::startOpening(State state) {
+void RenoConnection::startOpening(State state) {
     state_ = state;
     sendSyn();
     openingAlarm_.startAfter(openingTimeout);
 }
 
-void TcpConnection::sendSyn() {
+void RenoConnection::sendSyn() {
     TcpHeader header = acknowledging(0);
     header.syn = true;
     header.ack = state_ == State::synReceived;
@@ -51,12 +52,12 @@ void TcpConnection::sendSyn() {
     synAlarm_.startAfter(firstSynTimeout * (1 << synRetransmissions_));
 }
 
-void TcpConnection::synTimeout() {
+void RenoConnection::synTimeout() {
     ++synRetransmissions_;
     sendSyn();
 }
 
-void TcpConnection::notePeerSyn(const TcpHeader& header) {
+void RenoConnection::notePeerSyn(const TcpHeader& header) {
     received_ = TcpReassembly(header.sequence + 1);
     advertisedEdge_ = received_.next() + receiveWindow_;
     mss_ = std::min(mss_, header.mss);
@@ -64,39 +65,39 @@ void TcpConnection::notePeerSyn(const TcpHeader& header) {
     windowSetBy_ = header;
 }
 
-void TcpConnection::establish() {
+void RenoConnection::establish() {
     state_ = State::established;
     synAlarm_.stop();
     openingAlarm_.stop();
-    congestion_ = RenoWindow(context_.settings, mss_, synRetransmissions_ > 0);
+    congestion_ = RenoWindow(settings_, mss_, synRetransmissions_ > 0);
 }
 
-void TcpConnection::abort() {
+void RenoConnection::abort() {
     if (state_ != State::synSent) {
         sendReset(sendNext_);
     }
     close();
 }
 
-void TcpConnection::close() {
+void RenoConnection::close() {
     state_ = State::closed;
     for (Alarm* alarm :
          {&synAlarm_, &openingAlarm_, &retransmissionAlarm_, &probeAlarm_, &delayedAckAlarm_}) {
         alarm->stop();
     }
-    context_.retire();
+    context().retire();
 }
 
-void TcpConnection::fail() {
+void RenoConnection::fail() {
     const bool listenerKnowsSocket = state_ != State::synReceived;
     close();
     if (listenerKnowsSocket) {
-        context_.listener.closed(socket());
+        context().listener.closed(socket());
     }
 }
 
 // RFC 9293 section 3.10.7.3.
-void TcpConnection::receiveInSynSent(const TcpHeader& header) {
+void RenoConnection::receiveInSynSent(const TcpHeader& header) {
     if (!header.ack || header.acknowledged != sendNext_) {
         return;
     }
@@ -107,12 +108,12 @@ void TcpConnection::receiveInSynSent(const TcpHeader& header) {
         sendUnacknowledged_ = header.acknowledged;
         establish();
         sendAck();
-        context_.listener.connected(socket());
+        context().listener.connected(socket());
     }
 }
 
 // RFC 9293 section 3.10.7.4. The listener is told last, so what it sends follows this segment's ACK.
-void TcpConnection::receive(Packet&& segment) {
+void RenoConnection::receive(Packet&& segment) {
     const TcpHeader& header = segment.tcp;
     if (state_ == State::synSent) {
         receiveInSynSent(header);
@@ -150,14 +151,14 @@ void TcpConnection::receive(Packet&& segment) {
         newDataAcknowledged();
     }
     if (opens) {
-        context_.listener.connected(socket());
+        context().listener.connected(socket());
     }
-    if (!inOrder.empty() && !closed()) {
-        context_.listener.received(socket(), inOrder);
+    if (!inOrder.empty() && state_ != State::closed) {
+        context().listener.received(socket(), inOrder);
     }
 }
 
-bool TcpConnection::acceptable(const TcpHeader& header, std::int64_t length) const {
+bool RenoConnection::acceptable(const TcpHeader& header, std::int64_t length) const {
     const std::int64_t start = header.sequence - received_.next();
     if (length > 0) {
         return start + length > 0 && start < receiveWindow_;
@@ -166,11 +167,11 @@ bool TcpConnection::acceptable(const TcpHeader& header, std::int64_t length) con
     return (start >= 0 && start <= receiveWindow_) || header.acknowledged > sendUnacknowledged_;
 }
 
-bool TcpConnection::receiveAck(const TcpHeader& header, bool hasData) {
+bool RenoConnection::receiveAck(const TcpHeader& header, bool hasData) {
     if (header.acknowledged > sendUnacknowledged_) {
         sendUnacknowledged_ = header.acknowledged;
         sendNext_ = std::max(sendNext_, sendUnacknowledged_);
-        trimBuffer();
+        sent_.forgetBefore(sendUnacknowledged_);
         notePeerWindow(header);
         return true;
     }
@@ -183,19 +184,7 @@ bool TcpConnection::receiveAck(const TcpHeader& header, bool hasData) {
     return false;
 }
 
-// Only once half of the buffer can go, so that a backlog is not moved for every ACK.
-void TcpConnection::trimBuffer() {
-    const std::int64_t acknowledged = sendUnacknowledged_ - bufferStart_;
-    const auto size = static_cast<std::int64_t>(buffer_.size());
-    if (2 * acknowledged >= size) {
-        const std::int64_t stored = std::min(acknowledged, size);
-        buffer_.erase(buffer_.begin(), buffer_.begin() + stored);
-        zeros_ -= acknowledged - stored;
-        bufferStart_ = sendUnacknowledged_;
-    }
-}
-
-void TcpConnection::notePeerWindow(const TcpHeader& header) {
+void RenoConnection::notePeerWindow(const TcpHeader& header) {
     if (header.sequence >= windowSetBy_.sequence ||
         (header.acknowledged == windowSetBy_.acknowledged && header.window > peerWindow_)) {
         peerWindow_ = header.window;
@@ -203,7 +192,7 @@ void TcpConnection::notePeerWindow(const TcpHeader& header) {
     }
 }
 
-core::Bytes TcpConnection::receiveData(std::int64_t sequence, core::Bytes&& bytes, bool acksNewData) {
+core::Bytes RenoConnection::receiveData(std::int64_t sequence, core::Bytes&& bytes, bool acksNewData) {
     const std::int64_t expected = received_.next();
     fullSegmentsUnacknowledged_ += static_cast<int>(bytes.size()) == mss_ ? 1 : 0;
     received_.insert(sequence, std::move(bytes));
@@ -214,7 +203,7 @@ core::Bytes TcpConnection::receiveData(std::int64_t sequence, core::Bytes&& byte
     if (received_.next() == expected) {
         sendAck();  // RFC 5681 section 4.2: a segment out of order gets a duplicate ACK at once
     } else if (lastAckSent_ != received_.next()) {
-        if (!context_.settings.delayedAcks || fullSegmentsUnacknowledged_ >= 2) {
+        if (!settings_.delayedAcks || fullSegmentsUnacknowledged_ >= 2) {
             sendAck();
         } else if (!delayedAckAlarm_.running()) {
             delayedAckAlarm_.startAfter(ackDelay);
@@ -223,14 +212,14 @@ core::Bytes TcpConnection::receiveData(std::int64_t sequence, core::Bytes&& byte
     return inOrder;
 }
 
-void TcpConnection::newDataAcknowledged() {
+void RenoConnection::newDataAcknowledged() {
     if (timed_ && timed_->sequence < sendUnacknowledged_) {
-        rto_.sample(context_.scheduler.now() - timed_->sentAt);
+        rto_.sample(context().scheduler.now() - timed_->sentAt);
         timed_.reset();
     }
     timeoutsInARow_ = 0;
     retransmissionAlarm_.startAfter(sendUnacknowledged_ < sendMax_ ? rto_.timeout() : never);
-    if (duplicateAcks_ >= context_.settings.duplicateThreshold) {
+    if (duplicateAcks_ >= settings_.duplicateThreshold) {
         congestion_.leaveRecovery();
     } else {
         congestion_.newAck();
@@ -240,11 +229,11 @@ void TcpConnection::newDataAcknowledged() {
 }
 
 // RFC 5681 section 3.2.
-void TcpConnection::duplicateAck() {
-    if (++duplicateAcks_ < context_.settings.duplicateThreshold) {
+void RenoConnection::duplicateAck() {
+    if (++duplicateAcks_ < settings_.duplicateThreshold) {
         return;
     }
-    if (duplicateAcks_ == context_.settings.duplicateThreshold) {
+    if (duplicateAcks_ == settings_.duplicateThreshold) {
         congestion_.enterRecovery(peerWindow_);
         const std::int64_t resumeAt = sendNext_;
         retransmit();
@@ -255,22 +244,22 @@ void TcpConnection::duplicateAck() {
     sendWhatFits();
 }
 
-void TcpConnection::send(const core::Bytes& bytes) {
-    buffer_.insert(buffer_.end(), bytes.begin(), bytes.end());
+void RenoConnection::send(const core::Bytes& bytes) {
+    sent_.append(bytes);
     sendZeros(0);
 }
 
-void TcpConnection::sendZeros(std::int64_t count) {
-    zeros_ += count;
+void RenoConnection::sendZeros(std::int64_t count) {
+    sent_.appendZeros(count);
     if (state_ == State::established) {
         sendWhatFits();
     }
 }
 
-void TcpConnection::sendWhatFits() {
-    const Time now = context_.scheduler.now();
+void RenoConnection::sendWhatFits() {
+    const Time now = context().scheduler.now();
     const std::int64_t first = sendNext_;
-    if (first == bufferEnd()) {
+    if (first == sent_.end()) {
         return;
     }
     if (peerWindow_ == 0 && sendUnacknowledged_ == sendMax_ && !probeAlarm_.running()) {
@@ -280,11 +269,11 @@ void TcpConnection::sendWhatFits() {
         congestion_.idle();  // RFC 5681 section 4.1
     }
     const std::int64_t end =
-        std::min(bufferEnd(), sendUnacknowledged_ + std::min(peerWindow_, congestion_.bytes()));
+        std::min(sent_.end(), sendUnacknowledged_ + std::min(peerWindow_, congestion_.bytes()));
     while (end - sendNext_ >= mss_) {
         sendData(mss_);
     }
-    const bool nagleHolds = context_.settings.nagle && sendUnacknowledged_ < sendMax_;  // RFC 896
+    const bool nagleHolds = settings_.nagle && sendUnacknowledged_ < sendMax_;  // RFC 896
     if (end > sendNext_ && !nagleHolds) {
         sendData(end - sendNext_);
     }
@@ -301,31 +290,24 @@ void TcpConnection::sendWhatFits() {
 }
 
 // RFC 9293 section 3.8.6.1: with nothing in flight, no ACK would ever reopen a window of zero.
-void TcpConnection::probeWindow() {
+void RenoConnection::probeWindow() {
     sendData(1);
     retransmissionAlarm_.startAfter(rto_.timeout());
 }
 
-void TcpConnection::sendData(std::int64_t length) {
-    const std::int64_t start = sendNext_ - bufferStart_;
-    const std::int64_t stored = std::min(length, static_cast<std::int64_t>(buffer_.size()) - start);
-    core::Bytes payload;
-    if (stored > 0) {
-        payload = core::Bytes(buffer_.begin() + start, buffer_.begin() + start + stored);
-    }
-    payload.resize(length);
-    transmit(acknowledging(sendNext_), std::move(payload));
+void RenoConnection::sendData(std::int64_t length) {
+    transmit(acknowledging(sendNext_), sent_.slice(sendNext_, length));
     sendNext_ += length;
     sendMax_ = std::max(sendMax_, sendNext_);
 }
 
 // It may join several small segments into one.
-void TcpConnection::retransmit() {
+void RenoConnection::retransmit() {
     sendNext_ = sendUnacknowledged_;
     sendData(std::min<std::int64_t>(mss_, sendMax_ - sendNext_));
 }
 
-void TcpConnection::retransmissionTimeout() {
+void RenoConnection::retransmissionTimeout() {
     if (++timeoutsInARow_ > maxRetransmissions) {
         fail();
         return;
@@ -333,21 +315,21 @@ void TcpConnection::retransmissionTimeout() {
     rto_.backOff();
     retransmissionAlarm_.startAfter(rto_.timeout());
     timed_.reset();  // Karn's rule
-    lastSentAt_ = context_.scheduler.now();
+    lastSentAt_ = context().scheduler.now();
     congestion_.timeout(peerWindow_);
     retransmit();
 }
 
-void TcpConnection::sendReset(std::int64_t sequence) {
+void RenoConnection::sendReset(std::int64_t sequence) {
     TcpHeader header;
     header.sequence = sequence;
     header.rst = true;
     transmit(header, {});
 }
 
-TcpHeader TcpConnection::acknowledging(std::int64_t sequence) {
+TcpHeader RenoConnection::acknowledging(std::int64_t sequence) {
     // RFC 9293 section 3.8.6: offer no sliver of a window, and never take back what was offered.
-    const std::int64_t capacity = context_.settings.advertisedWindow;
+    const std::int64_t capacity = settings_.advertisedWindow;
     std::int64_t window = capacity - received_.bufferedBytes();
     if (window < std::min<std::int64_t>(capacity / 4, mss_)) {
         window = 0;
@@ -366,8 +348,8 @@ TcpHeader TcpConnection::acknowledging(std::int64_t sequence) {
     return header;
 }
 
-void TcpConnection::transmit(const TcpHeader& header, core::Bytes payload) {
-    context_.ip.take(tcpSegment(context_.flow, header, std::move(payload)));
+void RenoConnection::transmit(const TcpHeader& header, core::Bytes payload) {
+    context().ip.take(tcpSegment(context().flow, header, std::move(payload)));
 }
 
 }  // namespace rekeysim::embedded

@@ -10,6 +10,42 @@
 
 namespace rekeysim::embedded {
 
+/// The send buffer of a TCP connection: what is unacknowledged or unsent.
+class SendStream {
+  public:
+    explicit SendStream(std::int64_t first = 0) : start_(first) {}
+
+    std::int64_t end() const { return start_ + stored() + zeros_; }
+
+    void append(const core::Bytes& bytes) { bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()); }
+    /// They take no room, and no `append` may follow.
+    void appendZeros(std::int64_t count) { zeros_ += count; }
+
+    core::Bytes slice(std::int64_t from, std::int64_t length) const {
+        core::Bytes part = length > 0 ? core::slice(bytes_, from - start_, length) : core::Bytes{};
+        part.resize(length);
+        return part;
+    }
+
+    /// Only once half of the bytes can go, so that a backlog is not moved for every ACK.
+    void forgetBefore(std::int64_t sequence) {
+        const std::int64_t count = sequence - start_;
+        if (2 * count >= stored()) {
+            const std::int64_t erased = std::min(count, stored());
+            bytes_.erase(bytes_.begin(), bytes_.begin() + erased);
+            zeros_ -= count - erased;
+            start_ = sequence;
+        }
+    }
+
+  private:
+    std::int64_t stored() const { return static_cast<std::int64_t>(bytes_.size()); }
+
+    std::int64_t start_;
+    core::Bytes bytes_;
+    std::int64_t zeros_ = 0;
+};
+
 /// The receive buffer of a TCP connection: bytes that may come out of order, or more than once.
 class TcpReassembly {
   public:

@@ -10,8 +10,8 @@
 namespace rekeysim::embedded {
 
 /// The parameters of INET's Tcp module that the engine honours, and MinRtoTcp's own.
-struct TcpSettings {
-    explicit TcpSettings(const core::Parameters& parameters)
+struct RenoSettings {
+    explicit RenoSettings(const core::Parameters& parameters)
         : mss(static_cast<int>(parameters.integer("mss"))),
           advertisedWindow(static_cast<int>(parameters.integer("advertisedWindow"))),
           nagle(parameters.flag("nagleEnabled")),
@@ -65,7 +65,7 @@ class RtoEstimator {
 class RenoWindow {
   public:
     RenoWindow() = default;
-    RenoWindow(const TcpSettings& settings, int mss, bool synWasLost)
+    RenoWindow(const RenoSettings& settings, int mss, bool synWasLost)
         : mss_(mss),
           restart_(settings.increasedInitialWindow ? std::min(4 * mss, std::max(2 * mss, 4380))
                                                    : mss),  // RFC 3390
