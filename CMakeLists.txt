@@ -34,6 +34,7 @@ if(SKBUILD)
   install(TARGETS rekeysim-engine DESTINATION rekeysim_data)
   install(DIRECTORY examples ini notebooks simulations DESTINATION rekeysim_data USE_SOURCE_PERMISSIONS
           PATTERN results EXCLUDE PATTERN .ipynb_checkpoints EXCLUDE)
+  install(DIRECTORY testbed/results DESTINATION rekeysim_data/testbed OPTIONAL)
   install(DIRECTORY src/rekeysim DESTINATION rekeysim_data/src)
 endif()
 

@@ -2,17 +2,19 @@
 
 #include <gtest/gtest.h>
 
+#include "linux_tcp_pair.h"
 #include "network.h"
 
 namespace rekeysim::test {
 namespace {
 
 using embedded::Packet;
+using Kind = embedded::Tcp::Kind;
 using Times = std::vector<Time>;
 
 struct End : core::SocketListener {
-    End(embedded::Scheduler& clock, Network& network, const Values& values, core::Address address)
-        : clock(clock), tcp(clock, values, network) {
+    End(embedded::Scheduler& clock, Network& network, const Values& values, core::Address address, Kind kind)
+        : clock(clock), tcp(clock, values, network, kind) {
         network.attach(address, tcp);
     }
 
@@ -32,10 +34,11 @@ struct End : core::SocketListener {
 
 /// Alice calls bob at time 0, over 10 ms.
 struct Call {
-    explicit Call(const Values& values = tcpDefaults(), std::uint32_t seed = 1)
+    explicit Call(const Values& values = tcpDefaults(), std::uint32_t seed = 1, Kind caller = Kind::reno,
+                  Kind answerer = Kind::reno)
         : network(clock, metrics, seed),
-          alice(clock, network, values, aliceAddress),
-          bob(clock, network, values, bobAddress) {
+          alice(clock, network, values, aliceAddress, caller),
+          bob(clock, network, values, bobAddress, answerer) {
         network.drops = [this](const Packet& packet) {
             if (packet.flow.source.address != aliceAddress || (packet.payload.empty() && !packet.tcp.syn)) {
                 return false;
@@ -199,7 +202,7 @@ TEST(Tcp, AWindowOfZeroIsProbedAfterFiveSeconds) {
 }
 
 TEST(Tcp, BothStreamsArriveIntactUnderLossDuplicationAndReordering) {
-    for (std::uint32_t seed = 0; seed < 300; ++seed) {
+    for (std::uint32_t seed = 0; seed < 800; ++seed) {
         SCOPED_TRACE(seed);
         embedded::RandomStream random(seed);
         Values values = tcpDefaults();
@@ -207,7 +210,9 @@ TEST(Tcp, BothStreamsArriveIntactUnderLossDuplicationAndReordering) {
             values.numbers[flag] = random.upTo(1);
         }
         values.numbers["advertisedWindow"] = 536 * (1 + random.upTo(13));
-        Call call(values, seed);
+        values.numbers.merge(linuxTcpDefaults({{"timerTick", 0.004}}).numbers);
+        // Each kind meets each. Without the other's options, LinuxTcp recovers as NewReno.
+        Call call(values, seed, static_cast<Kind>(seed % 2), static_cast<Kind>(seed / 2 % 2));
         call.connect();
         call.network.weather = {10ms, 100ms * random.upTo(3), 0.05 * random.upTo(3), 0.1 * random.upTo(1)};
         Bytes sent[2];

@@ -56,6 +56,10 @@ def _encryptors(config: str, where: str, *options: str) -> Case:
 CASES = [
     Case("ini/herald.ini", "Copies", 10, "$dropProbability == 0.2"),
     Case(RRP, "TableIII", 20, "$installedSas <= 15 && $keyInterval == 50 && $dataRate != 1.7"),
+    Case(RRP, "TableIIILinux", 20, "$installedSas == 5 && $keyInterval == 25 && $dataRate >= 1.7"),
+    Case(RRP, "Stacks", 20, '$installedSas == 5 && $keyInterval == 50 && $tcp == "linuxNoNagle"'),
+    Case("ini/linux.ini", "Requests", 30, "$installedSas == 5 && $keyInterval == 100"),
+    Case("ini/linux.ini", "Bulk", 8, options=("--warmup-period=6s",)),
     Case(RRP, "Quick", 20, "$keyInterval == 200"),
     Case(RRP, "Drop", 20, "$dropProbability == 0 || $dropProbability == 0.2"),
     Case(RRP, "Delay", 20, "$delay == 300"),

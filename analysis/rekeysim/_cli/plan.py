@@ -29,6 +29,7 @@ _OPTIONS = {
     ),
     "protocol": (
         ("--transport", "NAME", "of the control channel: tcp (default) or udp"),
+        ("--tcp", "NAME", "which TCP: inet (default), the Reno of the paper's model, or linux"),
         ("--suite", "NAME", "of the data channel (default: aes256ccm12)"),
     ),
     "targets (give at least one of the first four)": (

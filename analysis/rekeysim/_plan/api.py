@@ -38,6 +38,7 @@ _DEVICES = {
     "ipseq": {"*.qkd.typename": '"MeasuredKeySource"', "**.qkd.device": '"ipseq"'},
     "bb84": {"*.qkd.typename": '"Bb84KeySource"'},
 }
+_TCPS = {"inet": '"MinRtoTcp"', "linux": '"LinuxTcp"'}
 _TIMES = ("sim-time-limit", "warmup-period")
 _WARMUP_SECONDS = 10
 _MAX_SEED = 499
@@ -58,6 +59,7 @@ def plan(
     distance: Quantity | None = None,
     device: str | None = None,
     transport: str | None = None,
+    tcp: str | None = None,
     suite: str | None = None,
     max_out_of_sync: Quantity | None = None,
     max_rekeying_loss: Quantity | None = None,
@@ -111,6 +113,10 @@ def plan(
     for name, text in (("controlTransport", transport), ("dataSuite", suite)):
         if text is not None:
             lines[f"**.rekeying.{name}"] = quote(str(text)).replace("$", "\\x24")
+    if tcp is not None:
+        if tcp not in _TCPS:
+            raise RekeysimError(f"tcp cannot be {tcp!r}. Choose from: {', '.join(_TCPS)}.")
+        lines["**.tcp.typename"] = _TCPS[tcp]
     if duration is not None:
         lines["sim-time-limit"] = exact(read("duration", duration, "s", 1, 1e6), "s")
     is_timed = ini is not None or duration is not None or any(key in _TIMES for key in given)

@@ -80,6 +80,9 @@ class Chart:
     title: str = ""
     #: What a report says first of it.
     caption: str = ""
+    #: Who published `marks`. Each has a `value`, and the values of the variables that place it.
+    source: str = ""
+    marks: tuple[Mapping[str, Value], ...] = ()
 
     @property
     def numbers(self) -> pd.DataFrame:

@@ -24,7 +24,9 @@ _VALUE = str | int | float
 _ANY_KIND = {"kind": str, "name": str, "title": str, "caption": str, "labels": {"*": str}, "optional": bool}
 _ORDINARY = (
     {"metric!": [str], "log": bool, "formula": bool, "where": {"*": _VALUE}, "expect": {"*": [_VALUE]}}
-) | dict.fromkeys(("x", "y", "hue", "row", "col", "against"), str)
+    | dict.fromkeys(("x", "y", "hue", "row", "col", "against"), str)
+    | {"published": {"source!": str, "points!": [{"value!": int | float, "*": _VALUE}]}}
+)
 _PANEL = {"metric!": [str], "title": str, "each": str, "first": str, "where": {"*": _VALUE}}
 _KINDS: dict[str, Table] = dict.fromkeys(("line", "bar", "heatmap"), _ORDINARY) | {
     "dots": {"y!": str, "hue!": str, "panels!": [_PANEL]},
@@ -32,7 +34,13 @@ _KINDS: dict[str, Table] = dict.fromkeys(("line", "bar", "heatmap"), _ORDINARY) 
     "best": {"x!": str, "hue!": str, "col!": str, "over!": str, "each": str, "suffix": str},
 }
 _FILE = {"format!": int, "labels": {"*": str}, "values": {"*": {"*": str}}, "figures": {"*": [dict]}}
-_TYPES = {str: "text in quotes", bool: "true or false", int: "a whole number", _VALUE: "a number or text"}
+_TYPES = {
+    int | float: "a number",
+    str: "text in quotes",
+    bool: "true or false",
+    int: "a whole number",
+    _VALUE: "a number or text",
+}
 
 
 @dataclass(frozen=True)
@@ -123,4 +131,4 @@ def _check(value: Any, shape: Any, key: str) -> Any:
         if f"{name}!" in shape and name not in value:
             mend = f"Start the file with format = {_FORMAT}." if name == "format" else "Add it."
             raise RekeysimError(f"{start}{name} is missing. {mend}")
-    return {name: _check(each, known.get("*") or known[name], start + name) for name, each in value.items()}
+    return {name: _check(each, known.get(name) or known["*"], start + name) for name, each in value.items()}

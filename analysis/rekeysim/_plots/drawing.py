@@ -11,7 +11,7 @@ from rekeysim._plots.chart import FORMULA, Cells, Chart, unseen_captions
 from rekeysim._plots.heatmap import draw_heatmaps, write_in_cells
 from rekeysim._plots.labels import Labels
 from rekeysim._plots.scales import XScale, x_scale, y_scale
-from rekeysim._plots.series import draw_series, legend_handle
+from rekeysim._plots.series import draw_marks, draw_series, legend_handle
 from rekeysim._plots.style import (
     FONT_SIZE,
     LETTERS_PER_INCH,
@@ -63,6 +63,7 @@ def draw(chart: Chart) -> Figure:
                 x_label = with_unit(x.name, x.unit)
                 if not y:
                     draw_series(axes, chart, panels[axes], scale)
+                    draw_marks(axes, chart, panel, scale, divisor)
                 _set_x_axis(axes, scale)
             axes.set_xlabel(plain(x_label, max(panel_letters, 20)), fontsize=FONT_SIZE)
             if across == 0:
@@ -128,6 +129,8 @@ def _title(chart: Chart, panels: Collection[Cells], shown: str, letters: int) ->
         lines.append(f"{'filled' if is_filled else 'no interval'}: {'; '.join(captions)}")
     if FORMULA in chart.table:
         lines.append("crosses: the formula for UDP control")
+    if chart.marks:
+        lines.append(f"stars: {chart.source}")
     if chart.against and chart.x:
         lines.append(f"points are labelled with {with_unit(chart.labels.of(chart.x).name, chart.x.unit)}")
     points = sum(cells.mean.size for cells in panels)

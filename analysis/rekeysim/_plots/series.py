@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from rekeysim._plots.chart import Cells, Chart
+from rekeysim._plots.chart import Cells, Chart, Panel
 from rekeysim._plots.scales import XScale
 from rekeysim._plots.style import COLOURS, MARKERS, SMALL_FONT_SIZE
 from rekeysim._results.variables import spell
@@ -49,6 +49,13 @@ def draw_series(axes: Axes, chart: Chart, cells: Cells, scale: XScale) -> None:
     _name_gaps(axes, [(places[place], place[0], note) for place, note in notes.items()])
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.grid(axis="y" if chart.kind == "bar" else "both", color="0.9", linewidth=0.5)
+
+
+def draw_marks(axes: Axes, chart: Chart, panel: Panel, scale: XScale, divisor: float) -> None:
+    for mark in chart.marks:
+        if chart.x and tuple(mark[facet.name] for facet in chart.facets) == panel:
+            x = scale.positions[chart.x.values.index(mark[chart.x.name])]
+            axes.plot(x, float(mark["value"]) / divisor, "*", color="black", markersize=6, gid="published")
 
 
 def fill_unseen(

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import pandas as pd
+
 from rekeysim._errors import RekeysimError
 from rekeysim._plots import contest
 from rekeysim._plots.chart import Chart, fixed_values, one_metric, plan_chart
@@ -138,7 +140,23 @@ def _ordinary_charts(
         if "name" in figure:
             parts = [figure["name"], *[metric.name] * (len(metrics) > 1)]
         title = filled(figure.get("title", ""), chart.table)
+        if published := figure.get("published"):
+            chart = _with_marks(study, chart, published)
         yield "-".join(parts), replace(chart, labels=labels, title=title, caption=figure.get("caption", ""))
+
+
+def _with_marks(study: Study, chart: Chart, published: Table) -> Chart:
+    """A point is left out if the chart has no runs at its place."""
+    if chart.x is None or chart.against or chart.kind == "heatmap":
+        raise RekeysimError("published points need lines or bars over a variable. Name one as x.")
+    marks = []
+    for point in published["points"]:
+        if lacking := [each.name for each in (chart.x, *chart.facets) if each.name not in point]:
+            raise RekeysimError(f"a published point has no {lacking[0]}, so it has no place. Add it.")
+        place = {name: study.variable(name).find(value) for name, value in point.items() if name != "value"}
+        if (chart.table[list(place)] == pd.Series(place)).all(axis=1).any():
+            marks.append({**place, "value": point["value"]})
+    return replace(chart, source=published["source"], marks=tuple(marks))
 
 
 def _missing_points(study: Study, figure: Table, name: str, chart: Chart) -> str:

@@ -10,11 +10,12 @@ import pandas as pd
 
 from rekeysim._errors import RekeysimError
 from rekeysim._sweep.campaign import Engine
-from rekeysim._validate import encryptors, ike, ipseq, keys, mkmp, ppk, rrp
+from rekeysim._validate import encryptors, ike, ipseq, keys, linux, mkmp, ppk, rrp
 from rekeysim._validate.check import KINDS, Bench, Check
 
 STUDIES: dict[str, Callable[[Bench], Iterator[Check]]] = {
     "rrp": rrp.checks,
+    "linux": linux.checks,
     "keys": keys.checks,
     "ike": ike.checks,
     "ipseq": ipseq.checks,
