@@ -156,7 +156,9 @@ void LinuxTcpSocket::deliver() {
         packet->addTag<inet::SocketInd>()->setSocketId(id);
         module_.send(packet, "appOut");
     }
-    if (connection_.peerHasClosed() && connection_.unread() == 0 && !std::exchange(toldPeerClosed_, true)) {
+    // As with a real socket, it takes a read to find the end of the stream.
+    const bool findsEnd = (autoRead_ || readLimit_ > 0) && connection_.unread() == 0;
+    if (findsEnd && connection_.peerHasClosed() && !std::exchange(toldPeerClosed_, true)) {
         indicate(module_, id, inet::TCP_I_PEER_CLOSED);
     }
 }
