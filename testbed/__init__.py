@@ -1,0 +1,1 @@
+"""Measures real Linux TCP and real strongSwan in network namespaces. See docs/testbed.md."""
