@@ -1,6 +1,7 @@
 # make            .venv with rekeysim, the embedded engine, and the INET library where INET is found
 # make paper      the Table III sweep and Figures 7 to 10
 # make comparison all protocols head to head, with figures
+# make testbed    measure this machine's TCP and strongSwan, as root; ARGS=--help lists its options
 # make test, lint, regress, baselines, docs, bench, makefiles, clean
 #
 # MODE=debug builds the INET library for debugging. ENGINE=inet runs on INET, and fails without it.
@@ -22,7 +23,7 @@ endif
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 INET := $(BIN)/python -m rekeysim._inet
-CPP = $(shell find src/rekeysim tests/cpp -name '*.cc' -o -name '*.h')
+CPP = $(shell find src/rekeysim testbed tests/cpp -name '*.cc' -o -name '*.h')
 # The folders are listed too: their dates change when a file is removed.
 ENGINE_SOURCES := $(shell find src/rekeysim/core src/rekeysim/embedded)
 TEST_BUILD := build/tests$(if $(SANITIZE),-sanitized)
@@ -32,7 +33,7 @@ ifdef SANITIZE
 TEST_FLAGS += -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -Wno-maybe-uninitialized
 endif
 
-.PHONY: all paper comparison test lint regress baselines docs bench makefiles clean test-build
+.PHONY: all paper comparison test lint regress baselines docs bench testbed makefiles clean test-build
 .NOTPARALLEL:
 
 all: .venv/engine.stamp
@@ -87,6 +88,11 @@ docs: all
 
 bench: all
 	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done
+
+# It measures real stacks, so it needs no engine.
+testbed: | $(BIN)/pip
+	@$(BIN)/python -c 'import scipy' 2>/dev/null || $(PIP) install scipy
+	CXX='$(CXX)' $(BIN)/python -B -m testbed $(value ARGS)
 
 # For `make -C src` and the IDE: it needs OMNeT++'s and INET's setenv, and none of our Python.
 makefiles:

@@ -6,26 +6,44 @@ import subprocess
 import sys
 import tempfile
 
-from . import linux, machine, results
+from . import charon, linux, machine, results, strongswan
 from .lab import Lab, MeasurementError
 from .options import Options, parse
 from .results import Row
 
 
-def measure(part: str, options: Options) -> dict[str, list[Row]]:
-    seconds = options.seconds or (870 if part == "tcp" else 600)
-    runs = options.runs or (8 if part == "tcp" else 4)
-    own_links = [options.link] if options.link else []
-    control = options.congestion_control
-    print(f"Measuring {part} for {seconds} s", flush=True)
+def measure_tcp(options: Options) -> dict[str, list[Row]]:
+    links = [options.link] if options.link else linux.REQUEST_LINKS
+    seconds, runs = options.seconds or 870, options.runs or 8
+    print(f"Measuring requests over TCP for {seconds} s", flush=True)
     with Lab() as lab:
-        if part == "tcp":
-            links = own_links or linux.REQUEST_LINKS
-            return {"linux-tcp.csv": list(linux.measure_requests(lab, links, seconds, runs, control))}
-        if part == "bulk":
-            links = own_links or linux.BULK_LINKS
-            return {"linux-bulk.csv": list(linux.measure_bulk(lab, links, seconds, runs, control))}
-        #SWAN
+        rows = linux.measure_requests(lab, links, seconds, runs, options.congestion_control)
+        return {"linux-tcp.csv": list(rows)}
+
+
+def measure_bulk(options: Options) -> dict[str, list[Row]]:
+    links = [options.link] if options.link else linux.BULK_LINKS
+    seconds, runs = options.seconds or 600, options.runs or 4
+    print(f"Measuring bulk TCP for {seconds} s", flush=True)
+    with Lab() as lab:
+        rows = linux.measure_bulk(lab, links, seconds, runs, options.congestion_control)
+        return {"linux-bulk.csv": list(rows)}
+
+
+def measure_strongswan(options: Options) -> dict[str, list[Row]]:
+    cases, messages = [], []
+    for link in [options.link] if options.link else strongswan.LINKS:
+        seconds = options.seconds or (600 if link.loss else 120)
+        print(f"Measuring strongSwan at a loss of {link.loss:g}, in runs of {seconds} s", flush=True)
+        case_rows, message_rows = strongswan.measure(link, seconds, options.runs or 4)
+        cases += case_rows
+        messages += message_rows
+    for rows in cases, messages:
+        rows.sort(key=lambda row: str(row["case"]))
+    return {"strongswan.csv": cases, "strongswan-messages.csv": messages}
+
+
+MEASURE = {"tcp": measure_tcp, "bulk": measure_bulk, "strongswan": measure_strongswan}
 
 
 def prepare(options: Options) -> None:
@@ -33,12 +51,15 @@ def prepare(options: Options) -> None:
     machine.check()
     if {"tcp", "bulk"} & set(options.parts):
         machine.check_congestion_control(options.congestion_control)
-    #CHECK
+    if "strongswan" in options.parts:
+        charon.check()
     try:
         options.output.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=options.output).close()
     except OSError as error:
-        raise MeasurementError(f"Cannot write to {options.output}: {error.strerror}. Change --output.") from None
+        raise MeasurementError(
+            f"Cannot write to {options.output}: {error.strerror}. Change --output."
+        ) from None
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
@@ -50,7 +71,7 @@ def main() -> int:
     try:
         prepare(options)
         for part in options.parts:
-            for name, rows in measure(part, options).items():
+            for name, rows in MEASURE[part](options).items():
                 results.write(options.output / name, [row | machine.versions() for row in rows])
                 print(f"Wrote {options.output / name}", flush=True)
                 for warning in results.disturbances(rows):

@@ -40,7 +40,7 @@ struct Record {
 enum Side : std::uint8_t { Sender, Receiver };
 
 class Flow {
-public:
+  public:
     Flow(std::array<int, 2> sockets, std::size_t bytes) : sockets(sockets), message(bytes) {}
     virtual ~Flow() = default;
 
@@ -49,9 +49,8 @@ public:
 
     std::vector<Record> records;
 
-protected:
-    void stamp(Side side, std::size_t index)
-    {
+  protected:
+    void stamp(Side side, std::size_t index) {
         Record& record = records.at(index);
         (side == Receiver ? record.delivered : record.answered) = toSeconds(Clock::now());
     }
@@ -62,13 +61,12 @@ protected:
 
 // A message is one write. The receiver writes a reply for each, as soon as it has read it.
 class Requests : public Flow {
-public:
+  public:
     using Flow::Flow;
 
     void tick() override { write(Sender, message.size()); }
 
-    void ready(Side side) override
-    {
+    void ready(Side side) override {
         write(side, 0);
         while (const std::size_t size = read(side)) {
             const std::size_t first = received.at(side) / message.size();
@@ -78,21 +76,20 @@ public:
         }
     }
 
-protected:
-    virtual void arrived(Side side, std::size_t index)
-    {
+  protected:
+    virtual void arrived(Side side, std::size_t index) {
         stamp(side, index);
         if (side == Receiver)
             write(Receiver, message.size());
     }
 
     // What a full send buffer refuses waits for the next call.
-    void write(Side side, std::size_t bytes)
-    {
+    void write(Side side, std::size_t bytes) {
         std::size_t& left = unwritten.at(side);
         left += bytes;
         while (left > 0) {
-            const auto size = send(sockets.at(side), message.data(), std::min(left, message.size()), MSG_NOSIGNAL);
+            const auto size =
+                send(sockets.at(side), message.data(), std::min(left, message.size()), MSG_NOSIGNAL);
             if (size < 0 && errno == EAGAIN)
                 return;
             left -= checked(size, "send");
@@ -101,9 +98,8 @@ protected:
 
     std::array<std::size_t, 2> received{};
 
-private:
-    std::size_t read(Side side)
-    {
+  private:
+    std::size_t read(Side side) {
         // With MSG_TRUNC, TCP discards the bytes instead of copying them.
         const auto size = recv(sockets.at(side), nullptr, std::numeric_limits<int>::max(), MSG_TRUNC);
         return size < 0 && errno == EAGAIN ? 0 : checked(size, "recv");
@@ -114,37 +110,32 @@ private:
 
 // The sender keeps its buffer full, and nothing is answered.
 class Bulk : public Requests {
-public:
+  public:
     using Requests::Requests;
 
-    void tick() override
-    {
+    void tick() override {
         records.back().bytesDelivered = received[Receiver];
         if (records.size() == 1)
             write(Sender, std::numeric_limits<std::size_t>::max());
     }
 
-private:
+  private:
     void arrived(Side /*side*/, std::size_t /*index*/) override {}
 };
 
 // A datagram carries its index. One that the host refuses, as it does while a tunnel has no route, is lost.
 class Datagrams : public Flow {
-public:
+  public:
     Datagrams(std::array<int, 2> sockets, std::size_t bytes, bool echoes)
-        : Flow(sockets, std::max(bytes, sizeof(std::size_t))), echoes(echoes)
-    {
-    }
+        : Flow(sockets, std::max(bytes, sizeof(std::size_t))), echoes(echoes) {}
 
-    void tick() override
-    {
+    void tick() override {
         const std::size_t index = records.size() - 1;
         std::memcpy(message.data(), &index, sizeof index);
         send(sockets[Sender], message.data(), message.size(), 0);
     }
 
-    void ready(Side side) override
-    {
+    void ready(Side side) override {
         while (recv(sockets.at(side), message.data(), message.size(), 0) > 0) {
             std::size_t index = 0;
             std::memcpy(&index, message.data(), sizeof index);
@@ -154,12 +145,11 @@ public:
         }
     }
 
-private:
+  private:
     bool echoes;
 };
 
-std::unique_ptr<Flow> makeFlow(const std::string& kind, std::array<int, 2> sockets, std::size_t bytes)
-{
+std::unique_ptr<Flow> makeFlow(const std::string& kind, std::array<int, 2> sockets, std::size_t bytes) {
     if (kind == "requests")
         return std::make_unique<Requests>(sockets, bytes);
     if (kind == "bulk")
@@ -170,11 +160,11 @@ std::unique_ptr<Flow> makeFlow(const std::string& kind, std::array<int, 2> socke
 }
 
 class Endpoints {
-public:
+  public:
     Endpoints() { watch(timer, timerTag); }
 
-    void add(const std::string& kind, std::array<int, 2> sockets, std::size_t bytes, double interval, double offset)
-    {
+    void add(const std::string& kind, std::array<int, 2> sockets, std::size_t bytes, double interval,
+             double offset) {
         for (const Side side : {Sender, Receiver})
             watch(sockets.at(side), (2 * flows.size()) + side);
         ticks.emplace(start + fromSeconds(offset), flows.size());
@@ -182,8 +172,7 @@ public:
         flows.push_back(makeFlow(kind, sockets, bytes));
     }
 
-    void run(double seconds)
-    {
+    void run(double seconds) {
         while (ticks.top().first < start + fromSeconds(seconds)) {
             const auto [time, index] = ticks.top();
             ticks.pop();
@@ -197,19 +186,17 @@ public:
                 output(record);
     }
 
-private:
+  private:
     using Tick = std::pair<Clock::time_point, std::size_t>;
     static constexpr std::uint64_t timerTag = std::numeric_limits<std::uint64_t>::max();
 
-    void watch(int fd, std::uint64_t tag) const
-    {
+    void watch(int fd, std::uint64_t tag) const {
         epoll_event event{EPOLLIN | EPOLLOUT | EPOLLET, {}};
         event.data.u64 = tag;
         checked(epoll_ctl(poller, EPOLL_CTL_ADD, fd, &event), "epoll_ctl");
     }
 
-    void serveUntil(Clock::time_point time)
-    {
+    void serveUntil(Clock::time_point time) {
         const itimerspec setting{{}, toTimespec(time.time_since_epoch())};
         checked(timerfd_settime(timer, TFD_TIMER_ABSTIME, &setting, nullptr), "timerfd_settime");
         for (;;) {
@@ -233,8 +220,7 @@ private:
 }  // namespace
 }  // namespace testbed
 
-int main(int argc, char** argv)
-try {
+int main(int argc, char** argv) try {
     const std::vector<std::string> words(argv + 1, argv + argc);
     constexpr std::size_t wordsPerFlow = 6;
     if (words.size() <= wordsPerFlow || words.size() % wordsPerFlow != 1)
@@ -245,8 +231,7 @@ try {
                       std::stod(words[i + 4]), std::stod(words[i + 5]));
     endpoints.run(std::stod(words[0]));
     return 0;
-}
-catch (const std::exception& error) {
+} catch (const std::exception& error) {
     std::cerr << "endpoints: " << error.what() << '\n';
     return 1;
 }

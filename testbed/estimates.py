@@ -18,7 +18,8 @@ def out_of_sync(sent: Floats, delivered: Floats, delay: float, installed_sas: in
     `delay` to arrive. The receiver has key k once request k - installed_sas // 2 is delivered.
     """
     installed = np.concatenate([np.full(installed_sas // 2, -np.inf), delivered])[: len(sent) - 1]
-    return np.clip((installed - delay - sent[:-1]) / np.diff(sent), 0, 1)
+    late: Floats = (installed - delay - sent[:-1]) / np.diff(sent)
+    return late.clip(0, 1)
 
 
 def block_means(values: Floats, interval: float) -> Floats:

@@ -11,8 +11,6 @@ from .network import Link, Pair
 from .results import Row
 from .traffic import Flow, Messages, Traffic, connect_tcp
 
-
-
 REQUEST_LINKS = (Link(15, 0.05), Link(5, 0.1), Link(50, 0.02), Link(100, 0.01))
 BULK_LINKS = (*REQUEST_LINKS, Link(15, 0.01), Link(15, 0.001))
 KEY_INTERVALS_MS = (25, 50, 100, 200)
@@ -69,7 +67,9 @@ def measure_bulk(lab: Lab, links: Sequence[Link], seconds: int, runs: int, contr
     started = []
     for link in links:
         pair = Pair(lab, link)
-        flows = [Flow("bulk", ends, BULK_WRITE_BYTES, 1) for ends in connect_tcp(pair, control, [True] * runs)]
+        flows = [
+            Flow("bulk", ends, BULK_WRITE_BYTES, 1) for ends in connect_tcp(pair, control, [True] * runs)
+        ]
         started.append((pair, Traffic(pair, flows, WARM_UP_SECONDS + seconds + 1)))
     for pair, traffic in started:
         samples, round_trips = traffic.finish()

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 from .lab import COMPILER, MeasurementError
+from .network import TUN
 
 _PACKAGES = {"ip": "iproute2", "chrt": "util-linux", "setpriv": "util-linux", "unshare": "util-linux"}
 
@@ -24,10 +25,17 @@ def check() -> None:
         if not shutil.which(program):
             raise MeasurementError(f"`{program}` is missing. Install {package}.")
     if not shutil.which(COMPILER[0]):
-        raise MeasurementError(f"The C++ compiler {COMPILER[0]} is missing. Install g++, or name one with CXX=.")
-    if not Path("/dev/net/tun").exists():
-        raise MeasurementError("/dev/net/tun is missing. Run `modprobe tun`, or give the container that device.")
-    for command, what in (("unshare --net", "make network namespaces"), ("chrt --fifo 1", "use real-time priority")):
+        raise MeasurementError(
+            f"The C++ compiler {COMPILER[0]} is missing. Install g++, or name one with CXX=."
+        )
+    if not TUN.exists():
+        raise MeasurementError(
+            "/dev/net/tun is missing. Run `modprobe tun`, or give the container that device."
+        )
+    for command, what in (
+        ("unshare --net", "make network namespaces"),
+        ("chrt --fifo 1", "use real-time priority"),
+    ):
         if subprocess.run([*command.split(), "true"], capture_output=True).returncode:
             raise MeasurementError(
                 f"Root may not {what} here: `{command} true` fails. In a container, use --privileged."

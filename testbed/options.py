@@ -63,17 +63,21 @@ def parse(arguments: Sequence[str] | None = None) -> Options:
             lambda s: 0 < s <= 7200 and s % BLOCK_SECONDS == 0,
             f"a multiple of {BLOCK_SECONDS} seconds, up to 7200",
         ),
-        help="seconds that a run is measured for (870 for tcp, otherwise 600)",
+        help="seconds of a run (870 for tcp, 120 for strongswan without loss, otherwise 600)",
     )
     parser.add_argument(
         "--runs",
         metavar="N",
         type=_number(int, lambda n: 1 <= n <= 32, "a whole number from 1 to 32"),
-        help="runs of each case, all at once (8 for tcp, otherwise 4)",
+        help="runs of each case (8 for tcp, otherwise 4)",
     )
     parser.add_argument("--congestion-control", metavar="NAME", default="cubic", help="for TCP (%(default)s)")
     parser.add_argument(
-        "--output", metavar="DIR", type=Path, default="results/testbed", help="for the CSV files (%(default)s)"
+        "--output",
+        metavar="DIR",
+        type=Path,
+        default="results/testbed",
+        help="for the CSV files (%(default)s)",
     )
     given = parser.parse_args(arguments)
     parts = [part for part in PARTS if part in (given.part or PARTS)]

@@ -35,11 +35,11 @@ struct Packet {
 };
 
 class Relay {
-public:
-    Relay(double delaySeconds, double loss, bool logs) : delay(fromSeconds(delaySeconds)), lost(loss), logs(logs) {}
+  public:
+    Relay(double delaySeconds, double loss, bool logs)
+        : delay(fromSeconds(delaySeconds)), lost(loss), logs(logs) {}
 
-    void run(int a, int b)
-    {
+    void run(int a, int b) {
         std::array<pollfd, 3> fds{{{a, POLLIN, 0}, {b, POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}}};
         while (fds[2].revents == 0) {
             timespec wait{};
@@ -54,9 +54,8 @@ public:
         }
     }
 
-private:
-    void take(int from, int to)
-    {
+  private:
+    void take(int from, int to) {
         const auto size = checked(read(from, buffer.data(), buffer.size()), "read");
         const auto now = Clock::now();
         if (logs) {
@@ -69,8 +68,7 @@ private:
     }
 
     // One packet a turn, so that an answer is taken, and timed, before the next packet is delivered.
-    void deliver()
-    {
+    void deliver() {
         if (inFlight.empty() || inFlight.front().due > Clock::now())
             return;
         const Packet& packet = inFlight.front();
@@ -89,16 +87,14 @@ private:
 }  // namespace
 }  // namespace testbed
 
-int main(int argc, char** argv)
-try {
+int main(int argc, char** argv) try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     if (arguments.size() != 5)
         throw std::invalid_argument("expected TUN_FD TUN_FD DELAY_SECONDS LOSS log|quiet");
     testbed::Relay(std::stod(arguments[2]), std::stod(arguments[3]), arguments[4] == "log")
         .run(std::stoi(arguments[0]), std::stoi(arguments[1]));
     return 0;
-}
-catch (const std::exception& error) {
+} catch (const std::exception& error) {
     std::cerr << "relay: " << error.what() << '\n';
     return 1;
 }
