@@ -72,6 +72,7 @@ inet::Ptr<inet::tcp::TcpHeader> toInet(const core::tcp::Header& header) {
     made->setSynBit(header.syn);
     made->setAckBit(header.ack);
     made->setRstBit(header.rst);
+    made->setPshBit(header.psh);
     made->setFinBit(header.fin);
     addOptions(*made, header);
     made->setHeaderLength(inet::B(header.bytes()));
@@ -87,6 +88,7 @@ core::tcp::Header toCore(const inet::tcp::TcpHeader& header) {
     made.syn = header.getSynBit();
     made.ack = header.getAckBit();
     made.rst = header.getRstBit();
+    made.psh = header.getPshBit();
     made.fin = header.getFinBit();
     for (std::size_t i = 0; i < header.getHeaderOptionArraySize(); ++i) {
         readOption(made, header.getHeaderOption(i));

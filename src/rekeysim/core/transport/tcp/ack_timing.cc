@@ -20,18 +20,19 @@ void AckTiming::open(int mss) {
     peerMss_ = std::min(mss, defaultMss);
 }
 
-void AckTiming::noteLength(int length) {
+void AckTiming::noteLength(int length, bool isPushed) {
     const bool repeats = length >= defaultMss && length == lastLength_;
     lastLength_ = length;
     if (length >= peerMss_ || repeats) {
         peerMss_ = std::min(length, mss_);
+        smallSegments_ = std::max(smallSegments_, isPushed ? 1 : 0);
     } else {
         ++smallSegments_;
     }
 }
 
-void AckTiming::arrived(int length) {
-    noteLength(length);
+void AckTiming::arrived(int length, bool isPushed) {
+    noteLength(length, isPushed);
     bytes_ += length;
     hasNews_ = true;
     const Time gap = clock_.now - std::exchange(arrivedAt_, clock_.now);

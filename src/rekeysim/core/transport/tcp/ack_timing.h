@@ -10,8 +10,8 @@ namespace rekeysim::core::tcp {
 ///
 /// A connection is interactive once it sends soon after it has received, and until a delayed ACK finds no
 /// data to ride on. An interactive connection acknowledges every second segment, or after 40 ms or more. Any
-/// other also acknowledges a small segment as soon as it is read, and each of the 16 segments after a start,
-/// a pause or a duplicate.
+/// other also acknowledges a small or pushed segment as soon as it is read, and each of the 16 segments after
+/// a start, a pause or a duplicate.
 class AckTiming {
   public:
     AckTiming(bool delays, const Clock& clock, const RoundTrip& roundTrip)
@@ -20,7 +20,7 @@ class AckTiming {
     void open(int mss);
 
     /// Data has come in order.
-    void arrived(int length);
+    void arrived(int length, bool isPushed);
     /// Data has come twice, or beyond the window.
     void unexpected();
     void demand() { isDemanded_ = true; }
@@ -36,7 +36,7 @@ class AckTiming {
     void wake();
 
   private:
-    void noteLength(int length);
+    void noteLength(int length, bool isPushed);
 
     bool delays_;
     const Clock& clock_;

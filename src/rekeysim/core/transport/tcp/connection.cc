@@ -122,7 +122,7 @@ std::optional<std::int64_t> Connection::receive(Time now, Header header, int len
         open(header, window);
     }
     sender_.acknowledge(header, window, span.end > span.start);
-    const bool keeps = span.end > span.start && receiver_.take(span, header.fin) && length > 0;
+    const bool keeps = span.end > span.start && receiver_.take(span, header) && length > 0;
     sender_.push();
     finishStep();
     return keeps ? std::optional(span.start - receiver_.first()) : std::nullopt;
@@ -158,7 +158,7 @@ bool Connection::admits(const Header& header, Span span) {
     if (span.end == span.start) {
         challenge();
     } else {
-        receiver_.take(span, header.fin);
+        receiver_.take(span, header);
         sendAck();
     }
     return false;
@@ -259,10 +259,11 @@ Header Connection::stamped(Sequence sequence) const {
     return header;
 }
 
-void Connection::transmit(Span span, bool fin) {
+void Connection::transmit(Span span, bool fin, bool psh) {
     const auto length = static_cast<int>(span.end - span.start) - (fin ? 1 : 0);
     Header header = stamped(span.start);
     header.fin = fin;
+    header.psh = psh;
     receiver_.fill(header, mss_ - length);
     if (length > 0) {
         receiver_.timing.sentData();

@@ -69,8 +69,8 @@ class Connection : private Sender::Wire {
     void end(Ending ending);
 
     Header stamped(Sequence sequence) const;
-    void sendAck() { transmit({sender_.next(), sender_.next()}, false); }
-    void transmit(Span span, bool fin) override;
+    void sendAck() { transmit({sender_.next(), sender_.next()}, false, false); }
+    void transmit(Span span, bool fin, bool psh) override;
     int optionBytes() const override { return Header::bytesOfBlocks(receiver_.blockCount()); }
 
     const Settings& settings_;

@@ -7,8 +7,8 @@ Bytes bytesAfterPorts(const Header& header) {
     const auto word = [&bytes](std::int64_t value) {
         bytes = joined({bytes, bytesOf(static_cast<std::uint32_t>(value))});
     };
-    const int flags =
-        (header.ack ? 0x10 : 0) | (header.rst ? 0x04 : 0) | (header.syn ? 0x02 : 0) | (header.fin ? 0x01 : 0);
+    const int flags = (header.ack ? 0x10 : 0) | (header.psh ? 0x08 : 0) | (header.rst ? 0x04 : 0) |
+                      (header.syn ? 0x02 : 0) | (header.fin ? 0x01 : 0);
     word(header.sequence);
     word(header.acknowledged);
     word((std::int64_t{header.bytes() / 4} << 28U) | (flags << 16U) | header.window);

@@ -39,6 +39,7 @@ struct Header {
     bool ack = false;
     bool rst = false;
     bool fin = false;
+    bool psh = false;
 
     /// The options of a SYN. An `mss` of 0 and a negative scale are absent.
     int mss = 0;

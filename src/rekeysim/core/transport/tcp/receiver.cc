@@ -25,7 +25,8 @@ void Receiver::open(Sequence first, int mss, int scale, bool usesSack) {
     timing.open(mss);
 }
 
-bool Receiver::take(Span span, bool fin) {
+bool Receiver::take(Span span, const Header& header) {
+    const bool fin = header.fin;
     if (span.start < next_) {
         duplicate_ = {span.start, std::min(span.end, next_)};
     }
@@ -40,7 +41,7 @@ bool Receiver::take(Span span, bool fin) {
         timing.demand();
         return true;
     }
-    timing.arrived(static_cast<int>(dataEnd - span.start));
+    timing.arrived(static_cast<int>(dataEnd - span.start), header.psh);
     if (fin || !islands_.empty()) {
         timing.demand();  // RFC 5681 section 4.2
     }

@@ -36,7 +36,7 @@ class Receiver {
     bool isDone() const { return fin_ && next_ > *fin_; }
 
     /// Takes a segment that is not empty. False if it has nothing new, or lies beyond the window.
-    bool take(Span span, bool fin);
+    bool take(Span span, const Header& header);
     /// The application has taken so many bytes.
     void read(std::int64_t count);
 

@@ -51,9 +51,9 @@ void Sender::push(Urge urge) {
     if (mss_ == 0 || next_ == written_) {
         return;
     }
-    const Sequence first = next_;
+    int count = 0;
     while (next_ < written_ &&
-           (urge == Urge::oneProbe ? next_ == first : recovery_.inFlight() < congestion_.window())) {
+           (urge == Urge::oneProbe ? count == 0 : recovery_.inFlight() < congestion_.window())) {
         const Span span = nextSegment();
         // Minshall's form of Nagle's rule: a small segment waits only for another small one.
         const bool isSmall = span.end - span.start < mss_ - wire_.optionBytes();
@@ -63,16 +63,16 @@ void Sender::push(Urge urge) {
             break;
         }
         lastSmallEnd_ = isSmall ? span.end : lastSmallEnd_;
-        sendNew(span);
+        sendNew(span, ++count % 2 == 0);
     }
     const bool isFull = recovery_.inFlight() >= congestion_.window();
-    if (next_ > first || isFull) {
+    if (count > 0 || isFull) {
         congestion_.noteUse(scoreboard_.outstanding(), isFull, unacknowledged_, next_);
         if (recovery_.isOpen() && written_ - unacknowledged_ <= settings_.sendBuffer) {
             congestion_.decayIfUnused(scoreboard_.outstanding(), roundTrip_.timeout());
         }
     }
-    if (next_ > first && urge != Urge::oneProbe) {
+    if (count > 0 && urge != Urge::oneProbe) {
         startLossProbe(untilTimeout());
     } else if (scoreboard_.empty() && deadline_ == never) {
         windowProbes_ = 0;
@@ -80,12 +80,13 @@ void Sender::push(Urge urge) {
     }
 }
 
-void Sender::sendNew(Span span) {
+void Sender::sendNew(Span span, bool endsPair) {
     const bool wasIdle = scoreboard_.empty();
     congestion_.sent(recovery_.inFlight());
     scoreboard_.add(span);
     next_ = span.end;
-    wire_.transmit(span, span.end > fin_);
+    // Linux hands segments down two or more at a time, and pushes the last of them.
+    wire_.transmit(span, span.end > fin_, endsPair || span.end == written_);
     if (wasIdle) {
         start(Timer::timeout, roundTrip_.timeout());
     } else if (timer_ == Timer::lossProbe && !recovery_.isOpen()) {
@@ -98,7 +99,7 @@ void Sender::resend(const Scoreboard::Segment& segment) {
     // Small segments are joined, so one copy can repair a run of losses.
     const Span span = scoreboard_.resend(segment, segment.start + mss_, false);
     recovery_.resent();
-    wire_.transmit(span, span.end > fin_);
+    wire_.transmit(span, span.end > fin_, span.end == written_);
 }
 
 void Sender::resendLost() {
@@ -260,7 +261,7 @@ void Sender::probeForLoss() {
     probeWasCopy_ = next_ == before;
     if (probeWasCopy_) {
         congestion_.sent(recovery_.inFlight());
-        wire_.transmit(scoreboard_.resend(scoreboard_.last(), 0, true), next_ > fin_);
+        wire_.transmit(scoreboard_.resend(scoreboard_.last(), 0, true), next_ > fin_, next_ == written_);
     }
     probeEnd_ = next_;
     start(Timer::timeout, roundTrip_.timeout());
@@ -272,7 +273,7 @@ bool Sender::probeWindow() {
         sendNew({next_, std::min(peerEdge_, nextSegment().end)});
         return true;
     }
-    wire_.transmit({next_ - 1, next_ - 1}, false);
+    wire_.transmit({next_ - 1, next_ - 1}, false, false);
     windowProbes_ = std::min(windowProbes_ + 1, mostRetries);
     start(Timer::windowProbe,
           std::min(roundTrip_.timeout() * (1 << windowProbes_), RoundTrip::longestTimeout));

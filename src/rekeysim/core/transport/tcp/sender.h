@@ -15,7 +15,7 @@ class Sender {
       public:
         virtual ~Wire() = default;
         /// With `fin`, the last number of the span is the FIN.
-        virtual void transmit(Span span, bool fin) = 0;
+        virtual void transmit(Span span, bool fin, bool psh) = 0;
         /// What options beyond the timestamps would take from a segment now.
         virtual int optionBytes() const = 0;
     };
@@ -55,7 +55,7 @@ class Sender {
     void push(Urge urge);
     /// The new data that the send buffer holds for the next segment.
     Span nextSegment() const;
-    void sendNew(Span span);
+    void sendNew(Span span, bool endsPair = false);
     void resend(const Scoreboard::Segment& segment);
     void resendLost();
     bool noteWindow(const Header& header, std::int64_t window);
