@@ -42,7 +42,7 @@ def _requests(bench: Bench, cases: pd.DataFrame, delay: float, loss: float) -> I
 
 
 def _link(delay: float, loss: float) -> tuple[str, ...]:
-    return f"**.link.delay={delay}ms", f"**.link.dropProbability={loss}", "repeat=3"
+    return f"**.link.delay={delay}ms", f"**.link.dropProbability={loss}"
 
 
 def _name(delay: float, loss: float) -> str:
