@@ -3,6 +3,7 @@
 #include <string>
 
 #include "rekeysim/core/protocols/ike/derivation.h"
+#include "rekeysim/core/protocols/ike/message.h"
 
 namespace rekeysim::core::ike {
 namespace {
@@ -49,6 +50,27 @@ TEST(IkeDerivation, GivesNistsPublishedValues) {
                       "c95843e3e8"));
     EXPECT_EQ(rekeyedSeed(hash, keys.d, later),
               fromHex("42a6415f55def1a764aa3265a0ab43e3702d7d6d36a0bf2f19952816d6209a3a"));
+}
+
+// The formulas of RFC 9370 section 2.2.4 and RFC 9242 section 3.3.2, worked out with Python's hmac.
+TEST(IkeDerivation, PutsFurtherSecretsAfterTheNonces) {
+    const Bytes key(32, 1);
+    const KeyInputs inputs{Bytes(32, 2), Bytes(32, 3), Bytes(32, 4), Bytes(32, 5)};
+    EXPECT_EQ(rekeyedSeed(Prf::sha256, key, inputs),
+              fromHex("208c3ff9cf695c2ca2a6b4af13a222a518be98015bc8324f0230c245e83865b4"));
+    EXPECT_EQ(childKeyMaterial(Prf::sha256, key, inputs, 32),
+              fromHex("dcc57af6a266a99b177d3421641d00a83ef30e1f768c8945acab2ca81b4338bd"));
+    EXPECT_EQ(nextIntAuth(Prf::sha256, key, Bytes(32, 4), Bytes(32, 5)),
+              fromHex("b11c7b8f32f7cd7875910bc86c8df9190c8fc5cd5cb743198e170571289765bd"));
+}
+
+// RFC 9242 section 3.3.2: both lengths leave out the IV, the padding and the checksum.
+TEST(IkeDerivation, IntAuthCoversTheHeadersAndThePlainPayloads) {
+    const Message request{
+        1, 2, Exchange::intermediate, true, false, 1, {{PayloadType::keyExchange, {0, 36, 0, 0, 9}}}};
+    EXPECT_EQ(request.intAuthOctets(),
+              joined({fromHex("00000000000000010000000000000002"), fromHex("2e202b080000000100000029"),
+                      fromHex("2200000d"), fromHex("000000090024000009")}));
 }
 
 // From the log of two strongSwan 5.9.8 daemons with aes256gcm16-prfsha256-ecp256 and a mandatory PPK.

@@ -13,6 +13,7 @@
 namespace rekeysim::test {
 
 using core::ike::Exchange;
+using IkeSizes = std::vector<std::size_t>;
 
 enum class Mixing : std::uint8_t { none, ppk, quantum };
 
@@ -70,6 +71,8 @@ struct IkeWorld {
         }
     }
 
+    void useStrongswan() { scenario.alice = scenario.bob = nedDefaults("Strongswan"); }
+
     /// Alice alone rekeys, at 1040 ms and then every 1020 ms.
     void rekeyEverySecond() {
         set("rekeyJitter", 0);
@@ -84,7 +87,7 @@ struct IkeWorld {
                 return std::make_unique<core::ike::Ikev2>(context, side.extensions());
             };
             world.emplace(scenario).intercept = [this](const Peer&, const Bytes& wire) {
-                const auto header = core::ike::Message::decodeHeader(wire).value();
+                const auto header = core::ike::Message::decodeHeader(core::ike::withoutMarker(wire)).value();
                 log.push_back({world->now(), header.exchange, header.isResponse, wire.size()});
                 return fault(log.back());
             };
@@ -110,11 +113,12 @@ struct IkeWorld {
         };
     }
 
-    std::vector<std::size_t> sizes() const {
+    /// Of the messages from the `first` on.
+    std::vector<std::size_t> sizes(std::size_t first = 0) const {
         std::vector<std::size_t> all;
         all.reserve(log.size());
-        for (const Sent& sent : log) {
-            all.push_back(sent.bytes);
+        for (std::size_t i = first; i < log.size(); ++i) {
+            all.push_back(log[i].bytes);
         }
         return all;
     }

@@ -5,8 +5,6 @@
 namespace rekeysim::test {
 namespace {
 
-using IkeSizes = std::vector<std::size_t>;
-
 TEST_F(IkeTest, AHandshakeTakesTwoRoundTripsAndNoQkdKey) {
     EXPECT_EQ(lostBetween(40ms, 1s), 0);
     EXPECT_DOUBLE_EQ(metric("handshakeDelay"), 0.04);
@@ -151,8 +149,7 @@ TEST_F(IkeTest, DeletesThatCrossGetResponsesWithoutADelete) {
     scenario.bob.numbers["keyInterval"] = 1.025;
     scenario.bob.numbers["expiryMargin"] = 0;
     peers().runUntil(1500ms);
-    const IkeSizes all = sizes();
-    EXPECT_EQ(IkeSizes(all.begin() + 6, all.end()), (IkeSizes{69, 69, 57, 57}));
+    EXPECT_EQ(sizes(6), (IkeSizes{69, 69, 57, 57}));
     EXPECT_EQ(lostBetween(1500ms, 1900ms), 0);
     EXPECT_EQ(peers().alice.inboundSas() + peers().bob.inboundSas(), 2);
 }
@@ -325,7 +322,7 @@ TEST_F(IkeTest, AnAlteredOrShortenedMessageIsRefused) {
 
 // Each seed chooses a mode and a policy. Keys come late and at times not at all.
 TEST_F(IkeTest, AfterLossDuplicationAndReorderingThePeersAgreeAgain) {
-    for (std::uint32_t seed = 0; seed < 128; ++seed) {
+    for (std::uint32_t seed = 0; seed < 192; ++seed) {
         SCOPED_TRACE(seed);
         const auto bit = [&](unsigned n) { return ((seed >> n) & 1U) != 0; };
         IkeWorld run;
@@ -339,6 +336,11 @@ TEST_F(IkeTest, AfterLossDuplicationAndReorderingThePeersAgreeAgain) {
         run.set("pfs", seed % 3 == 0 ? 0 : 1);
         run.set("switchOnData", seed % 5 == 2 ? 0 : 1);
         run.set("dhCost", bit(6) ? 0.003 : 0);
+        if (seed >= 128) {
+            run.setText("additionalKeyExchanges", seed % 7 < 4 ? "mlkem768" : "mlkem512 mlkem768");
+            run.set("ikeFragmentSize", seed % 11 < 6 ? 700 : 0);
+            run.set("kemEncapsCost", seed % 13 < 6 ? 0.002 : 0);
+        }
         for (const auto& [name, value] : {std::pair{"keyInterval", 0.3},
                                           {"ikeInterval", 1.1},
                                           {"dpdInterval", 0.3},

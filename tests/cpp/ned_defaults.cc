@@ -9,11 +9,15 @@ namespace {
 void setDefault(Values& values, const std::string& name, const std::string& value) {
     static const std::map<std::string, double> units{{"ms", 1e-3}, {"us", 1e-6}, {"MiB", 8 * 1024 * 1024}};
     static const std::regex quantity(R"((-?[\d.]+(?:e-?\d+)?)(\w*)( \+ .*tunnelIndex)?)");
+    // A default that depends on the value of another parameter counts as its last choice.
+    static const std::regex choice(R"(this\.\w+ == .* : (\w+)\)*)");
     std::smatch parts;
     if (value.front() == '"') {
         values.texts[name] = value.substr(1, value.size() - 2);
     } else if (value == "true" || value == "false") {
         values.numbers[name] = value == "true" ? 1 : 0;
+    } else if (std::regex_match(value, parts, choice)) {
+        setDefault(values, name, parts[1]);
     } else if (std::regex_match(value, parts, quantity)) {
         const auto unit = units.find(parts[2]);
         values.numbers[name] = std::stod(parts[1]) * (unit == units.end() ? 1 : unit->second);

@@ -21,7 +21,7 @@ std::unique_ptr<Protocol> construct(const ProtocolContext& context) {
 }
 
 void ikeTerms(Terms& terms) {
-    terms.sameTexts({"ikeSuite", "prf", "dhGroup", "authMethod"});
+    terms.sameTexts({"ikeSuite", "prf", "dhGroup", "additionalKeyExchanges", "authMethod", "childSaRules"});
     terms.sameNumbers({"ikePort", "pfs"});
     const bool lowerInitiates = ike::initiates(terms.end) == (terms.end.local < terms.end.peer);
     terms.same("role", lowerInitiates ? "lower" : "higher",

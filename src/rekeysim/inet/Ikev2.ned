@@ -2,7 +2,7 @@ package rekeysim.inet;
 
 //
 // IKEv2 (RFC 7296) with one pair of child SAs, which it replaces by CREATE_CHILD_SA and a delete.
-// It takes no QKD key. See docs/ikev2.md.
+// It takes no QKD key. See docs/ikev2.md, and docs/hybrid-keys.md for ML-KEM and ML-DSA.
 //
 simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
 {
@@ -16,17 +16,33 @@ simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
         string prf @enum("sha256", "sha384", "sha512") = default("sha256"); // hash of the HMAC that derives the keys
         // Diffie-Hellman group. It sets the size of the messages; `dhCost` sets the time.
         string dhGroup @enum("modp2048", "modp3072", "modp4096", "ecp256", "ecp384", "ecp521", "curve25519", "curve448") = default("ecp256");
+        // Key exchanges that follow Diffie-Hellman (RFC 9370), in a handshake and in each rekeying that has one: any of
+        // mlkem512, mlkem768 and mlkem1024, each once, in order and with spaces between. Each takes a round trip.
+        string additionalKeyExchanges = default("");
         // How both peers prove who they are: by `psk`, or by a signature and a certificate.
-        string authMethod @enum("psk", "rsa2048", "rsa3072", "rsa4096", "ecdsa256", "ecdsa384", "ecdsa521") = default("psk");
+        string authMethod @enum("psk", "rsa2048", "rsa3072", "rsa4096", "ecdsa256", "ecdsa384", "ecdsa521",
+                                "mldsa44", "mldsa65", "mldsa87") = default("psk");
         string psk = default("rekeysim"); // the pre-shared key; with signatures it stands for the trust anchor. Peers with different ones fail authentication
-        int certificateSize @unit(B) @min(0) @max(16000) = default(800B); // the certificate that goes with a signature; 0 sends none
+        // The certificate that goes with a signature; 0 sends none. It has 800B, or with ML-DSA a public key, a signature and 288B.
+        int certificateSize @unit(B) @min(0) @max(16000) = default(this.authMethod == "mldsa44" ? 4020B : (this.authMethod == "mldsa65" ? 5549B : (this.authMethod == "mldsa87" ? 7507B : 800B)));
+        // The longest IP packet of an encrypted IKE message, from 200B. A longer message goes in IKE fragments (RFC 7383),
+        // if the peer has this set too. With 0 it is left to IPv4 to fragment.
+        int ikeFragmentSize @unit(B) @min(0) @max(65535) = default(0B);
+        bool announceExtensions = default(false); // add what strongSwan announces in a handshake, such as NAT detection; only the sizes change
+        bool nonEspMarker = default(false); // put four zeros before each message after IKE_SA_INIT, as on UDP port 4500 (RFC 3948)
 
         double dhCost @unit(s) @min(0) @max(10) = default(0s); // time for one Diffie-Hellman operation; an exchange takes two at each peer
+        double kemKeygenCost @unit(s) @min(0) @max(10) = default(0s); // time for the peer that asks to make the key pair of an additional key exchange
+        double kemEncapsCost @unit(s) @min(0) @max(10) = default(0s); // time for the peer that answers to encapsulate its secret
+        double kemDecapsCost @unit(s) @min(0) @max(10) = default(0s); // time for the peer that asks to decapsulate it
         double signCost @unit(s) @min(0) @max(10) = default(0s); // time to make a signature
         double verifyCost @unit(s) @min(0) @max(10) = default(0s); // time to check a signature, and again for its certificate
-        double messageCost @unit(s) @min(0) @max(10) @drawnOnce(message) = default(0s); // time to handle one message that arrives
-        bool sharesProcessor = default(false); // spend the four costs above on the processor of ~Ipsec, so that data packets wait for them
+        double messageCost @unit(s) @min(0) @max(10) @drawnOnce(message) = default(0s); // time to handle one message or IKE fragment that arrives
+        bool sharesProcessor = default(false); // spend the costs above on the processor of ~Ipsec, so that data packets wait for them
 
+        // How limits, expiries and collisions of child SAs are handled; the same at both ends. "strongswan" counts in whole
+        // seconds, packets and bytes for each direction, and ignores `switchOnData`. docs/strongswan.md has its rules.
+        string childSaRules @enum("standard", "strongswan") = default("standard");
         volatile double keyInterval @unit(s) @min(0) @max(8640000) @mutable = default(3600s); // age at which a child SA is rekeyed, or 0 for none; read again for each, and a draw below 100us counts as 100us
         double rekeyBytes @unit(B) @min(0) @max(1e18) = default(0B); // payload that this peer sends under a child SA before it rekeys; 0 sets no limit
         double rekeyPackets @min(0) @max(4e9) = default(0); // as `rekeyBytes`, in packets; 0 rekeys only before the sequence numbers run out
@@ -56,6 +72,7 @@ simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
         @statistic[childSa](title="number of the child SA that this peer sends under"; record=vector; interpolationmode=sample-hold);
         @metric[handshakes](title="handshakes completed"; kind=total);
         @metric[handshakeDelay](title="mean time for a handshake"; unit=s; kind=level);
+        @metric[handshakeFailureRatio](title="handshakes that failed / handshakes that ended"; kind=share);
         @metric[keyChangeDelay](title="mean time for a key change"; unit=s; kind=level);
         @metric[ikeRekeys](title="IKE SAs rekeyed"; kind=total);
         @metric[rekeyCollisions](title="simultaneous rekeyings"; kind=total);

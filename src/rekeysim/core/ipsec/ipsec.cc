@@ -269,6 +269,9 @@ std::optional<Time> Ipsec::receiveProtected(Time now, const Flow& flow, const En
             recorder_.record(latencySignal_, toSeconds(*readyAt - envelope.sentAt));
         }
     }
+    if (channel.inboundObserver_) {
+        channel.inboundObserver_(envelope.spi, channel.suite().longestPayload(envelope.bytes));
+    }
     if (channel.observer_) {
         channel.observer_(envelope.spi, keyPosition);
     }

@@ -14,6 +14,15 @@ void KeyUsage::changeKey(Time now, bool fromQkd) {
     key_ = {fromQkd};
 }
 
+void KeyUsage::resumeKey(Time now, const CurrentKey& key) {
+    changeKey(now, key.fromQkd);
+    key_ = key;
+    // Its earlier packets have been charged, and will be again with the later ones.
+    if (key_.measured) {
+        earlierKeys_.cipherEpsilon = std::max(earlierKeys_.cipherEpsilon - bound(0), 0.0);
+    }
+}
+
 void KeyUsage::addPacket(Time now, int payloadBytes) {
     // SPI and sequence number are the associated data, and fill one block (RFC 4106 section 5).
     const int blocks = 1 + ((suite_.paddedBytes(payloadBytes) + 15) / 16);

@@ -14,13 +14,6 @@ namespace rekeysim::core {
 /// integrity. docs/experiments.md lists the assumptions.
 class KeyUsage {
   public:
-    KeyUsage(const Suite& suite, const Metrics& metrics) : suite_(suite), metrics_(metrics) {}
-
-    void changeKey(Time now, bool fromQkd);
-    void addPacket(Time now, int payloadBytes);
-    Exposure exposure(Time end) const;
-
-  private:
     struct CurrentKey {
         bool fromQkd = false;
         bool measured = false;
@@ -30,6 +23,16 @@ class KeyUsage {
         double blocks = 0;
     };
 
+    KeyUsage(const Suite& suite, const Metrics& metrics) : suite_(suite), metrics_(metrics) {}
+
+    void changeKey(Time now, bool fromQkd);
+    const CurrentKey& currentKey() const { return key_; }
+    /// Returns to a key, as `currentKey` gave it when it was replaced.
+    void resumeKey(Time now, const CurrentKey& key);
+    void addPacket(Time now, int payloadBytes);
+    Exposure exposure(Time end) const;
+
+  private:
     double bound(double forgeries) const;
 
     const Suite& suite_;

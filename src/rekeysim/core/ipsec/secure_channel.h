@@ -54,6 +54,17 @@ class SecureChannel {
         usage_.changeKey(now, key.fromQkd);
     }
 
+    /// An outbound SA as it is now, to go on with it after another has sent. Its key keeps its age and usage.
+    using PausedSa = std::pair<OutboundSa, KeyUsage::CurrentKey>;
+    PausedSa pausedOutbound() const { return {outbound_.value(), usage_.currentKey()}; }
+    void resumeOutbound(Time now, const PausedSa& paused) {
+        if (carriesData() && !outbound_) {
+            metrics_.senderKeyed(now, true);
+        }
+        outbound_ = paused.first;
+        usage_.resumeKey(now, paused.second);
+    }
+
     void removeOutbound(Time now) {
         if (carriesData() && outbound_) {
             metrics_.senderKeyed(now, false);
@@ -82,6 +93,11 @@ class SecureChannel {
     /// `observer` gets the SPI and key position of every authentic inbound packet. It may change the SAs.
     void observeAuthentic(std::function<void(Spi, std::uint64_t)> observer) {
         observer_ = std::move(observer);
+    }
+
+    /// `observer` gets the SPI of every such packet, and its payload length with the padding.
+    void observeInboundBytes(std::function<void(Spi, int)> observer) {
+        inboundObserver_ = std::move(observer);
     }
 
     /// `observer` gets the payload length of every outbound packet. It must not change the SAs.
@@ -126,6 +142,7 @@ class SecureChannel {
     KeyUsage usage_;
     std::function<void()> offerObserver_;
     std::function<void(int)> outboundObserver_;
+    std::function<void(Spi, int)> inboundObserver_;
     std::function<void(Spi, std::uint64_t)> observer_;
 };
 

@@ -1,6 +1,9 @@
 #include "rekeysim/core/protocols/ike/algorithms.h"
 
+#include <algorithm>
 #include <array>
+#include <iterator>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 
@@ -19,18 +22,35 @@ constexpr std::array<Algorithm, 8> dhGroups{{{"ecp256", 19, 64},
                                              {"curve25519", 31, 32},
                                              {"curve448", 32, 56}}};
 
-// RFC 7296 section 3.8 and RFC 4754.
-constexpr std::array<Algorithm, 7> authMethods{{{"psk", 2, 0},
-                                                {"rsa2048", 1, 256},
-                                                {"rsa3072", 1, 384},
-                                                {"rsa4096", 1, 512},
-                                                {"ecdsa256", 9, 64},
-                                                {"ecdsa384", 10, 96},
-                                                {"ecdsa521", 11, 132}}};
+// FIPS 203, table 3.
+constexpr std::array<Kem, 3> mlKems{
+    {{"mlkem512", 35, 800, 768}, {"mlkem768", 36, 1184, 1088}, {"mlkem1024", 37, 1568, 1568}}};
+
+/// RFC 7427 puts a length byte and an AlgorithmIdentifier before a signature, which for ML-DSA has 13 bytes.
+constexpr std::size_t mlDsaPrefixBytes = 14;
+
+// RFC 7296 section 3.8, RFC 4754, and table 2 of FIPS 204.
+constexpr std::array<Algorithm, 10> authMethods{{{"psk", 2, 0},
+                                                 {"rsa2048", 1, 256},
+                                                 {"rsa3072", 1, 384},
+                                                 {"rsa4096", 1, 512},
+                                                 {"ecdsa256", 9, 64},
+                                                 {"ecdsa384", 10, 96},
+                                                 {"ecdsa521", 11, 132},
+                                                 {"mldsa44", 14, mlDsaPrefixBytes + 2420},
+                                                 {"mldsa65", 14, mlDsaPrefixBytes + 3309},
+                                                 {"mldsa87", 14, mlDsaPrefixBytes + 4627}}};
 
 constexpr std::uint8_t ikeProtocolId = 1;
 
-enum class TransformType : std::uint8_t { cipher = 1, prf, integrity, group, sequenceNumbers };
+enum class TransformType : std::uint8_t {
+    cipher = 1,
+    prf,
+    integrity,
+    group,
+    sequenceNumbers,
+    firstAdditional
+};
 
 template <std::size_t Count>
 Algorithm algorithmParameter(const ProtocolContext& context, const char* name,
@@ -43,6 +63,27 @@ Algorithm algorithmParameter(const ProtocolContext& context, const char* name,
     }
     context.parameters.reject(name, "there is no \"" + text + "\". Use one that the NED file lists.");
     throw std::logic_error("Parameters::reject returned");
+}
+
+std::vector<Kem> kemsParameter(const Parameters& parameters) {
+    constexpr const char* parameter = "additionalKeyExchanges";
+    std::string text = parameters.text(parameter);
+    std::replace(text.begin(), text.end(), ',', ' ');
+    std::istringstream names(text);
+    std::vector<Kem> kems;
+    for (std::string name; names >> name;) {
+        const auto named = [&](const Kem& kem) { return kem.name == name; };
+        if (std::none_of(mlKems.begin(), mlKems.end(), named)) {
+            parameters.reject(
+                parameter,
+                "there is no \"" + name + "\". List mlkem512, mlkem768 or mlkem1024, with spaces between.");
+        }
+        if (std::any_of(kems.begin(), kems.end(), named)) {
+            parameters.reject(parameter, "RFC 9370 allows no method twice. Name " + name + " once.");
+        }
+        std::copy_if(mlKems.begin(), mlKems.end(), std::back_inserter(kems), named);
+    }
+    return kems;
 }
 
 std::uint8_t protocolIdOf(const Suite& suite) { return suite.protocol == IpProtocol::ah ? 2 : 3; }
@@ -80,6 +121,15 @@ std::vector<Bytes> transformsOf(const Suite& suite) {
     return {transformOf(TransformType::cipher, cipherBytes > 0 ? 12 : 11, 8 * cipherBytes), integrity};
 }
 
+/// RFC 9370 section 2.2.1: each additional key exchange has a transform type of its own.
+void addKeyExchanges(std::vector<Bytes>& transforms, const Algorithms& algorithms) {
+    transforms.push_back(transformOf(TransformType::group, algorithms.group.id));
+    auto type = static_cast<std::uint8_t>(TransformType::firstAdditional);
+    for (const Kem& kem : algorithms.kems) {
+        transforms.push_back(transformOf(static_cast<TransformType>(type++), kem.id));
+    }
+}
+
 /// Section 3.3.1.
 Payload proposalOf(std::uint8_t protocol, const Bytes& spi, std::vector<Bytes> transforms) {
     transforms.back()[0] = 0;
@@ -104,6 +154,7 @@ Algorithms::Algorithms(const ProtocolContext& context)
     : ikeSuite(&suiteParameter(context.parameters, "ikeSuite")),
       dataSuite(&suiteParameter(context.parameters, "dataSuite")),
       group(algorithmParameter(context, "dhGroup", dhGroups)),
+      kems(kemsParameter(context.parameters)),
       authentication(algorithmParameter(context, "authMethod", authMethods)),
       transportMode(context.parameters.text("mode") == "transport") {
     if (ikeSuite->ivBytes == 0) {
@@ -122,14 +173,14 @@ Payload Algorithms::ikeProposal(const Bytes& spi) const {
             transforms.push_back(transformOf(TransformType::prf, known.id));
         }
     }
-    transforms.push_back(transformOf(TransformType::group, group.id));
+    addKeyExchanges(transforms, *this);
     return proposalOf(ikeProtocolId, spi, transforms);
 }
 
 Payloads Algorithms::childOffer(Spi spi, bool namesGroup) const {
     std::vector<Bytes> transforms = transformsOf(*dataSuite);
     if (namesGroup) {
-        transforms.push_back(transformOf(TransformType::group, group.id));
+        addKeyExchanges(transforms, *this);
     }
     transforms.push_back(transformOf(TransformType::sequenceNumbers, 0));
     // Section 3.13: one IPv4 selector. It covers everything, as the parameter `traffic` does the choosing.
@@ -144,8 +195,8 @@ Payloads Algorithms::childOffer(Spi spi, bool namesGroup) const {
     return offer;
 }
 
-Payload Algorithms::keyExchange(const Bytes& publicValue) const {
-    return {PayloadType::keyExchange, joined({{0, group.id, 0, 0}, publicValue})};
+Payload Algorithms::keyExchange(std::uint8_t method, const Bytes& data) {
+    return {PayloadType::keyExchange, joined({{0, method, 0, 0}, data})};
 }
 
 Bytes Algorithms::sharedSecret(const Bytes& exchangeI, const Bytes& exchangeR) const {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "rekeysim/core/ipsec/sa_database.h"
 #include "rekeysim/core/protocols/ike/message.h"
@@ -17,6 +18,15 @@ struct Algorithm {
     std::uint8_t id;
     /// The length of a public value or a signature.
     std::size_t bytes;
+};
+
+/// A key encapsulation mechanism, as an additional key exchange.
+struct Kem {
+    std::string_view name;
+    std::uint8_t id;
+    /// What the initiator of the exchange sends, and what the responder does.
+    std::size_t keyBytes;
+    std::size_t ciphertextBytes;
 };
 
 /// What both peers have been set to use, and the payloads that name it. Each offers one proposal.
@@ -35,9 +45,14 @@ struct Algorithms {
     Payload ikeProposal(const Bytes& spi) const;
     /// The proposal with the mode and the traffic selectors. A child SA of IKE_AUTH names no group.
     Payloads childOffer(Spi spi, bool namesGroup) const;
-    Payload keyExchange(const Bytes& publicValue) const;
+    Payload keyExchange(const Bytes& publicValue) const { return keyExchange(group.id, publicValue); }
+    static Payload keyExchange(std::uint8_t method, const Bytes& data);
     /// Stands in for g^ir: a hash of the two KE payloads.
     Bytes sharedSecret(const Bytes& exchangeI, const Bytes& exchangeR) const;
+    /// The same for ML-KEM, whose secret has 32 bytes.
+    Bytes kemSecret(const Bytes& exchangeI, const Bytes& exchangeR) const {
+        return slice(sharedSecret(exchangeI, exchangeR), 0, 32);
+    }
 
     Payload rekeyNotice(Spi spi) const;
     Payload childDeletion(const std::vector<Spi>& spis) const;
@@ -47,6 +62,7 @@ struct Algorithms {
     const Suite* dataSuite;
     Prf prf = Prf::sha256;
     Algorithm group;
+    std::vector<Kem> kems;
     Algorithm authentication;
     bool transportMode = true;
 };

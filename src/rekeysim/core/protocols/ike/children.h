@@ -1,9 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <list>
 #include <memory>
-#include <set>
+#include <optional>
 #include <vector>
 
 #include "rekeysim/core/protocols/ike/local.h"
@@ -23,83 +22,94 @@ struct Agreement {
     Time sharedKeyLoadedAt;
 };
 
-/// A peer's child SAs, their lifetimes, and the choice of the one that sends.
+/// A peer's child SAs. RFC 7296 leaves open when they are rekeyed and deleted, and which one sends, so each
+/// value of `childSaRules` has a subclass.
 ///
-/// The peer that asked for a child sends under it at once, as the other has it by then. The other waits
-/// for a sign that the response has arrived: the delete of the old child, or a packet under the new one.
+/// `owner` is a child's IKE SA. `old` is the inbound SPI of a child that this peer asks to replace, or 0 if
+/// it asks for one more. `named` is an SPI that the peer has sent, and so an outbound one.
 class Children {
   public:
-    struct Child {
-        explicit Child(Agenda& agenda) : end(agenda) {}
+    enum class Collision : std::uint8_t { none, won, lost };
 
-        /// Whether this peer may begin to send under it.
-        bool fresh() const { return installed && !doomed && !used; }
+    struct Due {
+        Time at = never;
+        Spi old = 0;
+    };
 
-        ChildSa sa;
-        IkeSpi owner = 0;
-        bool installed = false;
-        /// This peer has sent under it. Going back to it would repeat its sequence numbers.
-        bool used = false;
-        /// This peer is to delete it.
-        bool doomed = false;
-        /// This peer has sent that delete.
-        bool deleting = false;
-        Time rekeyAt = never;
-        /// No rekeying starts sooner, after one has failed.
-        Time pausedUntil{0};
-        Time expiresAt = never;
-        /// The share of the limits on volume at which it is rekeyed.
-        double share = 1;
-        double bytes = 0;
-        double packets = 0;
-        Deadline end;
+    /// What the peer's delete of a child leads to.
+    struct Deletion {
+        /// The child may be the one whose response is still under way.
+        bool unknown = false;
+        /// The inbound SPI for the response to name.
+        std::optional<Spi> paired{};
     };
 
     explicit Children(Local& local);
+    Children(const Children&) = delete;
+    Children& operator=(const Children&) = delete;
+    virtual ~Children() = default;
 
     Spi newSpi();
-    /// Adds a child that replaces those before it.
-    void adopt(IkeSpi owner, const Agreement& agreement);
-    /// Adds a child only to delete it. It may receive until then.
-    void discard(IkeSpi owner, const Agreement& agreement, bool receives);
+    virtual bool sending() const = 0;
 
-    /// The latest child of an IKE SA that is not doomed, or null. Only this one is ever rekeyed.
-    Child* newest(IkeSpi owner);
-    Child* withInbound(Spi spi);
-    Child* withOutbound(Spi spi);
-    std::vector<Spi> doomed(IkeSpi owner) const;
-    bool sending() const { return sending_ != nullptr; }
-
-    /// Takes a child out of use at once, and dooms it.
-    void abandon(Child& child);
-    /// For a child that has been deleted. It receives for the overlap, if its lifetime allows.
-    void retire(Child& child);
-    void retireAll(IkeSpi owner);
-    void transfer(IkeSpi from, IkeSpi to);
-    void clear();
-
-    /// A key that policy requires is due and not to be had. This lasts until the next `adopt`.
+    /// A key that policy requires is due and not to be had. This lasts until the next child comes.
     void starve();
     bool starved() const { return starved_; }
 
-  private:
-    Child& add(IkeSpi owner, const Agreement& agreement);
-    void install(Child& child);
-    void uninstall(Child& child);
-    void sendUnder(Child& child);
-    void chooseSender();
-    void expire(Child& child);
-    void noteSent(int bytes);
-    void noteReceived(Spi spi);
+    // What follows from the IKE SAs
+
+    /// Adds the child of a handshake.
+    virtual void adopt(IkeSpi owner, const Agreement& agreement) = 0;
+    virtual void retireAll(IkeSpi owner) = 0;
+    virtual void transfer(IkeSpi from, IkeSpi to) = 0;
+    virtual void clear() = 0;
+
+    // This peer's exchanges, one at a time
+
+    /// The inbound SPIs for an INFORMATIONAL request that is due, and that the caller must then send.
+    virtual std::optional<std::vector<Spi>> beginDeletion(IkeSpi owner) = 0;
+    virtual void deleted(const std::vector<Spi>& spis) = 0;
+
+    /// The next CREATE_CHILD_SA. One of the four methods after `wants` ends what `begin` starts.
+    virtual Due nextChild(IkeSpi owner) = 0;
+    virtual void begin(Spi /*old*/) {}
+    virtual bool wants(IkeSpi owner, Spi old) = 0;
+    virtual void obtained(IkeSpi owner, const Agreement& agreement, Spi old, Collision collision) = 0;
+    /// The attempt gave way to one of the peer's.
+    virtual void withdraw(Spi /*old*/) {}
+    /// The attempt failed, and the next has to wait.
+    virtual void postpone(Spi old) = 0;
+    /// The peer does not know `old`.
+    virtual void notFound(Spi old) = 0;
+    /// Adds a child only to delete it.
+    virtual void discard(IkeSpi owner, const Agreement& agreement) = 0;
+
+    // The peer's exchanges
+
+    /// Why not to replace a child. `asking` says whether this peer has an attempt under way.
+    virtual std::optional<Notify> objection(IkeSpi owner, Spi named, bool asking) = 0;
+    /// Whether the peer's request is a rival of this peer's attempt to replace `old`.
+    virtual bool collides(IkeSpi owner, Spi old, std::optional<Spi> named) = 0;
+    virtual void granted(IkeSpi owner, const Agreement& agreement, std::optional<Spi> named) = 0;
+    virtual Deletion peerDeletes(Spi named) = 0;
+
+  protected:
+    /// Derives the keys of a new child.
+    ChildSa keyed(const Agreement& agreement);
+    void endStarvation();
+    void sendUnder(const ChildSa& child);
+    /// Whether so many SPIs are in use that some must be freed.
+    bool crowded(std::size_t taken) const { return taken > spis_.mask / 2; }
+    DataPlane& plane() const { return plane_; }
 
     Local& local_;
+
+  private:
+    virtual void makeRoom() = 0;
+    virtual bool taken(Spi spi) const = 0;
+
     std::unique_ptr<DataPlane> standardPlane_;
     DataPlane& plane_;
-    /// Oldest first.
-    std::list<Child> live_;
-    std::list<Child> retired_;
-    std::set<Spi> installedSpis_;
-    Child* sending_ = nullptr;
     std::uint64_t spisGiven_ = 0;
     std::uint64_t added_ = 0;
     bool starved_ = false;

@@ -9,7 +9,7 @@ Bytes initialSeed(Prf function, const KeyInputs& inputs) {
 }
 
 Bytes rekeyedSeed(Prf function, const Bytes& oldD, const KeyInputs& inputs) {
-    return prf(function, oldD, joined({inputs.secret, inputs.nonceI, inputs.nonceR}));
+    return prf(function, oldD, joined({inputs.secret, inputs.nonceI, inputs.nonceR, inputs.furtherSecrets}));
 }
 
 IkeKeys ikeKeys(Prf prf, const Bytes& seed, const KeyInputs& inputs, const Bytes& spis,
@@ -28,7 +28,8 @@ IkeKeys ikeKeys(Prf prf, const Bytes& seed, const KeyInputs& inputs, const Bytes
 }
 
 Bytes childKeyMaterial(Prf prf, const Bytes& d, const KeyInputs& inputs, std::size_t length) {
-    return prfPlus(prf, d, joined({inputs.secret, inputs.nonceI, inputs.nonceR}), length);
+    return prfPlus(prf, d, joined({inputs.secret, inputs.nonceI, inputs.nonceR, inputs.furtherSecrets}),
+                   length);
 }
 
 IkeKeys withPpk(Prf prf, IkeKeys keys, const Bytes& ppk) {
@@ -36,6 +37,10 @@ IkeKeys withPpk(Prf prf, IkeKeys keys, const Bytes& ppk) {
         *key = prfPlus(prf, ppk, *key, key->size());
     }
     return keys;
+}
+
+Bytes nextIntAuth(Prf function, const Bytes& p, const Bytes& previous, const Bytes& octets) {
+    return prf(function, p, joined({previous, octets}));
 }
 
 Bytes sharedKeyAuth(Prf function, const Bytes& secret, const Bytes& signedOctets) {

@@ -20,6 +20,31 @@ Payload certificateRequest() {
     return {PayloadType::certificateRequest, joined({{x509Encoding}, Bytes(20)})};
 }
 
+/// What strongSwan announces in IKE_SA_INIT. The two hashes of NAT detection have only their length.
+Payloads initAnnouncements(bool ofInitiator) {
+    // SHA-256, SHA-384, SHA-512 and Identity.
+    Payloads notices{notification(Notify::natDetectionSource, Bytes(20)),
+                     notification(Notify::natDetectionDestination, Bytes(20)),
+                     notification(Notify::signatureHashAlgorithms, {0, 2, 0, 3, 0, 4, 0, 5}),
+                     notification(ofInitiator ? Notify::redirectSupported : Notify::childlessSupported)};
+    if (!ofInitiator) {
+        notices.push_back(notification(Notify::multipleAuthSupported));
+    }
+    return notices;
+}
+
+/// What it adds to the IKE_AUTH request.
+Payloads authAnnouncements(Address peer) {
+    return {{PayloadType::responderId, identityOf(peer)},
+            notification(Notify::multipleAuthSupported),
+            notification(Notify::eapOnlyAuthentication),
+            notification(Notify::messageIdSyncSupported)};
+}
+
+void append(Payloads& payloads, const Payloads& more) {
+    payloads.insert(payloads.end(), more.begin(), more.end());
+}
+
 /// Without the method and the reserved bytes.
 Bytes authValueIn(const Message& message) { return slice(message.body(PayloadType::auth), 4); }
 
@@ -57,6 +82,7 @@ void Handshake::begin(SocketId socket) {
 void Handshake::sendInit(IkeSa& sa, const MaybeSecrets& secrets) {
     Message request;
     request.payloads = initPayloads(local_.algorithms, local_.draws);
+    announce(request.payloads, nullptr);
     if (secrets) {
         request.payloads.push_back(notification(extensionNotice(), secrets->offer));
     } else if (local_.extensions.ppks != nullptr) {
@@ -76,12 +102,15 @@ void Handshake::initAnswered(IkeSa& sa, const Message& request, const Message& r
     sa.opening.response = response.encode();
     sa.usesPpk = request.notice(Notify::usePpk) && response.notice(Notify::usePpk);
     deriveKeys(sa, request, response, offerIn(response) ? secrets : std::nullopt);
-    if (sa.usesPpk) {
-        local_.extensions.ppks->fetchNew(
-            sa.whileAlive([this, &sa](const MaybeKey& ppk) { sendAuth(sa, ppk); }));
-    } else {
-        sendAuth(sa, std::nullopt);
-    }
+    intermediate_.run(sa, [this, &sa] {
+        mixExtensionKey(sa);
+        if (sa.usesPpk) {
+            local_.extensions.ppks->fetchNew(
+                sa.whileAlive([this, &sa](const MaybeKey& ppk) { sendAuth(sa, ppk); }));
+        } else {
+            sendAuth(sa, std::nullopt);
+        }
+    });
 }
 
 void Handshake::sendAuth(IkeSa& sa, const MaybeKey& ppk) {
@@ -95,6 +124,9 @@ void Handshake::sendAuth(IkeSa& sa, const MaybeKey& ppk) {
         const Spi spi = children_.newSpi();
         Payloads payloads =
             credentials(sa, ppk ? withPpk(local_.algorithms.prf, sa.keys, ppk->secret) : sa.keys, spi);
+        if (local_.settings.announcesExtensions) {
+            append(payloads, authAnnouncements(local_.context.peer));
+        }
         if (sessions_.current() == nullptr) {
             payloads.push_back(notification(Notify::initialContact));
         }
@@ -126,6 +158,7 @@ void Handshake::authAnswered(IkeSa& sa, const Message& response, Spi spi, const 
         sessions_.failHandshake(sa);
     } else {
         local_.tallies.handshakes.add(local_.now());
+        local_.tallies.handshakeFailureRatio.add(local_.now(), 0);
         local_.tallies.handshakeDelay.add(local_.now(), toSeconds(local_.now() - sa.opening.startedAt));
         complete(sa, spi, proposedSpi<Spi>(response));
     }
@@ -166,6 +199,7 @@ void Handshake::respondToInit(IkeSa& sa, const Message& request, const MaybeSecr
     sa.usesPpk = local_.extensions.ppks != nullptr && request.notice(Notify::usePpk);
     Message response;
     response.payloads = initPayloads(local_.algorithms, local_.draws);
+    announce(response.payloads, &request);
     if (local_.settings.certificateBytes > 0) {
         response.payloads.push_back(certificateRequest());
     }
@@ -173,11 +207,22 @@ void Handshake::respondToInit(IkeSa& sa, const Message& request, const MaybeSecr
         response.payloads.push_back(notification(secrets ? extensionNotice() : Notify::usePpk));
     }
     deriveKeys(sa, request, response, secrets);
+    if (intermediate_.complete(sa)) {
+        mixExtensionKey(sa);
+    }
     sa.opening.request = request.encode();
     sa.opening.response = sa.respond(response.payloads);
 }
 
+void Handshake::answerIntermediate(IkeSa& sa, const Message& request) {
+    intermediate_.answer(sa, request, [this, &sa] { mixExtensionKey(sa); });
+}
+
 void Handshake::answerAuth(IkeSa& sa, const Message& request) {
+    if (!intermediate_.complete(sa)) {
+        refuseAuth(sa, local_.tallies.authenticationFailures);
+        return;
+    }
     const auto proceed = [this, &sa, request](const MaybeKey& ppk) {
         sa.work(local_.settings.verifyCost, [this, &sa, request, ppk] { verifyAuth(sa, request, ppk); });
     };
@@ -239,10 +284,35 @@ void Handshake::deriveKeys(IkeSa& sa, const Message& request, const Message& res
                       algorithms.sharedSecret(request.body(PayloadType::keyExchange),
                                               response.body(PayloadType::keyExchange))};
     sa.deriveKeys(initialSeed(algorithms.prf, opening.inputs), opening.inputs);
+    sa.fragments =
+        request.notice(Notify::fragmentationSupported) && response.notice(Notify::fragmentationSupported);
     opening.authSecret = local_.settings.psk;
     if (secrets) {
-        mix(sa, secrets->mixed);
+        opening.extensionKey = secrets->mixed;
         opening.authSecret = secrets->authSecret(algorithms.prf, local_.settings.psk);
+    }
+}
+
+void Handshake::announce(Payloads& payloads, const Message* request) const {
+    const auto support = [&](Notify type) {
+        if (request == nullptr || request->notice(type)) {
+            payloads.push_back(notification(type));
+        }
+    };
+    if (local_.settings.announcesExtensions) {
+        append(payloads, initAnnouncements(request == nullptr));
+    }
+    if (local_.settings.longestFragment > 0) {
+        support(Notify::fragmentationSupported);
+    }
+    if (!local_.algorithms.kems.empty()) {
+        support(Notify::intermediateSupported);
+    }
+}
+
+void Handshake::mixExtensionKey(IkeSa& sa) const {
+    if (const MaybeKey& key = sa.opening.extensionKey) {
+        mix(sa, *key);
     }
 }
 
@@ -263,7 +333,8 @@ Bytes Handshake::authValue(const IkeSa& sa, const IkeKeys& keys, bool ofInitiato
         ofInitiator
             ? joined({opening.request, opening.inputs.nonceR, prf(algorithms.prf, keys.pi, identity)})
             : joined({opening.response, opening.inputs.nonceI, prf(algorithms.prf, keys.pr, identity)});
-    Bytes value = sharedKeyAuth(algorithms.prf, opening.authSecret, octets);
+    Bytes value =
+        sharedKeyAuth(algorithms.prf, opening.authSecret, joined({octets, Intermediate::intAuth(sa)}));
     return algorithms.signs() ? prfPlus(algorithms.prf, value, {}, algorithms.authentication.bytes) : value;
 }
 
@@ -280,8 +351,7 @@ Payloads Handshake::credentials(const IkeSa& sa, const IkeKeys& keys, Spi spi) c
     }
     payloads.push_back({PayloadType::auth, joined({{local_.algorithms.authentication.id, 0, 0, 0},
                                                    authValue(sa, keys, settings.initiator)})});
-    const Payloads offer = local_.algorithms.childOffer(spi, false);
-    payloads.insert(payloads.end(), offer.begin(), offer.end());
+    append(payloads, local_.algorithms.childOffer(spi, false));
     return payloads;
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "rekeysim/core/protocols/ike/intermediate.h"
 #include "rekeysim/core/protocols/ike/sessions.h"
 
 namespace rekeysim::core::ike {
@@ -17,6 +18,7 @@ class Handshake {
     /// Whether to take on an IKE_SA_INIT request.
     bool admits(const Message& request);
     void answerInit(IkeSa& sa, const Message& request);
+    void answerIntermediate(IkeSa& sa, const Message& request);
     void answerAuth(IkeSa& sa, const Message& request);
 
   private:
@@ -38,6 +40,10 @@ class Handshake {
     std::optional<Bytes> offerIn(const Message& message) const;
     void deriveKeys(IkeSa& sa, const Message& request, const Message& response,
                     const MaybeSecrets& secrets) const;
+    /// For an IKE SA whose key exchanges are all done.
+    void mixExtensionKey(IkeSa& sa) const;
+    /// Adds the notifications that say what this peer can do. A responder passes the request.
+    void announce(Payloads& payloads, const Message* request) const;
     void mix(IkeSa& sa, const SharedKey& key) const;
     Bytes authValue(const IkeSa& sa, const IkeKeys& keys, bool ofInitiator) const;
     Payloads credentials(const IkeSa& sa, const IkeKeys& keys, Spi spi) const;
@@ -48,6 +54,7 @@ class Handshake {
     Local& local_;
     Sessions& sessions_;
     Children& children_;
+    Intermediate intermediate_{local_};
 };
 
 }  // namespace rekeysim::core::ike

@@ -1,5 +1,7 @@
 #include "rekeysim/core/protocols/ike/ike_sa.h"
 
+#include <algorithm>
+
 namespace rekeysim::core::ike {
 
 bool isCompleteInit(const Message& message) {
@@ -19,11 +21,26 @@ Protection IkeSa::protection(bool fromInitiator) const {
             fromInitiator ? joined({keys.ei, keys.ai}) : joined({keys.er, keys.ar})};
 }
 
-Bytes IkeSa::encoded(Exchange exchange, bool isResponse, std::uint32_t id, Payloads payloads) const {
+IkeSa::Datagrams IkeSa::encoded(Exchange exchange, bool isResponse, std::uint32_t id,
+                                Payloads payloads) const {
     const Message message{spiI,       spiR, exchange,           local_.settings.initiator,
                           isResponse, id,   std::move(payloads)};
-    const Protection own = protection(message.fromInitiator);
-    return message.encode(exchange == Exchange::init ? nullptr : &own);
+    if (exchange == Exchange::init) {
+        return {message.encode()};
+    }
+    const Settings& settings = local_.settings;
+    Datagrams datagrams = message.encodeWithin(fragments ? settings.longestFragment : SIZE_MAX,
+                                               protection(message.fromInitiator));
+    if (settings.marksNonEsp) {
+        std::transform(datagrams.begin(), datagrams.end(), datagrams.begin(), withMarker);
+    }
+    return datagrams;
+}
+
+void IkeSa::send(const Datagrams& datagrams) const {
+    for (const Bytes& datagram : datagrams) {
+        local_.context.host.send(socket, datagram);
+    }
 }
 
 const Bytes& IkeSa::request(Exchange exchange, Payloads payloads, Handler onResponse) {
@@ -31,11 +48,11 @@ const Bytes& IkeSa::request(Exchange exchange, Payloads payloads, Handler onResp
     request_ = encoded(exchange, false, nextOwnId_++, std::move(payloads));
     onResponse_ = std::move(onResponse);
     transmit(0);
-    return request_;
+    return request_.front();
 }
 
 void IkeSa::transmit(int copy) {
-    local_.context.host.send(socket, request_);
+    send(request_);
     retransmission_.set(after(local_.now(), local_.settings.timeout(copy)), [this, copy] {
         if (copy < local_.settings.retransmitTries) {
             local_.tallies.retransmissions.add(local_.now());
@@ -51,23 +68,31 @@ std::optional<Message> IkeSa::receive(const Message& header, const Bytes& wire) 
     if (header.fromInitiator == local_.settings.initiator || (plain ? header.id != 0 : keys.d.empty())) {
         return std::nullopt;
     }
+    // A repeated request is known by its bytes, as the keys may have changed since. Of its fragments, only
+    // the first brings the response again (RFC 7383 section 2.6.1).
+    if (wire == answeredStart_) {
+        send(response_);
+        return std::nullopt;
+    }
+    const bool expected = header.isResponse
+                              ? onResponse_ && header.id + 1 == nextOwnId_ && header.exchange == ownExchange_
+                              : header.id == nextPeerId_ && !answering_;
     const Protection peers = protection(header.fromInitiator);
-    auto message = Message::decode(wire, plain ? nullptr : &peers);
+    const auto piece = expected ? Piece::decode(wire, plain ? nullptr : &peers) : std::nullopt;
+    if (!piece) {
+        return std::nullopt;
+    }
+    if (!header.isResponse && piece->number == 1) {
+        requestStart_ = wire;
+    }
+    auto message = (header.isResponse ? responseParts_ : requestParts_).add(*piece);
     if (!message || (plain && !isCompleteInit(*message))) {
         return std::nullopt;
     }
     if (message->isResponse) {
-        if (onResponse_ && message->id + 1 == nextOwnId_ && message->exchange == ownExchange_) {
-            retransmission_.cancel();
-            local_.lastHeard = plain ? local_.lastHeard : local_.now();
-            std::exchange(onResponse_, nullptr)(*message);
-        }
-        return std::nullopt;
-    }
-    if (message->id + 1 == nextPeerId_ && !response_.empty()) {
-        local_.context.host.send(socket, response_);
-    }
-    if (message->id != nextPeerId_ || answering_) {
+        retransmission_.cancel();
+        local_.lastHeard = plain ? local_.lastHeard : local_.now();
+        std::exchange(onResponse_, nullptr)(*message);
         return std::nullopt;
     }
     if (state == State::established) {
@@ -80,8 +105,9 @@ std::optional<Message> IkeSa::receive(const Message& header, const Bytes& wire) 
 const Bytes& IkeSa::respond(Payloads payloads) {
     response_ = encoded(answering_.value(), true, nextPeerId_++, std::move(payloads));
     answering_.reset();
-    local_.context.host.send(socket, response_);
-    return response_;
+    answeredStart_ = requestStart_;
+    send(response_);
+    return response_.front();
 }
 
 }  // namespace rekeysim::core::ike

@@ -5,7 +5,9 @@
 #include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
+#include "rekeysim/core/protocols/ike/fragments.h"
 #include "rekeysim/core/protocols/ike/local.h"
 
 namespace rekeysim::core::ike {
@@ -30,6 +32,12 @@ class IkeSa : public std::enable_shared_from_this<IkeSa> {
         KeyInputs inputs;
         /// The PSK, or what an extension has made of it.
         Bytes authSecret;
+        /// An extension's key, which goes in after the last key exchange.
+        std::optional<SharedKey> extensionKey;
+        /// The IKE_INTERMEDIATE exchanges so far, and IntAuth_i and IntAuth_r over them.
+        std::uint32_t rounds = 0;
+        Bytes intAuthI;
+        Bytes intAuthR;
     };
 
     using Handler = std::function<void(const Message&)>;
@@ -60,7 +68,7 @@ class IkeSa : public std::enable_shared_from_this<IkeSa> {
     Bytes spis() const { return joined({bytesOf(spiI), bytesOf(spiR)}); }
 
     /// Sends a request until its response comes or it is given up. Both this and `respond` give what they
-    /// sent.
+    /// sent, or its first fragment.
     const Bytes& request(Exchange exchange, Payloads payloads, Handler onResponse);
     /// Deals with a response or a repeated request, and gives a new request. One of the two methods below
     /// must follow.
@@ -80,14 +88,20 @@ class IkeSa : public std::enable_shared_from_this<IkeSa> {
     Time sharedKeyLoadedAt{0};
     /// Whether both peers announced PPKs.
     bool usesPpk = false;
+    /// Whether both peers announced IKE fragmentation.
+    bool fragments = false;
     /// Whether an exchange of this peer's holds the window, from its first step to its last.
     bool busy = false;
     Time renewAt = never;
     Deadline closing;
 
   private:
+    /// A message, or its fragments.
+    using Datagrams = std::vector<Bytes>;
+
     Protection protection(bool fromInitiator) const;
-    Bytes encoded(Exchange exchange, bool isResponse, std::uint32_t id, Payloads payloads) const;
+    Datagrams encoded(Exchange exchange, bool isResponse, std::uint32_t id, Payloads payloads) const;
+    void send(const Datagrams& datagrams) const;
     void transmit(int copy);
 
     Local& local_;
@@ -95,13 +109,18 @@ class IkeSa : public std::enable_shared_from_this<IkeSa> {
 
     std::uint32_t nextOwnId_ = 0;
     Exchange ownExchange_ = Exchange::init;
-    Bytes request_;
+    Datagrams request_;
+    Fragments responseParts_;
     Handler onResponse_;
     Deadline retransmission_;
 
     std::uint32_t nextPeerId_ = 0;
     std::optional<Exchange> answering_;
-    Bytes response_;
+    Fragments requestParts_;
+    /// The first datagram of the request that is coming in, and of the one that `response_` answers.
+    Bytes requestStart_;
+    Bytes answeredStart_;
+    Datagrams response_;
 };
 
 /// Whether a message has the proposal, public value and nonce that IKE_SA_INIT needs.

@@ -4,8 +4,20 @@
 
 #include "rekeysim/core/protocols/ike/handshake.h"
 #include "rekeysim/core/protocols/ike/rekeying.h"
+#include "rekeysim/core/protocols/ike/standard_children.h"
+#include "rekeysim/core/protocols/ike/strongswan_children.h"
 
 namespace rekeysim::core::ike {
+namespace {
+
+std::unique_ptr<Children> makeChildren(Local& local) {
+    if (local.settings.strongswanRules) {
+        return std::make_unique<StrongswanChildren>(local);
+    }
+    return std::make_unique<StandardChildren>(local);
+}
+
+}  // namespace
 
 /// Hands each message to the part that it is for, and starts the exchanges that are due.
 class Tunnel : public SocketListener {
@@ -32,7 +44,8 @@ class Tunnel : public SocketListener {
     void restart();
 
     Local local_;
-    Children children_{local_};
+    std::unique_ptr<Children> rules_ = makeChildren(local_);
+    Children& children_ = *rules_;
     Sessions sessions_{local_, children_};
     Handshake handshake_{local_, sessions_, children_};
     Rekeying rekeying_{local_, sessions_, children_};
@@ -94,7 +107,8 @@ void Tunnel::restart() {
 
 void Tunnel::received(SocketId socket, const Bytes& bytes) {
     if (local_.now() >= downUntil_ && local_.backlog() < longestBacklog) {
-        local_.work(local_.settings.messageCost, [this, socket, bytes] { dispatch(socket, bytes); });
+        local_.work(local_.settings.messageCost,
+                    [this, socket, bytes] { dispatch(socket, withoutMarker(bytes)); });
     }
 }
 
@@ -125,6 +139,8 @@ void Tunnel::answer(IkeSa& sa, const Message& request) {
     const bool open = !handshaking && sa.state != IkeSa::State::closed;
     if (opening && request.exchange == Exchange::init) {
         handshake_.answerInit(sa, request);
+    } else if (opening && request.exchange == Exchange::intermediate) {
+        handshake_.answerIntermediate(sa, request);
     } else if (opening && request.exchange == Exchange::auth) {
         handshake_.answerAuth(sa, request);
     } else if (!handshaking && request.exchange == Exchange::informational && deletesIkeSa(request)) {
@@ -134,6 +150,8 @@ void Tunnel::answer(IkeSa& sa, const Message& request) {
         rekeying_.answerDeletion(sa, request);
     } else if (open && request.exchange == Exchange::createChild) {
         rekeying_.answer(sa, request);
+    } else if (open && request.exchange == Exchange::followUp) {
+        rekeying_.answerFollowUp(sa, request);
     } else {
         sa.leaveUnanswered();
     }
@@ -160,7 +178,7 @@ void Tunnel::review() {
         }
     }
     IkeSa* sa = sessions_.current();
-    if (sa != nullptr && !sa->busy) {
+    if (sa != nullptr && !sa->busy && !local_.locked() && reached(rekeying_.heldUntil(*sa, true))) {
         reviewCurrent(*sa);
     }
     if (settings.initiator && !sessions_.opening() &&
@@ -173,15 +191,13 @@ void Tunnel::review() {
 
 void Tunnel::reviewCurrent(IkeSa& sa) {
     const Settings& settings = local_.settings;
-    const Children::Child* child = children_.newest(sa.spiI);
-    const Time childDue = child != nullptr ? std::max(child->rekeyAt, child->pausedUntil)
-                                           : (settings.initiator ? rekeying_.nextCreation : never);
-    if (const std::vector<Spi> doomed = children_.doomed(sa.spiI); !doomed.empty()) {
-        rekeying_.deleteChildren(sa, doomed);
+    if (const auto spis = children_.beginDeletion(sa.spiI)) {
+        rekeying_.deleteChildren(sa, *spis);
     } else if (!settings.reauthenticates && reached(sa.renewAt)) {
         rekeying_.beginIke(sa);
-    } else if (!rekeying_.suspended() && reached(childDue)) {
-        rekeying_.beginChild(sa, child);
+    } else if (const Children::Due due = children_.nextChild(sa.spiI);
+               !rekeying_.suspended() && reached(std::max(due.at, rekeying_.heldUntil(sa, false)))) {
+        rekeying_.beginChild(sa, due.old);
     } else if (reached(after(local_.lastHeard, settings.dpdInterval))) {
         sa.busy = true;
         sa.request(Exchange::informational, {}, [&sa](const Message&) { sa.busy = false; });

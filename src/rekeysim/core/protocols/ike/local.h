@@ -41,6 +41,7 @@ struct Tallies {
     Metrics& metrics;
     Tally& handshakes = metrics.tally("handshakes");
     Tally& handshakeDelay = metrics.tally("handshakeDelay", Tally::Kind::mean);
+    Tally& handshakeFailureRatio = metrics.tally("handshakeFailureRatio", Tally::Kind::mean);
     Tally& keyChangeDelay = metrics.tally("keyChangeDelay", Tally::Kind::mean);
     Tally& ikeRekeys = metrics.tally("ikeRekeys");
     Tally& rekeyCollisions = metrics.tally("rekeyCollisions");
@@ -76,6 +77,19 @@ class Local {
     /// The share of a limit at which to act on it.
     double jitter() { return 1 - (settings.rekeyJitter * draws.uniform()); }
 
+    /// When to try again what has failed just now.
+    Time retryTime() { return after(now(), fromSeconds(toSeconds(settings.retryInterval) * jitter())); }
+
+    /// The KE payloads of an additional key exchange, which are counted from 0.
+    Payload kemOffer(std::size_t round) {
+        const Kem& kem = algorithms.kems.at(round);
+        return Algorithms::keyExchange(kem.id, draws.bytes(kem.keyBytes));
+    }
+    Payload kemReply(std::size_t round) {
+        const Kem& kem = algorithms.kems.at(round);
+        return Algorithms::keyExchange(kem.id, draws.bytes(kem.ciphertextBytes));
+    }
+
     /// Spends processor time, after all work that came before, and then goes on.
     void work(Time cost, std::function<void()> then) {
         if (cost == Time(0) && backlog_ == 0) {
@@ -88,10 +102,15 @@ class Local {
         agenda.add(busyUntil_, [this, then = std::move(then)] {
             --backlog_;
             then();
+            if (settings.strongswanRules) {
+                wake();
+            }
         });
     }
 
     std::size_t backlog() const { return backlog_; }
+    /// strongSwan locks the IKE SA while it handles a message, so a task that falls due then has to wait.
+    bool locked() const { return settings.strongswanRules && backlog_ > 0; }
 
     const ProtocolContext context;
     const Extensions extensions;

@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::size_t ikeHeaderBytes = 28;
 constexpr std::size_t payloadHeaderBytes = 4;
+/// The number of a fragment, and how many there are.
+constexpr std::size_t numberingBytes = 4;
 constexpr std::uint8_t ikeVersion = 0x20;
 constexpr std::uint8_t initiatorFlag = 0x08;
 constexpr std::uint8_t responseFlag = 0x20;
@@ -46,6 +48,35 @@ Bytes ikeChecksum(const Protection& protection, const Bytes& covered) {
     return slice(prf(protection.prf, protection.key, covered), 0, protection.suite.tagBytes);
 }
 
+Bytes headerOf(const Message& message, std::uint8_t first, std::size_t restBytes) {
+    const auto flags = static_cast<std::uint8_t>((message.fromInitiator ? initiatorFlag : 0) |
+                                                 (message.isResponse ? responseFlag : 0));
+    return joined({bytesOf(message.spiI),
+                   bytesOf(message.spiR),
+                   {first, ikeVersion, static_cast<std::uint8_t>(message.exchange), flags},
+                   bytesOf(message.id),
+                   bytesOf(static_cast<std::uint32_t>(ikeHeaderBytes + restBytes))});
+}
+
+/// A combined mode needs no padding (RFC 5282 section 3).
+std::size_t cipherBlockBytes(const Suite& suite) {
+    return suite.aead == Aead::none ? suite.alignmentBytes : 1;
+}
+
+/// A message with an Encrypted payload (section 3.14), or with `numbering` an Encrypted Fragment payload.
+Bytes enveloped(const Message& message, const Protection& protection, std::uint8_t first,
+                const Bytes& content, const Bytes& numbering = {}) {
+    const Suite& suite = protection.suite;
+    const std::size_t padding = cipherBlockBytes(suite) - 1 - (content.size() % cipherBlockBytes(suite));
+    const Bytes body = joined(
+        {numbering, Bytes(suite.ivBytes), content, Bytes(padding), {static_cast<std::uint8_t>(padding)}});
+    const std::size_t length = payloadHeaderBytes + body.size() + suite.tagBytes;
+    const PayloadType type = numbering.empty() ? PayloadType::encrypted : PayloadType::encryptedFragment;
+    const Bytes wire = joined(
+        {headerOf(message, static_cast<std::uint8_t>(type), length), {first, 0}, twoBytes(length), body});
+    return joined({wire, ikeChecksum(protection, wire)});
+}
+
 }  // namespace
 
 Payload notification(Notify type, const Bytes& data) {
@@ -72,29 +103,39 @@ std::optional<Bytes> Message::notice(Notify type) const {
 }
 
 Bytes Message::encode(const Protection* protection) const {
-    Bytes content = chained(payloads);
-    std::uint8_t first = typeAt(payloads, 0);
-    std::size_t tagBytes = 0;
-    if (protection != nullptr) {
-        // Section 3.14. A combined mode needs no padding (RFC 5282 section 3).
-        const Suite& suite = protection->suite;
-        const std::size_t block = suite.aead == Aead::none ? suite.alignmentBytes : 1;
-        const std::size_t padding = block - 1 - (content.size() % block);
-        tagBytes = suite.tagBytes;
-        content =
-            joined({Bytes(suite.ivBytes), content, Bytes(padding), {static_cast<std::uint8_t>(padding)}});
-        content = joined({{first, 0}, twoBytes(payloadHeaderBytes + content.size() + tagBytes), content});
-        first = static_cast<std::uint8_t>(PayloadType::encrypted);
+    const Bytes content = chained(payloads);
+    return protection != nullptr ? enveloped(*this, *protection, typeAt(payloads, 0), content)
+                                 : joined({headerOf(*this, typeAt(payloads, 0), content.size()), content});
+}
+
+std::vector<Bytes> Message::encodeWithin(std::size_t mostBytes, const Protection& protection) const {
+    if (Bytes whole = encode(&protection); whole.size() <= mostBytes) {
+        return {std::move(whole)};
     }
-    const auto flags =
-        static_cast<std::uint8_t>((fromInitiator ? initiatorFlag : 0) | (isResponse ? responseFlag : 0));
-    Bytes wire = joined({bytesOf(spiI),
-                         bytesOf(spiR),
-                         {first, ikeVersion, static_cast<std::uint8_t>(exchange), flags},
-                         bytesOf(id),
-                         bytesOf(static_cast<std::uint32_t>(ikeHeaderBytes + content.size() + tagBytes)),
-                         content});
-    return protection != nullptr ? joined({wire, ikeChecksum(*protection, wire)}) : wire;
+    const Suite& suite = protection.suite;
+    const std::size_t room =
+        mostBytes - ikeHeaderBytes - payloadHeaderBytes - numberingBytes - suite.ivBytes - suite.tagBytes;
+    // Each but the last is full: whole blocks, less the byte that gives the length of the padding.
+    const std::size_t each = room - (room % cipherBlockBytes(suite)) - 1;
+    const Bytes content = chained(payloads);
+    const std::size_t total = (content.size() + each - 1) / each;
+    std::vector<Bytes> fragments;
+    fragments.reserve(total);
+    for (std::size_t i = 0; i < total; ++i) {
+        fragments.push_back(enveloped(*this, protection, i == 0 ? typeAt(payloads, 0) : 0,
+                                      slice(content, i * each, each),
+                                      joined({twoBytes(i + 1), twoBytes(total)})));
+    }
+    return fragments;
+}
+
+Bytes Message::intAuthOctets() const {
+    const Bytes content = chained(payloads);
+    const std::size_t length = payloadHeaderBytes + content.size();
+    return joined({headerOf(*this, static_cast<std::uint8_t>(PayloadType::encrypted), length),
+                   {typeAt(payloads, 0), 0},
+                   twoBytes(length),
+                   content});
 }
 
 std::optional<Message> Message::decodeHeader(const Bytes& wire) {
@@ -112,16 +153,28 @@ std::optional<Message> Message::decodeHeader(const Bytes& wire) {
 }
 
 std::optional<Message> Message::decode(const Bytes& wire, const Protection* protection) {
-    auto message = decodeHeader(wire);
-    if (!message) {
+    const auto piece = Piece::decode(wire, protection);
+    return piece && piece->total == 1 ? piece->message() : std::nullopt;
+}
+
+std::optional<Piece> Piece::decode(const Bytes& wire, const Protection* protection) {
+    const auto header = Message::decodeHeader(wire);
+    if (!header) {
         return std::nullopt;
     }
-    std::uint8_t first = wire[16];
+    Piece piece{*header};
+    piece.first = wire[16];
     std::size_t from = ikeHeaderBytes;
     std::size_t end = wire.size();
     if (protection != nullptr) {
-        from += payloadHeaderBytes + protection->suite.ivBytes;
-        if (end <= from + protection->suite.tagBytes) {
+        from += payloadHeaderBytes;
+        if (piece.first == static_cast<std::uint8_t>(PayloadType::encryptedFragment)) {
+            piece.number = numberAt<std::uint16_t>(wire, from);
+            piece.total = numberAt<std::uint16_t>(wire, from + 2);
+            from += numberingBytes;
+        }
+        from += protection->suite.ivBytes;
+        if (end <= from + protection->suite.tagBytes || piece.number == 0 || piece.number > piece.total) {
             return std::nullopt;
         }
         end -= protection->suite.tagBytes;
@@ -130,14 +183,20 @@ std::optional<Message> Message::decode(const Bytes& wire, const Protection* prot
             return std::nullopt;
         }
         end -= trailer;
-        first = wire[ikeHeaderBytes];
+        piece.first = wire[ikeHeaderBytes];
     }
-    auto payloads = unchained(first, slice(wire, from, end - from));
+    piece.content = slice(wire, from, end - from);
+    return piece;
+}
+
+std::optional<Message> Piece::message() const {
+    auto payloads = unchained(first, content);
     if (!payloads) {
         return std::nullopt;
     }
-    message->payloads = std::move(*payloads);
-    return message;
+    Message whole = header;
+    whole.payloads = std::move(*payloads);
+    return whole;
 }
 
 }  // namespace rekeysim::core::ike

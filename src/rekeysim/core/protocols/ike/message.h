@@ -13,7 +13,14 @@ namespace rekeysim::core::ike {
 
 using IkeSpi = std::uint64_t;
 
-enum class Exchange : std::uint8_t { init = 34, auth = 35, createChild = 36, informational = 37 };
+enum class Exchange : std::uint8_t {
+    init = 34,
+    auth = 35,
+    createChild = 36,
+    informational = 37,
+    intermediate = 43,
+    followUp = 44,
+};
 
 enum class PayloadType : std::uint8_t {
     none = 0,
@@ -30,6 +37,7 @@ enum class PayloadType : std::uint8_t {
     initiatorTraffic = 44,
     responderTraffic = 45,
     encrypted = 46,
+    encryptedFragment = 53,
 };
 
 enum class Notify : std::uint16_t {
@@ -37,12 +45,24 @@ enum class Notify : std::uint16_t {
     authenticationFailed = 24,
     temporaryFailure = 43,
     childSaNotFound = 44,
+    stateNotFound = 47,
     initialContact = 16384,
+    natDetectionSource = 16388,
+    natDetectionDestination = 16389,
     useTransportMode = 16391,
     rekeySa = 16393,
+    multipleAuthSupported = 16404,
+    redirectSupported = 16406,
+    eapOnlyAuthentication = 16417,
+    childlessSupported = 16418,
+    messageIdSyncSupported = 16420,
+    fragmentationSupported = 16430,
+    signatureHashAlgorithms = 16431,
     usePpk = 16435,
     ppkIdentity = 16436,
     noPpkAuth = 16437,
+    intermediateSupported = 16438,
+    additionalKeyExchange = 16441,
     ppkIdentityKey = 16446,
 };
 
@@ -79,11 +99,39 @@ struct Message {
 
     /// IKE_SA_INIT has no protection, and every other exchange has.
     Bytes encode(const Protection* protection = nullptr) const;
+    /// As one message if that has at most `mostBytes`, or else as fragments that have (RFC 7383 section 2.5).
+    std::vector<Bytes> encodeWithin(std::size_t mostBytes, const Protection& protection) const;
+    /// The message with an Encrypted payload that has only its header and the inner payloads, whether or not
+    /// it travels in fragments (RFC 9242 section 3.3.2).
+    Bytes intAuthOctets() const;
     /// Reads all but the payloads. Gives nothing for what is no IKEv2 message.
     static std::optional<Message> decodeHeader(const Bytes& wire);
-    /// Gives nothing for a message that is malformed or fails its checksum.
+    /// Gives nothing for a message that is malformed, is a fragment or fails its checksum.
     static std::optional<Message> decode(const Bytes& wire, const Protection* protection = nullptr);
 };
+
+/// What one datagram holds: a message, or a fragment of one.
+struct Piece {
+    /// Gives nothing for what is malformed or fails its checksum.
+    static std::optional<Piece> decode(const Bytes& wire, const Protection* protection);
+    /// Reads `content` as the whole chain of payloads.
+    std::optional<Message> message() const;
+
+    Message header;
+    /// From 1 to `total`.
+    std::size_t number = 1;
+    std::size_t total = 1;
+    /// The type of the first payload, which only the first fragment has.
+    std::uint8_t first = 0;
+    Bytes content{};
+};
+
+/// RFC 3948 section 2.2: on a port that ESP shares, four zeros precede each IKE message.
+constexpr std::size_t nonEspMarkerBytes = 4;
+inline Bytes withMarker(const Bytes& wire) { return joined({Bytes(nonEspMarkerBytes), wire}); }
+inline Bytes withoutMarker(const Bytes& datagram) {
+    return slice(datagram, numberAt<std::uint32_t>(datagram, 0) == 0 ? nonEspMarkerBytes : 0);
+}
 
 Payload notification(Notify type, const Bytes& data = {});
 

@@ -8,14 +8,22 @@ namespace {
 /// RFC 9867: the PPK Confirmation that follows the PPK_ID.
 constexpr std::size_t confirmationBytes = 8;
 
-Bytes lowerNonce(const KeyInputs& inputs) { return std::min(inputs.nonceI, inputs.nonceR); }
+Bytes lowerNonce(const Message& request, const Message& response) {
+    return std::min(request.body(PayloadType::nonce), response.body(PayloadType::nonce));
+}
+
+std::optional<Spi> childNamedIn(const Message& request) {
+    const auto named = request.notice(Notify::rekeySa);
+    return named ? std::optional(numberAt<Spi>(*named, 0)) : std::nullopt;
+}
 
 }  // namespace
 
 // The peer that asks
 
-void Rekeying::beginChild(IkeSa& sa, const Children::Child* old) {
-    begin(sa, false, old != nullptr ? old->sa.inboundSpi : 0);
+void Rekeying::beginChild(IkeSa& sa, Spi old) {
+    children_.begin(old);
+    begin(sa, false, old);
 }
 
 void Rekeying::beginIke(IkeSa& sa) { begin(sa, true, 0); }
@@ -47,14 +55,14 @@ void Rekeying::begin(IkeSa& sa, bool forIke, Spi old) {
 }
 
 bool Rekeying::stillWanted(const IkeSa& sa, const Attempt& attempt) {
-    const Children::Child* newest = children_.newest(sa.spiI);
     return sa.state == IkeSa::State::established &&
-           (attempt.forIke || attempt.old == (newest != nullptr ? newest->sa.inboundSpi : 0));
+           (attempt.forIke ||
+            (heldUntil(sa, false) <= local_.now() && children_.wants(sa.spiI, attempt.old)));
 }
 
 void Rekeying::send(IkeSa& sa, const std::shared_ptr<Attempt>& attempt) {
     if (!stillWanted(sa, *attempt)) {
-        sa.busy = false;
+        giveWay(sa, *attempt);
         return;
     }
     Payloads& payloads = attempt->request.payloads;
@@ -68,97 +76,111 @@ void Rekeying::send(IkeSa& sa, const std::shared_ptr<Attempt>& attempt) {
                          joined({ppkId(ppk->id), confirmation(sa, ppk->secret, attempt->request)})));
     }
     sa.request(Exchange::createChild, payloads, [this, &sa, attempt](const Message& response) {
-        if (!response.body(PayloadType::proposal).empty()) {
-            sa.work(dhCost(attempt->forIke),
-                    [this, &sa, attempt, response] { answered(sa, *attempt, response); });
+        if (response.body(PayloadType::proposal).empty()) {
+            refused(sa, *attempt, response);
             return;
         }
-        Children::Child* old = children_.withInbound(attempt->old);
-        if (old != nullptr && response.notice(Notify::childSaNotFound)) {
-            children_.abandon(*old);
-        }
-        postpone(sa, *attempt);
+        attempt->response = response;
+        sa.work(dhCost(attempt->forIke), [this, &sa, attempt] {
+            if (attempt->response.notice(Notify::additionalKeyExchange)) {
+                beginFollowUps(sa, attempt);
+            } else {
+                conclude(sa, *attempt);
+            }
+        });
     });
+}
+
+void Rekeying::giveWay(IkeSa& sa, const Attempt& attempt) {
+    sa.busy = false;
+    if (!attempt.forIke) {
+        children_.withdraw(attempt.old);
+    }
+}
+
+void Rekeying::refused(IkeSa& sa, const Attempt& attempt, const Message& response) {
+    if (response.notice(Notify::childSaNotFound)) {
+        sa.busy = false;
+        children_.notFound(attempt.old);
+    } else {
+        postpone(sa, attempt);
+    }
 }
 
 void Rekeying::postpone(IkeSa& sa, const Attempt& attempt) {
     sa.busy = false;
-    const Time retry =
-        after(local_.now(), fromSeconds(toSeconds(local_.settings.retryInterval) * local_.jitter()));
     if (attempt.forIke) {
-        sa.renewAt = retry;
-    } else if (attempt.old == 0) {
-        nextCreation = retry;
-    } else if (Children::Child* old = children_.withInbound(attempt.old)) {
-        old->pausedUntil = retry;
+        sa.renewAt = local_.retryTime();
+    } else {
+        children_.postpone(attempt.old);
     }
 }
 
-void Rekeying::answered(IkeSa& sa, const Attempt& attempt, const Message& response) {
+void Rekeying::conclude(IkeSa& sa, Attempt& attempt) {
     sa.busy = false;
     if (sa.state != IkeSa::State::established) {
         return;
     }
-    const MaybeKey ppk = response.notice(Notify::ppkIdentity) ? attempt.ppk : std::nullopt;
-    const bool fellBack = takesPpk(sa) && !ppk;
-    const bool refused = fellBack && local_.extensions.required;
-    if (fellBack) {
-        (refused ? local_.tallies.downgradesRefused : local_.tallies.downgrades).add(local_.now());
+    if (!attempt.response.notice(Notify::ppkIdentity)) {
+        attempt.ppk.reset();
     }
-    const Agreement agreement = agree(sa, attempt.request, response, true, ppk);
-    if (!attempt.forIke) {
-        childAgreed(sa, attempt, agreement, refused);
-    } else if (refused) {
+    const bool fellBack = takesPpk(sa) && !attempt.ppk;
+    const bool forbidden = fellBack && local_.extensions.required;
+    if (fellBack) {
+        (forbidden ? local_.tallies.downgradesRefused : local_.tallies.downgrades).add(local_.now());
+    }
+    const Agreement agreement = agree(sa, attempt, true);
+    if (attempt.forIke && forbidden) {
         // The peer has moved the children to an IKE SA that this one may not use.
         sessions_.lose();
-    } else {
+    } else if (attempt.forIke) {
         local_.tallies.ikeRekeys.add(local_.now());
-        replaceIkeSa(sa, attempt.request, response, agreement);
+        replaceIkeSa(sa, attempt, agreement);
+    } else if (std::count(attempt.deleted.begin(), attempt.deleted.end(), agreement.outboundSpi) > 0) {
+        giveWay(sa, attempt);
+    } else if (forbidden) {
+        children_.discard(sa.spiI, agreement);
+        postpone(sa, attempt);
+    } else {
+        childAgreed(sa, attempt, agreement);
     }
 }
 
-void Rekeying::childAgreed(IkeSa& sa, const Attempt& attempt, const Agreement& agreement, bool refused) {
-    if (std::count(attempt.deleted.begin(), attempt.deleted.end(), agreement.outboundSpi) > 0) {
-        return;
+// Section 2.8.1: who made the SA with the lowest of the four nonces deletes it, and the other the old one.
+Children::Collision Rekeying::collisionOf(const Attempt& attempt) {
+    if (!attempt.rivalNonce) {
+        return Children::Collision::none;
     }
-    if (refused) {
-        children_.discard(sa.spiI, agreement, false);
-        postpone(sa, attempt);
-        return;
-    }
-    // Section 2.8.1: who made the SA with the lowest of the four nonces deletes it, and the other the old
-    // one.
-    if (attempt.rivalNonce && lowerNonce(agreement.inputs) < *attempt.rivalNonce) {
+    return lowerNonce(attempt.request, attempt.response) < *attempt.rivalNonce ? Children::Collision::lost
+                                                                               : Children::Collision::won;
+}
+
+void Rekeying::childAgreed(IkeSa& sa, const Attempt& attempt, const Agreement& agreement) {
+    const Children::Collision collision = collisionOf(attempt);
+    children_.obtained(sa.spiI, agreement, attempt.old, collision);
+    if (collision == Children::Collision::lost) {
         local_.tallies.rekeyCollisions.add(local_.now());
-        children_.discard(sa.spiI, agreement, true);
-        return;
-    }
-    children_.adopt(sa.spiI, agreement);
-    local_.tallies.keyChangeDelay.add(local_.now(), toSeconds(local_.now() - attempt.startedAt));
-    if (Children::Child* old = children_.withInbound(attempt.old)) {
-        old->doomed = true;
+    } else {
+        local_.tallies.keyChangeDelay.add(local_.now(), toSeconds(local_.now() - attempt.startedAt));
     }
 }
 
 void Rekeying::deleteChildren(IkeSa& sa, const std::vector<Spi>& spis) {
     sa.busy = true;
-    for (const Spi spi : spis) {
-        children_.withInbound(spi)->deleting = true;
-    }
-    sa.request(Exchange::informational, {local_.algorithms.childDeletion(spis)},
+    sa.request(Exchange::informational,
+               spis.empty() ? Payloads() : Payloads{local_.algorithms.childDeletion(spis)},
                [this, &sa, spis](const Message&) {
                    sa.busy = false;
-                   for (const Spi spi : spis) {
-                       if (Children::Child* child = children_.withInbound(spi)) {
-                           children_.retire(*child);
-                       }
-                   }
+                   children_.deleted(spis);
                });
 }
 
 // The peer that answers
 
 void Rekeying::answer(IkeSa& sa, const Message& request) {
+    if (awaited_ && awaited_->owner == sa.spiI) {
+        awaited_.reset();
+    }
     if (const auto error = objection(sa, request)) {
         sa.respond({notification(*error)});
         return;
@@ -183,17 +205,18 @@ std::optional<Notify> Rekeying::objection(const IkeSa& sa, const Message& reques
     if (sa.state != IkeSa::State::established || (proposesIkeSa(request) ? sa.busy : suspended())) {
         return Notify::temporaryFailure;
     }
-    const auto named = request.notice(Notify::rekeySa);
-    if (!named) {
-        return std::nullopt;
+    // RFC 9370 section 2.2.4: a rekeying that has come to its further key exchanges has no rival any more.
+    if (const auto own = rivalOf(sa, request); own && own->followsUp) {
+        return Notify::temporaryFailure;
     }
-    const Children::Child* old = children_.withOutbound(numberAt<Spi>(*named, 0));
-    // An unknown child may be the one whose response is still under way.
-    if (old == nullptr && attempt_.expired()) {
-        return Notify::childSaNotFound;
-    }
-    return old != nullptr && old == children_.newest(sa.spiI) ? std::nullopt
-                                                              : std::optional(Notify::temporaryFailure);
+    const auto named = childNamedIn(request);
+    return named ? children_.objection(sa.spiI, *named, !attempt_.expired()) : std::nullopt;
+}
+
+std::shared_ptr<Rekeying::Attempt> Rekeying::rivalOf(const IkeSa& sa, const Message& request) {
+    const auto own = attempt_.lock();
+    return own && own->old != 0 && children_.collides(sa.spiI, own->old, childNamedIn(request)) ? own
+                                                                                                : nullptr;
 }
 
 void Rekeying::respond(IkeSa& sa, const Message& request, const MaybeKey& ppk) {
@@ -209,35 +232,44 @@ void Rekeying::respond(IkeSa& sa, const Message& request, const MaybeKey& ppk) {
         }
         local_.tallies.downgrades.add(local_.now());
     }
-    const bool forIke = proposesIkeSa(request);
-    Message response;
-    response.payloads = offer(forIke);
+    Terms terms;
+    terms.forIke = proposesIkeSa(request);
+    terms.ppk = ppk;
+    terms.request = request;
+    Payloads& payloads = terms.response.payloads;
+    payloads = offer(terms.forIke);
     if (ppk) {
-        response.payloads.push_back(notification(Notify::ppkIdentity, ppkId(ppk->id)));
+        payloads.push_back(notification(Notify::ppkIdentity, ppkId(ppk->id)));
     }
-    sa.respond(response.payloads);
-    const Agreement agreement = agree(sa, request, response, false, ppk);
-    if (forIke) {
-        replaceIkeSa(sa, request, response, agreement);
-        return;
+    if (const auto own = rivalOf(sa, request)) {
+        own->rivalNonce = lowerNonce(request, terms.response);
     }
-    if (const auto own = attempt_.lock(); own && own->old != 0 && stillWanted(sa, *own)) {
-        own->rivalNonce = lowerNonce(agreement.inputs);
+    const bool complete = !exchangesKeys(terms.forIke) || local_.algorithms.kems.empty();
+    if (!complete) {
+        payloads.push_back(await(sa, terms));
     }
-    children_.adopt(sa.spiI, agreement);
+    sa.respond(payloads);
+    if (complete) {
+        grant(sa, terms);
+    }
+}
+
+void Rekeying::grant(IkeSa& sa, const Terms& terms) {
+    const Agreement agreement = agree(sa, terms, false);
+    if (terms.forIke) {
+        replaceIkeSa(sa, terms, agreement);
+    } else {
+        children_.granted(sa.spiI, agreement, childNamedIn(terms.request));
+    }
 }
 
 void Rekeying::answerDeletion(IkeSa& sa, const Message& request) {
     std::vector<Spi> paired;
     for (const Spi spi : deletedChildren(request)) {
-        if (Children::Child* child = children_.withOutbound(spi)) {
-            // Section 1.4.1: where two deletes cross, neither response names the child, and it receives
-            // until the response to this peer's own request.
-            if (!child->deleting) {
-                paired.push_back(child->sa.inboundSpi);
-                children_.retire(*child);
-            }
-        } else if (const auto own = attempt_.lock()) {
+        const Children::Deletion deletion = children_.peerDeletes(spi);
+        if (deletion.paired) {
+            paired.push_back(*deletion.paired);
+        } else if (const auto own = attempt_.lock(); own && deletion.unknown) {
             own->deleted.push_back(spi);
         }
     }
@@ -250,7 +282,7 @@ Payloads Rekeying::offer(bool forIke) {
     const Algorithms& algorithms = local_.algorithms;
     Payloads payloads = forIke ? Payloads{algorithms.ikeProposal(bytesOf(local_.draws.ikeSpi()))}
                                : algorithms.childOffer(children_.newSpi(), local_.settings.pfs);
-    if (forIke || local_.settings.pfs) {
+    if (exchangesKeys(forIke)) {
         payloads.insert(payloads.begin() + 1,
                         algorithms.keyExchange(local_.draws.bytes(algorithms.group.bytes)));
     }
@@ -263,10 +295,13 @@ Bytes Rekeying::confirmation(const IkeSa& sa, const Bytes& ppk, const Message& r
                  confirmationBytes);
 }
 
-Agreement Rekeying::agree(const IkeSa& sa, const Message& request, const Message& response, bool requested,
-                          const MaybeKey& ppk) const {
+Agreement Rekeying::agree(const IkeSa& sa, const Terms& terms, bool requested) const {
     const Algorithms& algorithms = local_.algorithms;
-    KeyInputs inputs{request.body(PayloadType::nonce), response.body(PayloadType::nonce), {}};
+    const Message& request = terms.request;
+    const Message& response = terms.response;
+    const MaybeKey& ppk = terms.ppk;
+    KeyInputs inputs{
+        request.body(PayloadType::nonce), response.body(PayloadType::nonce), {}, terms.furtherSecrets};
     if (const Bytes exchange = request.body(PayloadType::keyExchange); !exchange.empty()) {
         inputs.secret = algorithms.sharedSecret(exchange, response.body(PayloadType::keyExchange));
     }
@@ -280,14 +315,14 @@ Agreement Rekeying::agree(const IkeSa& sa, const Message& request, const Message
             ppk ? ppk->loadedAt : sa.sharedKeyLoadedAt};
 }
 
-void Rekeying::replaceIkeSa(IkeSa& old, const Message& request, const Message& response,
-                            const Agreement& agreement) {
-    IkeSa& sa = sessions_.open(old.socket, proposedSpi<IkeSpi>(request));
-    sa.spiR = proposedSpi<IkeSpi>(response);
+void Rekeying::replaceIkeSa(IkeSa& old, const Terms& terms, const Agreement& agreement) {
+    IkeSa& sa = sessions_.open(old.socket, proposedSpi<IkeSpi>(terms.request));
+    sa.spiR = proposedSpi<IkeSpi>(terms.response);
     sa.deriveKeys(rekeyedSeed(local_.algorithms.prf, agreement.secret, agreement.inputs), agreement.inputs);
     sa.mixed = agreement.mixed;
     sa.sharedKeyLoadedAt = agreement.sharedKeyLoadedAt;
     sa.usesPpk = old.usesPpk;
+    sa.fragments = old.fragments;
     children_.transfer(old.spiI, sa.spiI);
     sessions_.establish(sa);
 }

@@ -82,6 +82,7 @@ void Sessions::drop(IkeSa& sa) {
 }
 
 void Sessions::failHandshake(IkeSa& sa) {
+    local_.tallies.handshakeFailureRatio.add(local_.now(), 1);
     nextHandshake = after(local_.now(), local_.settings.retryInterval);
     drop(sa);
 }

@@ -20,6 +20,33 @@ Time periodOrNever(const Parameters& parameters, const char* name) {
     return period;
 }
 
+std::size_t longestFragmentOf(const Parameters& parameters) {
+    constexpr std::size_t ipAndUdpBytes = 28;
+    const auto packetBytes = static_cast<std::size_t>(parameters.integer("ikeFragmentSize"));
+    if (packetBytes == 0) {
+        return 0;
+    }
+    if (packetBytes < 200) {
+        parameters.reject("ikeFragmentSize",
+                          "it is too small. Use at least 200B, or 0B to leave it to IPv4.");
+    }
+    return packetBytes - ipAndUdpBytes - (parameters.flag("nonEspMarker") ? nonEspMarkerBytes : 0);
+}
+
+/// strongSwan's configuration has whole numbers only.
+void checkForStrongswan(const Parameters& parameters, const std::function<double()>& keyInterval) {
+    const auto whole = [](double value) { return std::fabs(value - std::round(value)) <= 1e-12 * value; };
+    const std::string mend = R"( Use a whole number, or childSaRules = "standard".)";
+    if (const double first = keyInterval(); !whole(first) && keyInterval() == first) {
+        parameters.reject("keyInterval", "strongSwan counts whole seconds." + mend);
+    }
+    for (const char* name : {"rekeyPackets", "rekeyBytes"}) {
+        if (!whole(parameters.number(name))) {
+            parameters.reject(name, "strongSwan counts no fractions." + mend);
+        }
+    }
+}
+
 Bytes textBytes(const std::string& text) { return {text.begin(), text.end()}; }
 
 }  // namespace
@@ -38,8 +65,14 @@ Settings::Settings(const ProtocolContext& context) : initiator(initiates(context
     psk = textBytes(parameters.text("psk"));
     certificateBytes =
         algorithms.signs() ? static_cast<std::size_t>(parameters.integer("certificateSize")) : 0;
+    announcesExtensions = parameters.flag("announceExtensions");
+    marksNonEsp = parameters.flag("nonEspMarker");
+    longestFragment = longestFragmentOf(parameters);
 
     dhCost = parameters.duration("dhCost");
+    kemKeygenCost = parameters.duration("kemKeygenCost");
+    kemEncapsCost = parameters.duration("kemEncapsCost");
+    kemDecapsCost = parameters.duration("kemDecapsCost");
     signCost = algorithms.signs() ? parameters.duration("signCost") : Time(0);
     verifyCost =
         algorithms.signs() ? parameters.duration("verifyCost") * (certificateBytes > 0 ? 2 : 1) : Time(0);
@@ -52,6 +85,14 @@ Settings::Settings(const ProtocolContext& context) : initiator(initiates(context
     if (const double first = keyInterval();
         first > 0 && first < toSeconds(shortestPeriod) && keyInterval() == first) {
         periodOrNever(parameters, "keyInterval");
+    }
+    const std::string rules = parameters.text("childSaRules");
+    if (rules != "standard" && rules != "strongswan") {
+        parameters.reject("childSaRules", R"(unknown rules. Use "standard" or "strongswan".)");
+    }
+    strongswanRules = rules == "strongswan";
+    if (strongswanRules) {
+        checkForStrongswan(parameters, keyInterval);
     }
     rekeyBytes = parameters.number("rekeyBytes");
     rekeyPackets = parameters.number("rekeyPackets");

@@ -12,6 +12,8 @@ namespace rekeysim::core::ike {
 struct Settings {
     /// No period is shorter, so that time moves on even over a link without delay.
     static constexpr Time shortestPeriod = std::chrono::microseconds(100);
+    /// A child SA is rekeyed by then in any case, as sequence numbers end at 2^32.
+    static constexpr double mostPacketsPerChild = 4e9;
 
     explicit Settings(const ProtocolContext& context);
 
@@ -25,14 +27,22 @@ struct Settings {
     Algorithms algorithms;
     Bytes psk;
     std::size_t certificateBytes;
+    bool announcesExtensions;
+    bool marksNonEsp;
+    /// The most bytes of an IKE message or fragment, or 0 if this peer does not fragment.
+    std::size_t longestFragment;
 
     Time dhCost;
+    Time kemKeygenCost;
+    Time kemEncapsCost;
+    Time kemDecapsCost;
     /// Both are 0 with a pre-shared key. The second includes the certificate.
     Time signCost;
     Time verifyCost;
     Time messageCost;
     bool sharesProcessor;
 
+    bool strongswanRules;
     std::function<double()> keyInterval;
     double rekeyBytes;
     double rekeyPackets;

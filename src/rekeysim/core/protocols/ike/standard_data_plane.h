@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <map>
+#include <utility>
+
 #include "rekeysim/core/protocols/ike/extensions.h"
 #include "rekeysim/core/protocols/protocol.h"
 #include "rekeysim/core/protocols/starvation.h"
@@ -22,21 +26,41 @@ class StandardDataPlane : public DataPlane {
     }
 
     void sendUnder(const ChildSa& child) override {
-        if (sending_ != 0) {
+        if (keepsOutbound_ && channel_.outbound()) {
+            paused_.emplace(sending_, channel_.pausedOutbound());
+        }
+        const bool first = std::exchange(sending_, child.inboundSpi) == 0;
+        if (const auto paused = paused_.extract(child.inboundSpi)) {
+            channel_.resumeOutbound(host_.now(), paused.mapped());
+            return;
+        }
+        if (!first) {
             metrics_.count(host_.now(), Event::keyChange);
         }
-        sending_ = child.inboundSpi;
         channel_.installOutbound(host_.now(), child.outboundSpi, child.outboundKey);
     }
 
     void remove(const ChildSa& child) override {
-        channel_.removeInbound(child.inboundSpi);
+        stopReceiving(child);
+        stopSending(child);
+    }
+
+    void starve(bool starved) override { starved ? starvation_.begin() : starvation_.end(); }
+
+    /// For rules under which the two SAs of a child end one by one. An outbound SA that another has replaced
+    /// then stays, and `sendUnder` can return to it. `onArrival` gets each authentic packet's SPI and length.
+    void keepHalvesApart(std::function<void(Spi, int)> onArrival) {
+        keepsOutbound_ = true;
+        channel_.observeInboundBytes(std::move(onArrival));
+    }
+    bool canResume(const ChildSa& child) const { return paused_.count(child.inboundSpi) > 0; }
+    void stopReceiving(const ChildSa& child) { channel_.removeInbound(child.inboundSpi); }
+    void stopSending(const ChildSa& child) {
+        paused_.erase(child.inboundSpi);
         if (child.inboundSpi == sending_) {
             channel_.removeOutbound(host_.now());
         }
     }
-
-    void starve(bool starved) override { starved ? starvation_.begin() : starvation_.end(); }
 
   private:
     Host& host_;
@@ -45,6 +69,9 @@ class StandardDataPlane : public DataPlane {
     Starvation starvation_;
     /// The inbound SPI of the child that sent last.
     Spi sending_ = 0;
+    bool keepsOutbound_ = false;
+    /// By inbound SPI.
+    std::map<Spi, SecureChannel::PausedSa> paused_;
 };
 
 }  // namespace rekeysim::core::ike

@@ -1,0 +1,18 @@
+package rekeysim.inet;
+
+//
+// ~Ikev2 as strongSwan runs it, with the defaults of swanctl.conf. It sets nothing but parameters of ~Ikev2,
+// so an ini file can give the same to ~Ikev2Ppk. See docs/strongswan.md.
+//
+simple Strongswan extends Ikev2 like IRekeyingProtocol
+{
+    parameters:
+        @core(ike);
+        mode = default("tunnel");
+        childSaRules = default("strongswan");
+        announceExtensions = default(true);
+        nonEspMarker = default(true);
+        ikeFragmentSize = default(1280B);
+        retryInterval = default(15s);
+        dpdInterval = default(0s);
+}
