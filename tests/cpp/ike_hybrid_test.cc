@@ -172,12 +172,15 @@ TEST_F(HybridTest, AnMlDsaSignatureHasItsSize) {
 }
 
 TEST_F(HybridTest, UnknownRepeatedOrUnequalMethodsAreRejected) {
-    for (const auto& [methods, problem] : {std::pair{"kyber3", "there is no"},
-                                           {"mlkem768 mlkem768", "twice"},
-                                           {"mlkem512", "another value"}}) {
-        scenario.bob.texts["additionalKeyExchanges"] = methods;
-        EXPECT_NE(errorOf([&] { const TwoPeers world(scenario); }).find(problem), std::string::npos);
-    }
+    const auto fails = [&](const char* problem) {
+        return errorOf([&] { const TwoPeers world(scenario); }).find(problem) != std::string::npos;
+    };
+    scenario.bob.texts["additionalKeyExchanges"] = "mlkem512";
+    EXPECT_TRUE(fails("another value"));
+    setText("additionalKeyExchanges", "kyber3");
+    EXPECT_TRUE(fails("there is no"));
+    setText("additionalKeyExchanges", "mlkem768 mlkem768");
+    EXPECT_TRUE(fails("twice"));
 }
 
 }  // namespace

@@ -36,15 +36,16 @@ def plentiful(tmp_path_factory):
 
 def test_on_metro_fibre_every_protocol_meets_the_goal_and_delivers_all(plentiful):
     runs = plentiful[1].query("link == 'metro'")
-    assert runs.protocol.nunique() == 7
+    assert runs.protocol.nunique() == 9
     assert (runs.packetsSent == 2 * 100 * 4).all()
     assert (runs.packetsDeciphered + runs.packetsInFlight == runs.packetsSent).all()
-    assert list(runs.keyChanges) == pytest.approx([2 * 10 * 4] * 14, abs=2)
+    assert list(runs.keyChanges) == pytest.approx([2 * 10 * 4] * 18, abs=2)
 
 
 def test_the_key_that_each_protocol_spends_follows_from_its_key_lengths(plentiful):
     # A period holds 10 datagrams each way. Rapid Rekeying also draws a salt of 32 bits for each key.
     key_bits = {"rrpUdp": 2 * 288, "ipseq": 2 * 256, "ikev2Ppk": 256, "mkmp": 512, "ikev2": math.nan}
+    key_bits |= {"ikev2MlKem": math.nan, "ikev2MlKemPpk": 256}
     ratios = plentiful[1].query("link == 'metro'").groupby("protocol").dataBitsPerKeyBit.mean()
     for protocol, bits in key_bits.items():
         assert ratios[protocol] == pytest.approx(20 * 8 * 1258 / bits, rel=0.03, nan_ok=True), protocol
@@ -77,10 +78,10 @@ def test_results_without_the_loss_from_rekeying_get_their_figures(plentiful):
 
 
 def test_every_protocol_has_the_same_reserve_when_the_supply_stops(tmp_path):
-    where = '$link == "metro" && $keys == "outage" && $protocol != "ikev2"'
+    where = '$link == "metro" && $keys == "outage" && $protocol != "ikev2" && $protocol != "ikev2MlKem"'
     options = ["--repeat=1", "--warmup-period=1s", "--sim-time-limit=5.05s"]
     runs = simulate(tmp_path, "comparison", "HeadToHead", *options, filter=where)
-    assert list(runs.keyBitsStored) == pytest.approx([128000] * 6, abs=600)
+    assert list(runs.keyBitsStored) == pytest.approx([128000] * 7, abs=600)
 
 
 def test_the_tradeoff_holds_all_to_the_limit_and_draws_the_setting_that_lost_least(tmp_path):

@@ -29,7 +29,7 @@ def test_every_verdict_and_figure_is_the_one_in_the_manual(monkeypatch, capsys):
     assert all(check.rests_on or check.reason for check in checks if check.kind == "assumed")
     # The pages say that these are the only predictions that agree.
     confirmed = rows[(rows.kind == "predicted") & (rows.verdict == "agrees")]
-    assert set(confirmed.source) == {"Cheng, Table 2"}
+    assert set(confirmed.source) == {"Cheng, Table 2", "strongSwan 5.9.8", "strongSwan 6.1.0"}
     # IKEv2 sends 110 packets under each SA, in 1.4 ms, and is then idle for the rest of a 7 ms rekeying.
     gain = rows.set_index("check").loc["gain over IKEv2 at 100 packets a key (%)"]
     assert (gain.expected, gain.verdict) == (50, "agrees")

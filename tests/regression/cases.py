@@ -11,6 +11,8 @@ KEYS = "ini/keys.ini"
 GATEWAYS = "ini/gateways.ini"
 IPSEQ = "ini/ipseq.ini"
 IKE = "ini/ike.ini"
+STRONGSWAN = "ini/strongswan.ini"
+HYBRID = "ini/hybrid.ini"
 PPK = "ini/ppk.ini"
 MKMP = "ini/mkmp.ini"
 ENCRYPTORS = "ini/encryptors.ini"
@@ -103,6 +105,8 @@ CASES = [
     Case(IKE, "IkeLoss", 40, "$dropProbability == 0.1"),
     Case(IKE, "IkeCollisions", 15, "$jitter == 0"),
     Case(IKE, "IkeRestart", 110, "$dpdInterval == 1 && $retransmitTries == 2", repeat=6),
+    Case(STRONGSWAN, "Measured", 10, '$case == "10-packets-both" || $case == "1s-defaults"', repeat=6),
+    Case(HYBRID, "HybridHandshake", 4000, '$keys == "mldsa" && $mtu == 1280 && $dropProbability == 0.05', 6),
     Case(PPK, "PpkPolicy", 170, "$outage == 60", repeat=6),
     Case(PPK, "PpkRenewal", 30, "$rotation == 1"),
     Case(PPK, "PpkRotation", 30, "$rotation == 1 && $brokerDelay == 100 && $outage == 0"),

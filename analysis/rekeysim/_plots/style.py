@@ -18,9 +18,20 @@ FONT_SIZE = 8
 SMALL_FONT_SIZE = 6
 LETTERS_PER_INCH = 15
 
-# Okabe and Ito's palette for colour-blind readers.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9", "#999999")
-MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+# Okabe and Ito's palette for colour-blind readers, and two dark colours for contests of over eight.
+COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#000000",
+    "#E69F00",
+    "#56B4E9",
+    "#999999",
+    "#882255",
+    "#332288",
+)
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<", ">")
 
 _NAMED_WIDTHS = {"column": COLUMN_WIDTH, "page": PAGE_WIDTH}
 # The point is TeX's, so that the output of \the\columnwidth can be pasted.

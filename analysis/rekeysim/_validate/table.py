@@ -10,13 +10,15 @@ import pandas as pd
 
 from rekeysim._errors import RekeysimError
 from rekeysim._sweep.campaign import Engine
-from rekeysim._validate import encryptors, ike, ipseq, keys, mkmp, ppk, rrp
+from rekeysim._validate import encryptors, hybrid, ike, ipseq, keys, mkmp, ppk, rrp, strongswan
 from rekeysim._validate.check import KINDS, Bench, Check
 
 STUDIES: dict[str, Callable[[Bench], Iterator[Check]]] = {
     "rrp": rrp.checks,
     "keys": keys.checks,
     "ike": ike.checks,
+    "strongswan": strongswan.checks,
+    "hybrid": hybrid.checks,
     "ipseq": ipseq.checks,
     "ppk": ppk.checks,
     "mkmp": mkmp.checks,

@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 
 from rekeysim._config.expressions import evaluate_constant
 from rekeysim._errors import RekeysimError
-from rekeysim._plots.chart import MAX_SERIES, Chart, fixed_values, one_metric
+from rekeysim._plots.chart import Chart, fixed_values, one_metric
 from rekeysim._plots.contest.dots import CONTROL, RECOVERY, Panel, axis_of, draw_dots
 from rekeysim._plots.contest.frontier import draw_frontier, keyless
 from rekeysim._plots.contest.limits import best_settings, draw_limits
 from rekeysim._plots.contest.parts import Contest
 from rekeysim._plots.declarations import Table
 from rekeysim._plots.labels import Labels, filled
-from rekeysim._plots.style import PAGE_WIDTH, inches
+from rekeysim._plots.style import COLOURS, PAGE_WIDTH, inches
 from rekeysim._results.study import Metric, Study
 from rekeysim._results.summary import Summary
 from rekeysim._results.variables import spell
@@ -41,8 +41,8 @@ def needs(study: Study, figure: Table) -> list[Metric]:
         for variable in study.variables:
             if (count := placed.count(variable)) > 1 or (count == 0 and len(variable.values) > 1):
                 raise RekeysimError(f"{variable.name} has {count} places in a figure. Give it one.")
-            if variable in few and len(variable.values) > MAX_SERIES:
-                raise RekeysimError(f"{variable.name} has over {MAX_SERIES} values. Run fewer.")
+            if variable in few and len(variable.values) > len(COLOURS):
+                raise RekeysimError(f"{variable.name} has over {len(COLOURS)} values. Run fewer.")
     if figure["kind"] == "best" and not study.variable(figure["x"]).is_numeric:
         raise RekeysimError(f"{figure['x']} is no number. Give the limit on a key's age as x.")
     return [one_metric(study, name) for name in names + ["recovered"] * (RECOVERY in names)]
