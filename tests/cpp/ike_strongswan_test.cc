@@ -88,15 +88,18 @@ TEST_F(StrongswanTest, BytesThatArriveCountToo) {
     EXPECT_EQ(log.at(4).time, 100ms + (9 * 7ms) + 10ms);
 }
 
-// Bob's child expires at 1030 ms and alice's at 1040 ms, as his delete is lost.
-TEST_F(StrongswanTest, PeersThatBothSawTheExpiryMakeTwoChildren) {
-    set("keyInterval", 1);
-    set("retransmitTimeout", 0.05);
-    loseFirst(Exchange::informational, false);
-    peers().runUntil(1500ms);
-    EXPECT_EQ(peers().alice.inboundSas(), 2);
-    EXPECT_EQ(peers().bob.inboundSas(), 2);
-    EXPECT_EQ(lostBetween(1500ms, 1900ms), 0);
+// Bob's child expires at 1030 ms, and alice's at 1040 ms, before his delete comes. She asks for a new one at
+// 1080 ms. If that reaches him before he asks too, he lets it be.
+TEST_F(StrongswanTest, PeersThatBothSawTheExpiryMakeTwoChildrenOnlyIfTheirRequestsCross) {
+    for (const auto& [late, children] : {std::pair{Time(5ms), 2}, {Time(25ms), 1}}) {
+        IkeWorld run;
+        run.useStrongswan();
+        run.set("keyInterval", 1);
+        run.fault = [late = late](const Sent& sent) { return Copies{sent.time == 1030ms ? late : 0ms}; };
+        EXPECT_EQ(run.lostBetween(1500ms, 1900ms), 0);
+        EXPECT_EQ(run.peers().alice.inboundSas(), children);
+        EXPECT_EQ(run.peers().bob.inboundSas(), children);
+    }
 }
 
 // Each child carries at most 11 packets a direction, however often a peer returns to it.

@@ -293,6 +293,14 @@ void StrongswanChildren::finishDeletion(Child& child) {
 // This peer's CREATE_CHILD_SA
 
 Children::Due StrongswanChildren::nextChild(IkeSpi owner) {
+    // A child that is neither replaced nor being replaced makes a new one needless.
+    const auto serves = [&](const auto& entry) {
+        return entry.second.owner == owner && entry.second.state == Child::State::installed;
+    };
+    if (creations_ > 0 && nextCreation_ <= local_.now() &&
+        std::any_of(children_.begin(), children_.end(), serves)) {
+        creations_ = 0;
+    }
     const Due creation{creations_ > 0 ? nextCreation_ : never, 0};
     if (creation.at <= local_.now()) {
         return creation;
