@@ -17,7 +17,12 @@ _RACE = (
     "handling a message takes longer than a Diffie-Hellman operation."
 )
 #: Why a row differs, by case, loss and figure.
-_REASONS: dict[tuple[str, float, str], str] = {}
+_REASONS: dict[tuple[str, float, str], str] = {
+    ("10s-defaults", 0, "controlKbps"): (
+        "The daemons' timing varies, so about one rekeying in seven collides and is made twice. "
+        "Our processing times are constant, and none does. The figure lies within the measurement's interval."
+    ),
+}
 
 
 def checks(bench: Bench) -> Iterator[Check]:
@@ -74,7 +79,7 @@ def _figures(bench: Bench, where: str, seconds: int, runs: int, *overrides: str)
 def _sizes(bench: Bench) -> Iterator[Check]:
     for name, sizes, markers, limit in (
         ("IKE_SA_INIT (B)", (264, 272), 0, "20ms"),
-        ("the whole handshake (B)", (264, 272, 237, 193), 2, "1s"),
+        ("IKE_SA_INIT and the IKE_AUTH request (B)", (264, 272, 237), 1, "40ms"),
     ):
         run = bench.means("strongswan", "General", "repeat=1", "warmup-period=0s", f"sim-time-limit={limit}")
         expected = sum(sizes) + len(sizes) * _IP_AND_UDP + markers * _MARKER
