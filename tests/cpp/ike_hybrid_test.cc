@@ -28,7 +28,8 @@ TEST_F(HybridTest, EachKeyExchangeTakesARoundTrip) {
                                  209, 201}));
 }
 
-// strongSwan 6 logs 1249 and 1153 bytes for IKE_INTERMEDIATE, and 1258 and 1153 for IKE_FOLLOWUP_KE.
+// A log of strongSwan 6.0dr2 with Kyber768, whose sizes ML-KEM-768 has kept, shows 1249 and 1153 bytes for
+// IKE_INTERMEDIATE, and 1258 and 1153 for IKE_FOLLOWUP_KE.
 TEST_F(HybridTest, ARekeyingHasStrongswansSizes) {
     rekeyEverySecond();
     setText("mode", "tunnel");

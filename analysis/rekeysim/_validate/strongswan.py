@@ -45,7 +45,7 @@ def checks(bench: Bench) -> Iterator[Check]:
                 ours[column][case, loss],
                 tolerance,
                 "predicted",
-                rests_on=_RACE if case.endswith("s-defaults") else "",
+                rests_on=_RACE if case == "10s-defaults" else "",
                 reason=_REASONS.get((case, loss, column), ""),
             )
 
