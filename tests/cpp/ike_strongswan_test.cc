@@ -23,7 +23,8 @@ class StrongswanTest : public IkeTest {
     }
 };
 
-// Measured on two daemons of strongSwan 5.9.8, apart from the IKE_AUTH response, where they had a shorter identity.
+// Measured on two daemons of strongSwan 5.9.8, apart from the IKE_AUTH response, where they had a shorter
+// identity.
 TEST_F(StrongswanTest, TheHandshakeHasStrongswansSizes) {
     EXPECT_EQ(at(1s, "handshakes"), 1);
     EXPECT_EQ(sizes(), (IkeSizes{264, 272, 237, 57 + 12 + 40 + 36 + 48}));
