@@ -38,14 +38,15 @@ def checks(bench: Bench) -> Iterator[Check]:
             ("rekeysPerSecond", "rekeyings a second", _SHARE * row["rekeysPerSecond"]),
             ("controlKbps", "control traffic (kbit/s)", _SHARE * row["controlKbps"]),
         ):
+            is_race = case == "10s-defaults" and column != "deliveredPercent"
             yield Check(
                 f"{case}, {loss:.0%} loss: {name}",
                 _SOURCE,
                 row[column],
                 ours[column][case, loss],
                 tolerance,
-                "predicted",
-                rests_on=_RACE if case == "10s-defaults" else "",
+                "assumed" if is_race else "predicted",
+                rests_on=_RACE if is_race else "",
                 reason=_REASONS.get((case, loss, column), ""),
             )
 
