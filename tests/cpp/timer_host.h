@@ -36,6 +36,7 @@ struct TimerHost : core::Host {
     }
     void send(core::SocketId /*socket*/, const Bytes& /*bytes*/) override { unused(); }
     void abort(core::SocketId /*socket*/) override { unused(); }
+    void forget(core::SocketId /*socket*/) override { unused(); }
 
     embedded::Scheduler scheduler;
     std::deque<embedded::Alarm> alarms;

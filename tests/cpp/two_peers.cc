@@ -64,8 +64,11 @@ Peer::Peer(TwoPeers& world, Values& parameters, core::Address address, core::Add
     const Scenario& scenario = world.scenario_;
     const core::ProtocolContext context{parameters,     host_,   ipsec_, world.keys_,
                                         world.metrics_, address, other};
-    protocol_ = scenario.make ? scenario.make(scenario.protocol, context)
-                              : world.setup_.makeProtocol(scenario.protocol, "qkd", context);
+    protocol_ =
+        scenario.make
+            ? std::make_unique<core::Restartable>(
+                  context, [&scenario](const auto& life) { return scenario.make(scenario.protocol, life); })
+            : world.setup_.makeProtocol(scenario.protocol, "qkd", context);
     ip_.connect(udp_, &tcp_);
     embedded::Interface& interface = ip_.addInterface(address, mtu, world.network);
     interface.isOutside = true;
@@ -75,6 +78,11 @@ Peer::Peer(TwoPeers& world, Values& parameters, core::Address address, core::Add
 }
 
 void Peer::sendData() { udp_.send({address, dataPort}, {other_, dataPort}, 100, {}); }
+
+void Peer::restart(Time downtime) {
+    protocol_->crash();
+    world_.network.schedule(downtime, [this] { protocol_->boot(); });
+}
 
 void Peer::killConnection() {
     host_.abort(host_.caller);

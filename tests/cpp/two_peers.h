@@ -45,6 +45,9 @@ class Peer {
     void sendData();
     /// Ends the TCP connection that this peer opened last, as a fault of its own TCP would.
     void killConnection();
+    /// Crashes the protocol now, and starts it again after `downtime`.
+    void restart(Time downtime);
+    std::string status() const { return protocol_->status(); }
     /// The latest value of a signal.
     double last(const std::string& signal) const { return signals.at(signal).back(); }
 
@@ -82,7 +85,7 @@ class Peer {
     embedded::Udp udp_;
     embedded::Tcp tcp_;
     Host host_;
-    std::unique_ptr<core::Protocol> protocol_;
+    std::unique_ptr<core::Restartable> protocol_;
 };
 
 using ServiceMaker = std::function<std::unique_ptr<core::Service>(const core::ServiceContext&)>;

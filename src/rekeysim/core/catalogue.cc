@@ -50,7 +50,7 @@ void ppkTerms(Terms& terms) {
 
 void rrpTerms(Terms& terms) {
     terms.sameTexts({"controlTransport", "controlSuite"});
-    terms.sameNumbers({"controlPort"});
+    terms.sameNumbers({"controlPort", "setupPort", "maxFailedResets"});
     terms.holds("installedSas");
     terms.holds("installedControlSas");
 }

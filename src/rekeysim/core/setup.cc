@@ -69,8 +69,8 @@ Address Setup::localAddress(const Parameters& end, Address peer, Address facing)
     return names->second.count(facing) != 0 ? facing : *names->second.begin();
 }
 
-std::unique_ptr<Protocol> Setup::makeProtocol(const std::string& name, const std::string& keySource,
-                                              ProtocolContext context) {
+std::unique_ptr<Restartable> Setup::makeProtocol(const std::string& name, const std::string& keySource,
+                                                 ProtocolContext context) {
     const Parameters& parameters = context.parameters;
     const std::int64_t index = parameters.integer("tunnelIndex");
     if (!ends_.emplace(context.local, context.peer, index).second) {
@@ -83,8 +83,8 @@ std::unique_ptr<Protocol> Setup::makeProtocol(const std::string& name, const std
     }
 
     const ProtocolType& type = protocolNamed(name);
-    Terms::Settings& tunnel =
-        tunnels_[{std::min(context.local, context.peer), std::max(context.local, context.peer), index}];
+    const Place place{std::min(context.local, context.peer), std::max(context.local, context.peer), index};
+    Terms::Settings& tunnel = tunnels_[place];
     if (const std::string& peers = tunnel.emplace("", type.speaks).first->second; peers != type.speaks) {
         parameters.reject(
             "peer",
@@ -101,7 +101,11 @@ std::unique_ptr<Protocol> Setup::makeProtocol(const std::string& name, const std
 
     context.hashes = &hashes_;
     context.topology = topology_;
-    return type.make(context);
+    auto made = std::make_unique<Restartable>(context, type.make);
+    if (const auto [first, isNew] = firstEnds_.emplace(place, made.get()); !isNew) {
+        made->pairWith(*first->second);
+    }
+    return made;
 }
 
 }  // namespace rekeysim::core

@@ -8,7 +8,7 @@
 #include <string>
 #include <tuple>
 
-#include "rekeysim/core/protocols/protocol.h"
+#include "rekeysim/core/protocols/restartable.h"
 
 namespace rekeysim::core {
 
@@ -53,8 +53,8 @@ class Setup {
     /// `facing` is the address of the interface that leads to the peer.
     Address localAddress(const Parameters& end, Address peer, Address facing) const;
     /// `name` is the NED type's `@core` property, and `keySource` the path of the module that gives the keys.
-    std::unique_ptr<Protocol> makeProtocol(const std::string& name, const std::string& keySource,
-                                           ProtocolContext context);
+    std::unique_ptr<Restartable> makeProtocol(const std::string& name, const std::string& keySource,
+                                              ProtocolContext context);
 
   private:
     /// Two addresses and the tunnel's index.
@@ -65,6 +65,8 @@ class Setup {
     std::map<Place, std::set<Address>> announced_;
     std::set<Place> ends_;
     std::map<Place, Terms::Settings> tunnels_;
+    /// The end of each tunnel that came first.
+    std::map<Place, Restartable*> firstEnds_;
     Terms::Held held_;
     HashMemo hashes_;
 };

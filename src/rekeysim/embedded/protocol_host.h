@@ -80,6 +80,7 @@ class ProtocolHost : public ModuleRecorder<core::Host> {
     }
 
     void abort(core::SocketId socket) override { tcp_.connection(socket).abort(); }
+    void forget(core::SocketId socket) override { tcp_.connection(socket).close(); }
 
   private:
     void bind(core::Port localPort, std::optional<core::Endpoint> remote, Udp::Receiver receiver) {

@@ -42,6 +42,8 @@ class TcpConnection {
     /// Sends so many zeros without storing them. No `send` may follow.
     void sendZeros(std::int64_t count);
     void abort();
+    /// Ends the connection without a word.
+    void close();
 
   private:
     enum class State : std::uint8_t { synSent, synReceived, established, closed };
@@ -53,7 +55,6 @@ class TcpConnection {
     void receiveInSynSent(const TcpHeader& header);
     void notePeerSyn(const TcpHeader& header);
     void establish();
-    void close();
     void fail();
 
     // Receiving.

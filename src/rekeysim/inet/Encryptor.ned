@@ -1,5 +1,6 @@
 package rekeysim.inet;
 
+import inet.common.lifecycle.NodeStatus;
 import inet.linklayer.ethernet.basic.EthernetInterface;
 import inet.networklayer.common.InterfaceTable;
 
@@ -29,6 +30,9 @@ module Encryptor
         // `maxKeyAge` old and then holds frames back; "hold" holds them back at once. Neither sends cleartext.
         string starvationPolicy @enum("keep", "hold") = default("keep");
         double maxKeyAge @unit(s) @min(0.0001) @max(8640000) = default(600s); // age at which an overdue key goes out of use; it does not shorten a longer key period
+        double restartAt @unit(s) @min(-1) @max(8640000) = default(-1s); // when this encryptor crashes, and loses its keys; below 0, never. See docs/restarts.md
+        double restartDuration @unit(s) @min(0) @max(8640000) = default(0s); // how long it passes no frame after `restartAt`
+        bool hasStatus = default(false); // add INET's `NodeStatus`, for a `ScenarioManager` that crashes, shuts down or starts this node
         @metric[shimBytes](title="bytes of shims sent"; unit=B; kind=total);
         @metric[framesTooLong](title="frames dropped for want of room for a shim"; kind=total);
         eth[*].interfaceTableModule = absPath(".interfaceTable");
@@ -39,6 +43,9 @@ module Encryptor
         inout plain @labels(EtherFrame-conn); // to the trusted side
         inout cipher @labels(EtherFrame-conn); // towards the peer
     submodules:
+        status: NodeStatus if hasStatus {
+            @display("p=75,150;is=s");
+        }
         interfaceTable: InterfaceTable {
             @display("p=75,75;is=s");
         }

@@ -49,8 +49,6 @@ simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
         int retransmitTries @min(0) @max(100) = default(5); // retransmissions before a peer gives up the IKE SA
         double retryInterval @unit(s) @min(0.001) @max(86400) = default(1s); // wait before another attempt at a handshake or rekeying that failed
         double dpdInterval @unit(s) @min(0) @max(86400) = default(30s); // silence after which a peer checks that the other is alive; 0 for never
-        double restartAt @unit(s) @min(-1) @max(8640000) = default(-1s); // when this peer loses all its SAs; below 0, never
-        double restartDuration @unit(s) @min(0) @max(8640000) = default(0s); // how long this peer stays silent after `restartAt`
 
         @signal[childSa](type=double);
         @statistic[childSa](title="number of the child SA that this peer sends under"; record=vector; interpolationmode=sample-hold);

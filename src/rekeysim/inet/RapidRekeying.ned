@@ -25,9 +25,13 @@ simple RapidRekeying extends RekeyingProtocolBase like IRekeyingProtocol
         int installedControlSas @min(2) @max(100000) = default(3); // SAs in the slave's window for the control channel
         double keepaliveTimeout @unit(s) @min(0.001) @max(86400) = default(10s); // the master resets after waiting this long for any message from the slave
         double retryInterval @unit(s) @min(0.001) @max(86400) = default(1s); // wait before repeating a handshake message or a failed connection
+        int maxFailedResets @min(0) @max(1000000) = default(0); // a peer suspends once this many resets in a row have had no answer for `keepaliveTimeout`; 0 for never
+        double suspensionTime @unit(s) @min(-1) @max(8640000) = default(-1s); // how long a suspended peer waits before it sets the connection up anew; below 0, until either peer restarts
+        int setupPort @min(1) @max(65535) = default(15000 + this.tunnelIndex); // UDP port at both ends for setting the connection up anew; only a restart or `maxFailedResets` opens it
         double keyFailureProbability @min(0) @max(1) = default(0); // chance that a key change cannot be applied, at the master and again at the slave
         int omitCount @min(0) @max(1000000000) = default(0); // key change requests in a row that the master leaves unsent, while it still changes its key
         int omitAfter @min(1) @max(1000000000) = default(200); // requests that it sends before each such gap
+        @metric[suspensions](title="suspensions after failed resets"; kind=total);
         @signal[masterKey](type=double);
         @signal[windowFirst](type=double);
         @signal[windowLast](type=double);

@@ -28,6 +28,8 @@ simple RekeyingProtocolBase
         // `maxKeyAge` old and then holds traffic back; "hold" holds it back at once. Neither sends cleartext.
         string starvationPolicy @enum("keep", "hold") = default("keep");
         double maxKeyAge @unit(s) @min(0.0001) @max(8640000) = default(60s); // age at which an overdue key goes out of use; it does not shorten a longer key period
+        double restartAt @unit(s) @min(-1) @max(8640000) = default(-1s); // when this peer crashes, and loses its SAs, timers and connections; below 0, never. See docs/restarts.md
+        double restartDuration @unit(s) @min(0) @max(8640000) = default(0s); // how long this peer stays silent after `restartAt`
     gates:
         input socketIn;
         output socketOut;

@@ -13,6 +13,11 @@ CoreModule::~CoreModule() {
 void CoreModule::initialize(int stage) {
     if (stage == inet::INITSTAGE_TRANSPORT_LAYER) {
         parameters_.checkRanges();
+        if (hasGate("socketOut") && !nodeIsUp(*this)) {
+            throw omnetpp::cRuntimeError(
+                "A node that starts down has no address yet, which a protocol or service needs for its "
+                "set-up. Leave initialStatus at \"up\", and crash the node at 0s");
+        }
         peer_ = announcePeer(parameters_);
     }
     if (stage != inet::INITSTAGE_APPLICATION_LAYER) {
@@ -23,8 +28,26 @@ void CoreModule::initialize(int stage) {
         sockets_ = std::make_unique<SocketTable>(gate("socketOut"), local, peer_);
     }
     service_ = make(parameters_, local);
+    powerOn();
+    if (!up()) {
+        service_->crash();
+    }
     setTimer(createTimer([this] { service_->start(); }), now());
     WATCH(status_);
+}
+
+void CoreModule::goDown() {
+    if (sockets_) {
+        sockets_->lose();
+    }
+    service_->crash();
+}
+
+void CoreModule::comeUp() {
+    if (sockets_) {
+        sockets_->reopenPorts();
+    }
+    service_->boot();
 }
 
 void CoreModule::handleMessage(omnetpp::cMessage* message) {
@@ -88,6 +111,11 @@ void CoreModule::send(core::SocketId socket, const core::Bytes& bytes) {
 void CoreModule::abort(core::SocketId socket) {
     Enter_Method_Silent();
     sockets_->abort(socket);
+}
+
+void CoreModule::forget(core::SocketId socket) {
+    Enter_Method_Silent();
+    sockets_->forget(socket);
 }
 
 }  // namespace rekeysim

@@ -5,14 +5,15 @@
 #include <memory>
 #include <string>
 
-#include "rekeysim/core/protocols/service.h"
+#include "rekeysim/core/protocols/restartable.h"
 #include "rekeysim/inet/adapters.h"
+#include "rekeysim/inet/node_module.h"
 #include "rekeysim/inet/socket_table.h"
 
 namespace rekeysim {
 
 /// The host of a protocol or service of the core.
-class CoreModule : public omnetpp::cSimpleModule, protected core::Host {
+class CoreModule : public NodeModule, protected core::Host {
   public:
     ~CoreModule() override;
 
@@ -22,8 +23,11 @@ class CoreModule : public omnetpp::cSimpleModule, protected core::Host {
     core::Address peer() const { return peer_; }
     /// The address that its sockets send from.
     virtual core::Address localAddress(const core::Parameters& parameters) = 0;
-    virtual std::unique_ptr<core::Service> make(const core::Parameters& parameters, core::Address local) = 0;
+    virtual std::unique_ptr<core::Restartable> make(const core::Parameters& parameters,
+                                                    core::Address local) = 0;
     void handleMessage(omnetpp::cMessage* message) override;
+    void goDown() override;
+    bool programIsDown() const { return service_->down(); }
 
   private:
     struct ModuleTimer {
@@ -31,8 +35,8 @@ class CoreModule : public omnetpp::cSimpleModule, protected core::Host {
         std::function<void()> action;
     };
 
-    int numInitStages() const override { return inet::NUM_INIT_STAGES; }
     void initialize(int stage) override;
+    void comeUp() override;
     void refreshDisplay() const override;
 
     core::Time now() const override { return toCore(omnetpp::simTime()); }
@@ -54,12 +58,13 @@ class CoreModule : public omnetpp::cSimpleModule, protected core::Host {
     core::SocketId connectTcp(core::Endpoint remote, core::SocketListener& listener) override;
     void send(core::SocketId socket, const core::Bytes& bytes) override;
     void abort(core::SocketId socket) override;
+    void forget(core::SocketId socket) override;
 
     NedParameters parameters_{*this};
     core::Address peer_ = 0;
     std::deque<ModuleTimer> timers_;
     std::unique_ptr<SocketTable> sockets_;
-    std::unique_ptr<core::Service> service_;
+    std::unique_ptr<core::Restartable> service_;
     mutable std::string status_;
 };
 

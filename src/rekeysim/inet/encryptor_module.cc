@@ -5,11 +5,15 @@
 #include <inet/linklayer/ethernet/common/EthernetMacHeader_m.h>
 #include <inet/queueing/contract/IPacketCollection.h>
 
+#include <deque>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "rekeysim/core/protocols/encryptor/encryptor.h"
 #include "rekeysim/inet/core_module.h"
+#include "rekeysim/inet/drops.h"
 #include "rekeysim/inet/key_source_module.h"
 #include "rekeysim/inet/metrics_module.h"
 
@@ -52,9 +56,9 @@ class EncryptorModule : public CoreModule {
         return static_cast<core::Address>(getId());
     }
 
-    std::unique_ptr<core::Service> make(const core::Parameters& /*parameters*/,
-                                        core::Address local) override {
-        const NedParameters parameters(*getParentModule());
+    std::unique_ptr<core::Restartable> make(const core::Parameters& /*parameters*/,
+                                            core::Address local) override {
+        const NedParameters& parameters = nodeParameters_.emplace(*getParentModule());
         parameters.checkRanges();
         peer_ = namedPeer();
         if (peer_ == nullptr) {
@@ -78,12 +82,24 @@ class EncryptorModule : public CoreModule {
             ledger_->metrics.addDirection({pathInNetwork(*this), pathInNetwork(*getParentModule()),
                                            parameters.text("peer"), local, peer, 0, /*carriesFlows=*/false});
         direction_ = metrics.direction();
-        auto made = std::make_unique<core::encryptor::Encryptor>(core::encryptor::Context{
-            parameters, *this, keySource().keys(), metrics, local, peer,
-            [this](core::encryptor::Note note) { peer_->encryptor_->fromManagement(note); }});
-        encryptor_ = made.get();
-        delay_ = toSimTime(made->delay());
+        core::Host& host = *this;
+        auto made = std::make_unique<core::Restartable>(
+            host, metrics, nullptr, [this, &parameters, &metrics, local, peer](core::Host& life) {
+                auto encryptor = std::make_unique<core::encryptor::Encryptor>(
+                    core::encryptor::Context{parameters, life, keySource().keys(), metrics, local, peer,
+                                             [this](core::encryptor::Note note) { peer_->hear(note); }});
+                encryptor_ = encryptor.get();
+                return encryptor;
+            });
+        made->planRestart(parameters);
+        delay_ = toSimTime(encryptor_->delay());
         return made;
+    }
+
+    void hear(core::encryptor::Note note) {
+        if (!programIsDown()) {
+            encryptor_->fromManagement(note);
+        }
     }
 
     EncryptorModule* namedPeer() const {
@@ -169,8 +185,29 @@ class EncryptorModule : public CoreModule {
     void forward(inet::Packet* frame, const Port& to) {
         frame->addTag<inet::PacketProtocolTag>()->setProtocol(&inet::Protocol::ethernetMac);
         sendDelayed(frame, delay_, to.out);
+        forgetProcessed();
+        inProcess_.emplace_back(frame->getArrivalTime(), frame);
     }
 
+    void forgetProcessed() {
+        while (!inProcess_.empty() && inProcess_.front().first <= omnetpp::simTime()) {
+            inProcess_.pop_front();
+        }
+    }
+
+    // A port that is down takes no frame.
+    void goDown() override {
+        CoreModule::goDown();
+        forgetProcessed();
+        for (const auto& [doneAt, frame] : std::exchange(inProcess_, {})) {
+            noteDrop(frame, core::Fate::lostOnLink);
+            delete getSimulation()->getFES()->remove(frame);
+        }
+    }
+
+    std::optional<NedParameters> nodeParameters_;
+    /// Frames on their way to a port, with the time at which they are no longer this module's.
+    std::deque<std::pair<omnetpp::SimTime, inet::Packet*>> inProcess_;
     std::shared_ptr<Ledger> ledger_;
     core::DirectionId direction_ = 0;
     core::encryptor::Encryptor* encryptor_ = nullptr;

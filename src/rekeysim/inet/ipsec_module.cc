@@ -10,6 +10,7 @@
 #include <inet/networklayer/ipv4/Icmp.h>
 
 #include <string>
+#include <utility>
 
 #include "rekeysim/core/setup.h"
 #include "rekeysim/inet/adapters.h"
@@ -58,6 +59,7 @@ void IpsecModule::initialize(int stage) {
     findOutsideInterfaces();
     ip_ = inet::getModuleFromPar<inet::INetfilter>(par("networkProtocolModule"), this);
     ip_->registerHook(hookPriority, this);
+    powerOn();
     WATCH(packetsProtected_);
     WATCH(packetsAccepted_);
     WATCH(packetsRefused_);
@@ -241,12 +243,23 @@ IpsecModule::Result IpsecModule::releaseAt(core::Time time, inet::Packet* packet
     auto* done = new omnetpp::cMessage("processed");
     done->setContextPointer(packet);
     scheduleAt(toSimTime(time), done);
+    inProcess_.insert(done);
     return QUEUE;
 }
 
 void IpsecModule::handleMessage(omnetpp::cMessage* message) {
     const std::unique_ptr<omnetpp::cMessage> done(message);
+    inProcess_.erase(message);
     ip_->reinjectQueuedDatagram(static_cast<inet::Packet*>(done->getContextPointer()));
+}
+
+// IPv4 deletes the packets that it held, and each protocol takes its own SAs away. The policies stay.
+void IpsecModule::goDown() {
+    for (omnetpp::cMessage* done : std::exchange(inProcess_, {})) {
+        cancelAndDelete(done);
+    }
+    reassembly_ = {};
+    ipsec_->powerOff();
 }
 
 void IpsecModule::finish() { captureOfRun().close(toCore(omnetpp::simTime())); }

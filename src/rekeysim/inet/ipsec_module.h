@@ -1,22 +1,21 @@
 #pragma once
 
-#include <inet/common/InitStages.h>
 #include <inet/networklayer/contract/INetfilter.h>
 #include <inet/networklayer/ipv4/IIpv4RoutingTable.h>
 
 #include <map>
 #include <memory>
+#include <unordered_set>
 
 #include "rekeysim/core/ipsec/ipsec.h"
 #include "rekeysim/core/ipsec/reassembly.h"
+#include "rekeysim/inet/node_module.h"
 #include "rekeysim/inet/protected_packet.h"
 
 namespace rekeysim {
 
 /// See Ipsec.ned. It protects packets before IPv4 fragments them, and checks them after reassembly.
-class IpsecModule : public omnetpp::cSimpleModule,
-                    public inet::NetfilterBase::HookBase,
-                    private core::Recorder {
+class IpsecModule : public NodeModule, public inet::NetfilterBase::HookBase, private core::Recorder {
   public:
     /// Both exist from the transport layer's stage of initialization on.
     core::Ipsec& ipsec() { return *ipsec_; }
@@ -25,9 +24,10 @@ class IpsecModule : public omnetpp::cSimpleModule,
     void addPeer(const inet::NetworkInterface& interface, core::Address peer, core::Address local);
 
   private:
-    int numInitStages() const override { return inet::NUM_INIT_STAGES; }
     void initialize(int stage) override;
     void handleMessage(omnetpp::cMessage* message) override;
+    void goDown() override;
+    int stopStage() const override { return inet::ModuleStopOperation::STAGE_NETWORK_LAYER; }
     void finish() override;
     void refreshDisplay() const override;
 
@@ -55,6 +55,8 @@ class IpsecModule : public omnetpp::cSimpleModule,
     /// By peer, the address to send from, where it is not that of the way out.
     std::map<core::Address, core::Address> sources_;
     core::Reassembly reassembly_;
+    /// A timer for each packet that IPv4 holds while the processor works on it.
+    std::unordered_set<omnetpp::cMessage*> inProcess_;
     std::shared_ptr<Ledger> ledger_;
     std::unique_ptr<core::Ipsec> ipsec_;
     long packetsProtected_ = 0;

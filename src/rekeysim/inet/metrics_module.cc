@@ -37,6 +37,7 @@ void MetricsModule::initialize() {
     omnetpp::cModule* network = getSimulation()->getSystemModule();
     network->subscribe(inet::packetDroppedSignal, this);
     network->subscribe(discardedSignal_, this);
+    pppGuard_.watch(*network);
     deliveries_.emplace(*network, ledger_);
     omnetpp::createWatch("inFlight", inFlight_);
 }
@@ -79,6 +80,12 @@ void MetricsModule::finish() {
     provenance["omnetppVersion"] = dotted(OMNETPP_VERSION);
     provenance["inetVersion"] = dotted(INET_VERSION) + "." + std::to_string(INET_PATCH_LEVEL);
     record(*this, {"resultFormat", core::resultFormatVersion}, provenance);
+}
+
+void MetricsModule::preDelete(omnetpp::cComponent* /*root*/) {
+    if (ledger_) {
+        ledger_->closed = true;
+    }
 }
 
 void MetricsModule::record(omnetpp::cModule& owner, const core::Scalar& scalar,

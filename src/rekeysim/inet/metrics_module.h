@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "rekeysim/inet/deliveries.h"
+#include "rekeysim/inet/ppp_guard.h"
 #include "rekeysim/inet/protected_packet.h"
 #include "rekeysim/inet/run_end.h"
 
@@ -23,6 +24,7 @@ class MetricsModule : public omnetpp::cSimpleModule, public omnetpp::cListener {
     void initialize() override;
     void finish() override;
     void finish(omnetpp::cComponent* /*source*/, omnetpp::simsignal_t /*signal*/) override {}
+    void preDelete(omnetpp::cComponent* root) override;
     void refreshDisplay() const override;
     void receiveSignal(omnetpp::cComponent* source, omnetpp::simsignal_t signal, omnetpp::cObject* value,
                        omnetpp::cObject* details) override;
@@ -31,6 +33,7 @@ class MetricsModule : public omnetpp::cSimpleModule, public omnetpp::cListener {
     std::shared_ptr<Ledger> ledger_;
     mutable std::int64_t inFlight_ = 0;
     RunEnd runEnd_;
+    PppGuard pppGuard_;
     std::optional<Deliveries> deliveries_;
     omnetpp::simsignal_t discardedSignal_ = registerSignal("messageDiscarded");
 };

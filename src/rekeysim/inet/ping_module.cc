@@ -1,4 +1,3 @@
-#include <inet/common/InitStages.h>
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/TimeTag_m.h>
 #include <inet/common/packet/chunk/ByteCountChunk.h>
@@ -21,8 +20,6 @@ class PingSourceModule : public SourceModule {
     ~PingSourceModule() override { cancelAndDelete(timer_); }
 
   private:
-    int numInitStages() const override { return inet::NUM_INIT_STAGES; }
-
     void initialize(int stage) override {
         if (stage != inet::INITSTAGE_APPLICATION_LAYER) {
             return;
@@ -32,17 +29,25 @@ class PingSourceModule : public SourceModule {
         pattern_ = std::make_unique<core::PingPattern>(parameters);
         ledger_ = MetricsModule::of(*this).ledger();
         ledger_->metrics.addPingSource();
-        socket_.setOutputGate(gate("socketOut"));
-        socket_.bind(&inet::Protocol::icmpv4, inet::Ipv4Address());
+        powerOn();
         timer_ = new omnetpp::cMessage("ping");
         sendAt(pattern_->first());
         WATCH(sent_);
         WATCH(answered_);
     }
 
+    void comeUp() override {
+        socket_ = std::make_unique<inet::Ipv4Socket>();
+        socket_->setOutputGate(gate("socketOut"));
+        socket_->bind(&inet::Protocol::icmpv4, inet::Ipv4Address());
+    }
+
     void handleMessage(omnetpp::cMessage* message) override {
         if (message == timer_) {
-            sendRequest();
+            if (const int bytes = pattern_->takePayloadBytes(); up()) {
+                sendRequest(bytes);
+            }
+            sendAt(pattern_->next(toCore(omnetpp::simTime())));
             return;
         }
         const std::unique_ptr<omnetpp::cMessage> owned(message);
@@ -51,10 +56,9 @@ class PingSourceModule : public SourceModule {
         }
     }
 
-    void sendRequest() {
-        const core::Time now = toCore(omnetpp::simTime());
+    void sendRequest(int bytes) {
         // The reply echoes this tag with the payload. Sequence numbers would wrap.
-        const auto payload = inet::makeShared<inet::ByteCountChunk>(inet::B(pattern_->takePayloadBytes()));
+        const auto payload = inet::makeShared<inet::ByteCountChunk>(inet::B(bytes));
         payload->addTag<inet::CreationTimeTag>()->setCreationTime(omnetpp::simTime());
         auto* packet = new inet::Packet("ping", payload);
         const auto request = inet::makeShared<inet::IcmpEchoRequest>();
@@ -63,9 +67,8 @@ class PingSourceModule : public SourceModule {
         inet::Icmp::insertChecksum(inet::CHECKSUM_COMPUTED, request, packet);
         packet->insertAtFront(request);
         packet->addTag<inet::PacketProtocolTag>()->setProtocol(&inet::Protocol::icmpv4);
-        socket_.sendTo(packet, destination_);
-        ledger_->metrics.pingSent(now);
-        sendAt(pattern_->next(now));
+        socket_->sendTo(packet, destination_);
+        ledger_->metrics.pingSent(toCore(omnetpp::simTime()));
     }
 
     void receive(inet::Packet& packet) {
@@ -93,7 +96,7 @@ class PingSourceModule : public SourceModule {
     }
 
     std::shared_ptr<Ledger> ledger_;
-    inet::Ipv4Socket socket_;
+    std::unique_ptr<inet::Ipv4Socket> socket_;
     inet::Ipv4Address destination_;
     std::unique_ptr<core::PingPattern> pattern_;
     omnetpp::cMessage* timer_ = nullptr;

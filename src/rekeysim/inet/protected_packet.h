@@ -20,12 +20,14 @@ struct Ledger {
     core::InFlight inFlight;
     /// Packets that ended on their way, by direction and cause.
     std::map<std::pair<core::DirectionId, core::Fate>, std::int64_t> dropped;
+    /// The network is being deleted.
+    bool closed = false;
 };
 
 /// The journey of one measured data packet, shared by all its copies and fragments.
 ///
 /// The first drop counts, unless a copy arrives after all. A packet that vanishes with no drop
-/// reported counts as nothing, and the ledger fails.
+/// reported counts as nothing, and the ledger fails, unless its node or interface is down.
 class Journey {
   public:
     Journey(std::shared_ptr<Ledger> ledger, core::DirectionId direction)
@@ -35,7 +37,7 @@ class Journey {
     Journey(const Journey&) = delete;
     Journey& operator=(const Journey&) = delete;
 
-    ~Journey() { land(); }
+    ~Journey();
 
     void copyDropped(core::Fate fate) {
         if (land()) {

@@ -42,7 +42,8 @@ class RekeyingModule : public CoreModule {
         return local;
     }
 
-    std::unique_ptr<core::Service> make(const core::Parameters& parameters, core::Address local) override {
+    std::unique_ptr<core::Restartable> make(const core::Parameters& parameters,
+                                            core::Address local) override {
         auto* keys = inet::getModuleFromPar<KeySourceModule>(par("keySourceModule"), this);
         core::Metrics& metrics =
             core::addTunnelEnd(ipsec_->metrics(), pathInNetwork(*this),

@@ -20,11 +20,16 @@ class ServiceModule : public CoreModule {
             .getInt();
     }
 
-    std::unique_ptr<core::Service> make(const core::Parameters& parameters, core::Address local) override {
-        auto* ipsec = dynamic_cast<IpsecModule*>(inet::getContainingNode(this)->getSubmodule("ipsec"));
-        return core::makeService(
-            coreName(*this), {parameters, *this, MetricsModule::of(*this).ledger()->metrics, hosts_, local,
-                              ipsec == nullptr ? nullptr : &ipsec->ipsec()});
+    std::unique_ptr<core::Restartable> make(const core::Parameters& parameters,
+                                            core::Address local) override {
+        auto* module = dynamic_cast<IpsecModule*>(inet::getContainingNode(this)->getSubmodule("ipsec"));
+        core::Ipsec* ipsec = module == nullptr ? nullptr : &module->ipsec();
+        core::Metrics& metrics = MetricsModule::of(*this).ledger()->metrics;
+        core::Host& host = *this;
+        return std::make_unique<core::Restartable>(
+            host, metrics, ipsec, [this, &parameters, &metrics, local, ipsec](core::Host& life) {
+                return core::makeService(coreName(*this), {parameters, life, metrics, hosts_, local, ipsec});
+            });
     }
 
     core::HostLookup hosts_ = inetHosts();

@@ -18,10 +18,10 @@ SocketTable::SocketTable(omnetpp::cGate* out, core::Address local, core::Address
           "rekeysim.ports")[inet::getContainingNode(out->getOwnerModule())->getId()]) {}
 
 template <typename Socket>
-Socket& SocketTable::add(const std::shared_ptr<Socket>& socket, core::SocketListener& listener) {
+Socket& SocketTable::add(const std::shared_ptr<Socket>& socket, core::SocketListener* listener) {
     socket->setOutputGate(out_);
     socket->setCallback(this);
-    entries_[socket->getSocketId()] = {socket, &listener};
+    entries_[socket->getSocketId()] = {socket, listener};
     return *socket;
 }
 
@@ -36,13 +36,28 @@ void SocketTable::claim(core::IpProtocol protocol, core::Port number, std::optio
         return;
     }
     port.holder = this;
-    if (isUdp) {
-        port.udp = &add(std::make_shared<inet::UdpSocket>(), listener);
-        port.udp->bind(number);
+    opened_.emplace_back(protocol, number);
+    if (nodeIsUp_) {
+        open(opened_.back());
+    }
+}
+
+void SocketTable::open(Ports::key_type name) {
+    if (name.first == core::IpProtocol::udp) {
+        Port& port = ports_.at(name);
+        port.udp = &add(std::make_shared<inet::UdpSocket>(), nullptr);
+        port.udp->bind(name.second);
     } else {
-        inet::TcpSocket& socket = add(std::make_shared<inet::TcpSocket>(), listener);
-        socket.bind(number);
+        inet::TcpSocket& socket = add(std::make_shared<inet::TcpSocket>(), nullptr);
+        socket.bind(name.second);
         socket.listen();
+    }
+}
+
+void SocketTable::reopenPorts() {
+    nodeIsUp_ = true;
+    for (const Ports::key_type& name : opened_) {
+        open(name);
     }
 }
 
@@ -69,7 +84,7 @@ void SocketTable::listenTcp(core::Port localPort, core::SocketListener& listener
 }
 
 core::SocketId SocketTable::connectTcp(core::Endpoint remote, core::SocketListener& listener) {
-    inet::TcpSocket& socket = add(std::make_shared<inet::TcpSocket>(), listener);
+    inet::TcpSocket& socket = add(std::make_shared<inet::TcpSocket>(), &listener);
     socket.bind(local_, -1);  // any port
     socket.connect(inet::Ipv4Address(remote.address), remote.port);
     return socket.getSocketId();
@@ -94,6 +109,12 @@ void SocketTable::abort(core::SocketId socket) {
     entries_.erase(socket);
 }
 
+void SocketTable::forget(core::SocketId socket) {
+    if (const auto entry = entries_.extract(socket)) {
+        entry.mapped().socket->destroy();
+    }
+}
+
 void SocketTable::dispatch(omnetpp::cMessage* message) {
     auto& tags = omnetpp::check_and_cast<inet::ITaggedObject*>(message)->getTags();
     const auto entry = entries_.find(tags.getTag<inet::SocketInd>()->getSocketId());
@@ -112,7 +133,7 @@ void SocketTable::socketAvailable(inet::TcpSocket* /*socket*/, inet::TcpAvailabl
     const User user = port.users.usersFor(remote).front();
     // The connection's messages go to the module that accepts it.
     const omnetpp::cContextSwitcher asUser(user.table->out_->getOwnerModule());
-    user.table->add(std::make_shared<inet::TcpSocket>(info), *user.listener).accept(info->getNewSocketId());
+    user.table->add(std::make_shared<inet::TcpSocket>(info), user.listener).accept(info->getNewSocketId());
 }
 
 void SocketTable::socketEstablished(inet::TcpSocket* socket) {
@@ -140,7 +161,9 @@ void SocketTable::socketDataArrived(inet::TcpSocket* socket, inet::Packet* packe
 
 void SocketTable::close(const inet::ISocket& socket) {
     const auto entry = entries_.extract(socket.getSocketId());
-    entry.mapped().listener->closed(entry.key());
+    if (entry.mapped().listener != nullptr) {
+        entry.mapped().listener->closed(entry.key());
+    }
 }
 
 }  // namespace rekeysim

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "rekeysim/core/transport/shared_port.h"
 #include "rekeysim/core/transport/udp_sockets.h"
@@ -33,6 +34,15 @@ class SocketTable : private inet::TcpSocket::ICallback, private inet::UdpSocket:
     core::SocketId connectTcp(core::Endpoint remote, core::SocketListener& listener);
     void send(core::SocketId socket, const core::Bytes& bytes);
     void abort(core::SocketId socket);
+    void forget(core::SocketId socket);
+
+    /// The node has gone down, and INET has dropped all its sockets.
+    void lose() {
+        entries_.clear();
+        nodeIsUp_ = false;
+    }
+    /// The node is up again. Opens the ports that this table had opened.
+    void reopenPorts();
 
     /// Takes a message from the transport layer.
     void dispatch(omnetpp::cMessage* message);
@@ -41,6 +51,7 @@ class SocketTable : private inet::TcpSocket::ICallback, private inet::UdpSocket:
     struct Entry {
         /// Shared, as a socket may be removed during its own callback.
         std::shared_ptr<inet::ISocket> socket;
+        /// Null for a port, whose users have their own.
         core::SocketListener* listener;
     };
 
@@ -59,7 +70,8 @@ class SocketTable : private inet::TcpSocket::ICallback, private inet::UdpSocket:
     using Ports = std::map<std::pair<core::IpProtocol, core::Port>, Port>;
 
     template <typename Socket>
-    Socket& add(const std::shared_ptr<Socket>& socket, core::SocketListener& listener);
+    Socket& add(const std::shared_ptr<Socket>& socket, core::SocketListener* listener);
+    void open(Ports::key_type name);
     void claim(core::IpProtocol protocol, core::Port number, std::optional<core::Endpoint> remote,
                core::SocketListener& listener);
     void close(const inet::ISocket& socket);
@@ -86,6 +98,8 @@ class SocketTable : private inet::TcpSocket::ICallback, private inet::UdpSocket:
     std::map<int, Entry> entries_;
     /// Those of the whole node.
     Ports& ports_;
+    std::vector<Ports::key_type> opened_;
+    bool nodeIsUp_ = true;
     core::UdpSockets udpSockets_;
 };
 

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <inet/common/INETDefs.h>
+#include "rekeysim/inet/node_module.h"
 
 namespace rekeysim {
 
 /// A traffic source whose `@drawnOnce` parameters are volatile only under `drawPerPacket`.
-class SourceModule : public omnetpp::cSimpleModule {
+/// While its node is down it keeps to its pattern, and skips what falls due.
+class SourceModule : public NodeModule {
   protected:
     // They are drawn when and in the order that OMNeT++ draws parameters that are not volatile, and a
     // reference to one sees its draw. Only a parameter that is @mutable can be made constant.

@@ -1,42 +1,58 @@
-#include <inet/common/InitStages.h>
 #include <inet/common/Simsignals.h>
 #include <inet/common/packet/chunk/ByteCountChunk.h>
 #include <inet/transportlayer/contract/tcp/TcpSocket.h>
 
+#include <algorithm>
 #include <memory>
 #include <string>
 
 #include "rekeysim/inet/adapters.h"
+#include "rekeysim/inet/node_module.h"
 
 namespace rekeysim {
 
 /// See TcpBulkSource.ned.
-class TcpBulkSourceModule : public omnetpp::cSimpleModule {
-  private:
-    int numInitStages() const override { return inet::NUM_INIT_STAGES; }
+class TcpBulkSourceModule : public NodeModule {
+  public:
+    ~TcpBulkSourceModule() override { cancelEvent(&timer_); }
 
+  private:
     void initialize(int stage) override {
         if (stage == inet::INITSTAGE_APPLICATION_LAYER) {
             parameters_.checkRanges();
             destination_ = inet::Ipv4Address(core::addressParameter(parameters_, "destAddress", inetHosts()));
-            socket_.setOutputGate(gate("socketOut"));
-            scheduleAt(toSimTime(parameters_.duration("startTime")), new omnetpp::cMessage("connect"));
+            powerOn();
             WATCH(connected_);
         }
     }
 
+    // After a restart the transfer begins anew.
+    void comeUp() override {
+        socket_ = std::make_unique<inet::TcpSocket>();
+        socket_->setOutputGate(gate("socketOut"));
+        scheduleAt(std::max(omnetpp::simTime(), toSimTime(parameters_.duration("startTime"))), &timer_);
+    }
+
+    void goDown() override {
+        cancelEvent(&timer_);
+        connected_ = false;
+    }
+
     void handleMessage(omnetpp::cMessage* message) override {
         if (message->isSelfMessage()) {
+            socket_->connect(destination_, static_cast<int>(parameters_.integer("destPort")));
+            return;
+        }
+        if (!up() || !socket_->belongsToSocket(message)) {
             delete message;
-            socket_.connect(destination_, static_cast<int>(parameters_.integer("destPort")));
             return;
         }
         const bool established = message->getKind() == inet::TCP_I_ESTABLISHED;
-        socket_.processMessage(message);
-        connected_ = socket_.getState() == inet::TcpSocket::CONNECTED;
+        socket_->processMessage(message);
+        connected_ = socket_->getState() == inet::TcpSocket::CONNECTED;
         if (established) {
             const inet::B length(parameters_.integer("sendBytes"));
-            socket_.send(new inet::Packet("bulk", inet::makeShared<inet::ByteCountChunk>(length)));
+            socket_->send(new inet::Packet("bulk", inet::makeShared<inet::ByteCountChunk>(length)));
         }
     }
 
@@ -45,28 +61,32 @@ class TcpBulkSourceModule : public omnetpp::cSimpleModule {
     }
 
     NedParameters parameters_{*this};
-    inet::TcpSocket socket_;
+    omnetpp::cMessage timer_{"connect"};
+    std::unique_ptr<inet::TcpSocket> socket_;
     inet::Ipv4Address destination_;
     bool connected_ = false;
 };
 
 /// See TcpBulkSink.ned.
-class TcpBulkSinkModule : public omnetpp::cSimpleModule {
+class TcpBulkSinkModule : public NodeModule {
   private:
-    int numInitStages() const override { return inet::NUM_INIT_STAGES; }
-
     void initialize(int stage) override {
         if (stage == inet::INITSTAGE_APPLICATION_LAYER) {
-            socket_.setOutputGate(gate("socketOut"));
-            socket_.bind(static_cast<int>(NedParameters(*this).integer("localPort")));
-            socket_.listen();
+            powerOn();
             WATCH(receivedBytes_);
         }
     }
 
+    void comeUp() override {
+        socket_ = std::make_unique<inet::TcpSocket>();
+        socket_->setOutputGate(gate("socketOut"));
+        socket_->bind(static_cast<int>(NedParameters(*this).integer("localPort")));
+        socket_->listen();
+    }
+
     void handleMessage(omnetpp::cMessage* message) override {
-        if (message->getKind() == inet::TCP_I_AVAILABLE) {
-            socket_.processMessage(message);  // without a callback, the socket accepts the connection
+        if (message->getKind() == inet::TCP_I_AVAILABLE && up() && socket_->belongsToSocket(message)) {
+            socket_->processMessage(message);  // without a callback, the socket accepts the connection
             return;
         }
         const std::unique_ptr<omnetpp::cMessage> owned(message);
@@ -80,7 +100,7 @@ class TcpBulkSinkModule : public omnetpp::cSimpleModule {
         getDisplayString().setTagArg("t", 0, (std::to_string(receivedBytes_) + " B received").c_str());
     }
 
-    inet::TcpSocket socket_;
+    std::unique_ptr<inet::TcpSocket> socket_;
     std::int64_t receivedBytes_ = 0;
 };
 

@@ -1,10 +1,10 @@
-#include <inet/common/InitStages.h>
 #include <inet/common/Simsignals.h>
 #include <inet/common/packet/chunk/ByteCountChunk.h>
 #include <inet/transportlayer/contract/udp/UdpSocket.h>
 
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "rekeysim/core/traffic/traffic.h"
 #include "rekeysim/inet/adapters.h"
@@ -18,8 +18,6 @@ class UdpSourceModule : public SourceModule {
     ~UdpSourceModule() override { cancelAndDelete(timer_); }
 
   private:
-    int numInitStages() const override { return inet::NUM_INIT_STAGES; }
-
     void initialize(int stage) override {
         if (stage != inet::INITSTAGE_APPLICATION_LAYER) {
             return;
@@ -27,10 +25,16 @@ class UdpSourceModule : public SourceModule {
         destination_ = inet::Ipv4Address(core::addressParameter(parameters_, "destAddress", inetHosts()));
         port_ = static_cast<int>(parameters_.integer("destPort"));
         pattern_ = std::make_unique<core::TrafficPattern>(parameters_, [this] { return dblrand(); });
-        socket_.setOutputGate(gate("socketOut"));
+        powerOn();
         timer_ = new omnetpp::cMessage("send");
         sendAt(pattern_->first());
         WATCH(sent_);
+    }
+
+    void comeUp() override {
+        socket_ = std::make_unique<inet::UdpSocket>();
+        socket_->setOutputGate(gate("socketOut"));
+        bound_ = false;
     }
 
     void handleMessage(omnetpp::cMessage* message) override {
@@ -38,13 +42,13 @@ class UdpSourceModule : public SourceModule {
             delete message;  // replies and ICMP errors mean nothing to this source
             return;
         }
-        if (const int bytes = pattern_->takePayloadBytes(); bytes > 0) {
-            if (sent_ == 0) {
+        if (const int bytes = pattern_->takePayloadBytes(); bytes > 0 && up()) {
+            if (!std::exchange(bound_, true)) {
                 // INET stops the run at an ICMP error for a socket that has never given a command.
-                socket_.bind(-1);
+                socket_->bind(-1);
             }
             const auto payload = inet::makeShared<inet::ByteCountChunk>(inet::B(bytes));
-            socket_.sendTo(new inet::Packet("data", payload), destination_, port_);
+            socket_->sendTo(new inet::Packet("data", payload), destination_, port_);
             ++sent_;
         }
         sendAt(pattern_->next(toCore(omnetpp::simTime())));
@@ -62,7 +66,8 @@ class UdpSourceModule : public SourceModule {
 
     NedParameters parameters_{*this};
     std::unique_ptr<core::TrafficPattern> pattern_;
-    inet::UdpSocket socket_;
+    std::unique_ptr<inet::UdpSocket> socket_;
+    bool bound_ = false;
     inet::Ipv4Address destination_;
     int port_ = 0;
     omnetpp::cMessage* timer_ = nullptr;
@@ -70,16 +75,19 @@ class UdpSourceModule : public SourceModule {
 };
 
 /// See UdpTrafficSink.ned.
-class UdpSinkModule : public omnetpp::cSimpleModule {
+class UdpSinkModule : public NodeModule {
   private:
-    int numInitStages() const override { return inet::NUM_INIT_STAGES; }
-
     void initialize(int stage) override {
         if (stage == inet::INITSTAGE_APPLICATION_LAYER) {
-            socket_.setOutputGate(gate("socketOut"));
-            socket_.bind(static_cast<int>(NedParameters(*this).integer("localPort")));
+            powerOn();
             WATCH(received_);
         }
+    }
+
+    void comeUp() override {
+        socket_ = std::make_unique<inet::UdpSocket>();
+        socket_->setOutputGate(gate("socketOut"));
+        socket_->bind(static_cast<int>(NedParameters(*this).integer("localPort")));
     }
 
     void handleMessage(omnetpp::cMessage* message) override {
@@ -94,7 +102,7 @@ class UdpSinkModule : public omnetpp::cSimpleModule {
         getDisplayString().setTagArg("t", 0, (std::to_string(received_) + " received").c_str());
     }
 
-    inet::UdpSocket socket_;
+    std::unique_ptr<inet::UdpSocket> socket_;
     long received_ = 0;
 };
 

@@ -2,6 +2,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <typeindex>
 #include <utility>
 
 #include "rekeysim/core/base/address.h"
@@ -64,6 +68,26 @@ class Host : public Recorder {
     virtual void send(SocketId socket, const Bytes& bytes) = 0;
     /// Resets a TCP connection. The listener hears no more of the socket.
     virtual void abort(SocketId socket) = 0;
+    /// Ends a TCP connection without a word, as a crash does. The listener hears no more of the socket.
+    virtual void forget(SocketId socket) = 0;
+
+    /// Whether the program has crashed before. See protocols/restartable.h.
+    virtual bool restarted() const { return false; }
+    /// `action` runs if the program crashes, to close its measurements. It must send nothing. The last to be
+    /// added runs first.
+    virtual void atCrash(std::function<void()> /*action*/) {}  // NOLINT(performance-unnecessary-value-param)
+    /// A value that outlasts a crash, as a file would. The first call makes it from `arguments`.
+    template <typename Value, typename... Arguments>
+    Value& stored(const std::string& name, Arguments&&... arguments) {
+        std::shared_ptr<void>& value = storage_[{typeid(Value), name}];
+        if (!value) {
+            value = std::make_shared<Value>(std::forward<Arguments>(arguments)...);
+        }
+        return *static_cast<Value*>(value.get());
+    }
+
+  private:
+    std::map<std::pair<std::type_index, std::string>, std::shared_ptr<void>> storage_;
 };
 
 /// A one-shot timer of a host.

@@ -45,6 +45,7 @@ Ipsec::Ipsec(const Parameters& parameters, const HostLookup& hosts, Recorder& re
       policies_(readPolicies(parameters, "policies", hosts)),
       outputFilter_(readPolicies(parameters, "outputFilter", hosts)),
       processor_(parameters),
+      installCost_(parameters.duration("saInstallCost")),
       replayWindow_(static_cast<std::uint32_t>(parameters.integer("replayWindow"))),
       copiesDontFragment_(parameters.flag("copyDontFragment")),
       latencySignal_(recorder.signal("latency")),
@@ -69,18 +70,58 @@ SecureChannel& Ipsec::addChannel(SecureChannel::Kind kind, Address peer, const S
                                  Metrics& metrics) {
     SecureChannel& channel = channels_.emplace_back(kind, peer, suite, replayWindow_, inbound_, metrics);
     channel.keepsKeys_ = wire_ != nullptr;
+    if (lease_ != nullptr) {
+        lease_->channels_.push_back(&channel);
+        if (installCost_ > Time(0)) {
+            channel.installCost_ = [this, &clock = lease_->clock_] { occupy(clock.now(), installCost_); };
+        }
+    }
     forgetRoutes();
     return channel;
 }
 
 void Ipsec::addPlainControl(const Selector& selector) {
-    controlChannels_.append(selector, {nullptr, true});
+    if (lease_ == nullptr || !lease_->revoked_) {
+        controlChannels_.append(selector, {nullptr, true, lease_});
+        forgetRoutes();
+    }
+}
+
+void Ipsec::addUnder(Lease& lease, const std::function<void()>& add) {
+    lease.taken_ = 0;
+    lease_ = &lease;
+    add();
+    lease_ = nullptr;
+}
+
+SecureChannel* Ipsec::formerChannel() {
+    return lease_ != nullptr && lease_->revoked_ ? lease_->channels_.at(lease_->taken_++) : nullptr;
+}
+
+void Ipsec::revoke(Lease& lease) {
+    for (SecureChannel* channel : lease.channels_) {
+        channel->clear(lease.clock_.now());
+    }
+    lease.revoked_ = true;
     forgetRoutes();
+}
+
+void Ipsec::resume(Lease& lease) {
+    lease.revoked_ = false;
+    forgetRoutes();
+}
+
+void Ipsec::powerOff() {
+    processor_.clear();
+    pathMtus_ = {};
 }
 
 void Ipsec::forgetRoutes() { routes_.reset(dataChannels_.size() + controlChannels_.size()); }
 
 SecureChannel& Ipsec::addDataChannel(Address peer, const Suite& suite, DataPath path) {
+    if (SecureChannel* former = formerChannel()) {
+        return *former;
+    }
     SecureChannel& channel = addChannel(SecureChannel::Kind::data, peer, suite, metrics_.of(path.direction));
     channel.tunnelSource_ = path.tunnelSource;
     if (path.tunnelSource == 0) {
@@ -97,6 +138,9 @@ SecureChannel& Ipsec::addDataChannel(Address peer, const Suite& suite, DataPath 
 
 SecureChannel& Ipsec::addControlChannel(Address peer, const Suite& suite,
                                         const std::vector<Selector>& selectors) {
+    if (SecureChannel* former = formerChannel()) {
+        return *former;
+    }
     addChannel(SecureChannel::Kind::control, peer, suite, metrics_);
     for (const Selector& selector : selectors) {
         controlChannels_.append(selector, {&channels_.back(), false});
@@ -113,6 +157,10 @@ Ipsec::Route Ipsec::searchRoute(IpProtocol protocol, bool laterFragment, Endpoin
                                 Endpoint remote) const {
     if (const ControlRoute control = controlChannels_.match(protocol, local, remote, {});
         control.plain || control.channel != nullptr) {
+        // UDP needs no such help to be silent, and its selector may serve other tunnels too.
+        if (protocol == IpProtocol::tcp && control.lease != nullptr && control.lease->revoked_) {
+            return {PolicyAction::discard, false, nullptr};
+        }
         return {control.plain ? PolicyAction::bypass : PolicyAction::protect, false, control.channel};
     }
     SecureChannel* first =
@@ -180,8 +228,15 @@ Verdict Ipsec::depart(Time now, const Flow& flow, int payloadBytes, int mtu, Env
         }
         return {Verdict::Action::sendPlain, *readyAt};
     }
-    metrics_.count(now, Event::discardedByPolicy);
+    noteDiscarded(now, route);
     return {};
+}
+
+// It is no policy that discards the control traffic of a program that is down.
+void Ipsec::noteDiscarded(Time now, const Route& route) {
+    if (route.isData || route.action != PolicyAction::discard) {
+        metrics_.count(now, Event::discardedByPolicy);
+    }
 }
 
 Verdict Ipsec::protect(Time now, const Route& route, const Flow& flow, int payloadBytes, int mtu,
@@ -308,10 +363,11 @@ bool Ipsec::mayForward(Time now, const Flow& flow) {
 }
 
 bool Ipsec::receivePlain(Time now, const Flow& flow) {
-    if (routeFor(flow, flow.destination, flow.source).action == PolicyAction::bypass) {
+    const Route route = routeFor(flow, flow.destination, flow.source);
+    if (route.action == PolicyAction::bypass) {
         return true;
     }
-    metrics_.count(now, Event::discardedByPolicy);
+    noteDiscarded(now, route);
     return false;
 }
 

@@ -84,6 +84,22 @@ struct Departure : Verdict {
 /// IPsec for one host or gateway: the processing of RFC 4301 section 5.
 class Ipsec {
   public:
+    /// What one protocol or service has added. Its channels and selectors are policy, and outlast a crash.
+    class Lease {
+      public:
+        explicit Lease(const Host& clock) : clock_(clock) {}
+
+      private:
+        friend class Ipsec;
+
+        const Host& clock_;
+        std::vector<SecureChannel*> channels_;
+        /// How many of those the program's present life has asked for.
+        std::size_t taken_ = 0;
+        /// From a crash until the next life starts.
+        bool revoked_ = false;
+    };
+
     /// `parameters` are those of Ipsec.ned. `metrics` is the view for the packets that no tunnel covers.
     Ipsec(const Parameters& parameters, const HostLookup& hosts, Recorder& recorder, Metrics& metrics);
     Ipsec(const Ipsec&) = delete;
@@ -103,6 +119,15 @@ class Ipsec {
     /// Lets a protocol's own traffic pass without ESP, because it protects itself, as IKE does. It counts as
     /// control traffic, and its selector comes before all of the user's rules.
     void addPlainControl(const Selector& selector);
+
+    /// Runs `add`, which makes a program. Under a revoked lease that gets the channels of its former life.
+    void addUnder(Lease& lease, const std::function<void()>& add);
+    /// The program has crashed. Its SAs go, so its traffic is held back, and TCP no longer answers for it.
+    void revoke(Lease& lease);
+    void resume(Lease& lease);
+    /// The whole node has gone down, and has lost its processor's work and what it knew of paths.
+    void powerOff();
+
     /// Keeps the packet processor busy with other work, such as Diffie-Hellman. Gives when that is done.
     Time occupy(Time now, Time work) { return processor_.occupy(now, work); }
 
@@ -143,10 +168,14 @@ class Ipsec {
     struct ControlRoute {
         SecureChannel* channel = nullptr;
         bool plain = false;
+        const Lease* lease = nullptr;
     };
 
     SecureChannel& addChannel(SecureChannel::Kind kind, Address peer, const Suite& suite, Metrics& metrics);
+    /// The next channel of a program's former life, or null in its first.
+    SecureChannel* formerChannel();
     void forgetRoutes();
+    void noteDiscarded(Time now, const Route& route);
     Route routeFor(const Flow& flow, Endpoint local, Endpoint remote);
     Route searchRoute(IpProtocol protocol, bool laterFragment, Endpoint local, Endpoint remote) const;
     Verdict protect(Time now, const Route& route, const Flow& flow, int payloadBytes, int mtu,
@@ -161,6 +190,9 @@ class Ipsec {
     PolicyDatabase outputFilter_;
     SaDatabase inbound_;
     Processor processor_;
+    Time installCost_;
+    /// Set during `addUnder`.
+    Lease* lease_ = nullptr;
     std::uint32_t replayWindow_;
     bool copiesDontFragment_;
     PathMtus pathMtus_;

@@ -48,6 +48,12 @@ class Processor {
     /// Takes on work that is never refused, and gives when it will be done.
     Time occupy(Time now, Time work) { return freeAt_ = after(std::max(now, freeAt_), work); }
 
+    /// Drops all work.
+    void clear() {
+        doneAt_.clear();
+        freeAt_ = Time(0);
+    }
+
   private:
     static double secondsPerByte(const Parameters& parameters, const char* name) {
         const double rate = parameters.number(name);

@@ -34,7 +34,9 @@ struct OutboundSa {
 };
 
 struct InboundSa {
+    /// Null while the place is free.
     SecureChannel* channel = nullptr;
+    Spi spi = 0;
     InboundKey key{};
     /// Stands in place of `key` once the SA has had a second one.
     std::shared_ptr<KeyWindows> windows;
@@ -46,7 +48,7 @@ struct InboundSa {
     }
 };
 
-/// The inbound SAs of a host, by sender and SPI. Every operation takes constant time.
+/// The inbound SAs of a host, by sender and SPI. All but `removeAll` takes constant time.
 class SaDatabase {
   public:
     void install(Address sender, Spi spi, SecureChannel& channel, InboundKey key,
@@ -60,6 +62,7 @@ class SaDatabase {
         }
         free_.pop_back();
         sa.channel = &channel;
+        sa.spi = spi;
         sa.key = std::move(key);
         sa.replay.restart(replayWindow);
     }
@@ -69,9 +72,18 @@ class SaDatabase {
 
     void remove(Address sender, Spi spi) {
         if (InboundSa* sa = places_.erase(index(sender, spi))) {
+            sa->channel = nullptr;
             sa->key.bytes.reset();
             sa->windows.reset();
             free_.push_back(sa);
+        }
+    }
+
+    void removeAll(Address sender, const SecureChannel& channel) {
+        for (const InboundSa& sa : sas_) {
+            if (sa.channel == &channel) {
+                remove(sender, sa.spi);
+            }
         }
     }
 

@@ -52,6 +52,7 @@ class SecureChannel {
         }
         outbound_ = OutboundSa{spi, key.fingerprint(), key.position, now, kept(key), lastSequence};
         usage_.changeKey(now, key.fromQkd);
+        payForInstalling();
     }
 
     void removeOutbound(Time now) {
@@ -64,6 +65,7 @@ class SecureChannel {
 
     void installInbound(Spi spi, const Key& key) {
         inbound_.install(peer_, spi, *this, inboundKey(key), replayWindow_);
+        payForInstalling();
     }
 
     /// Gives an installed inbound SA another key for the packets from `firstSequence` on. An earlier key is
@@ -75,9 +77,20 @@ class SecureChannel {
             sa.windows->append(1, std::move(sa.key));
         }
         sa.windows->append(firstSequence, inboundKey(key));
+        payForInstalling();
     }
 
     void removeInbound(Spi spi) { inbound_.remove(peer_, spi); }
+
+    /// Removes all SAs and observers, as a crash does.
+    void clear(Time now) {
+        removeOutbound(now);
+        removedAtSequence_ = 0;
+        inbound_.removeAll(peer_, *this);
+        offerObserver_ = nullptr;
+        outboundObserver_ = nullptr;
+        observer_ = nullptr;
+    }
 
     /// `observer` gets the SPI and key position of every authentic inbound packet. It may change the SAs.
     void observeAuthentic(std::function<void(Spi, std::uint64_t)> observer) {
@@ -107,6 +120,12 @@ class SecureChannel {
     bool wrapsWholePackets() const { return tunnelSource_ != 0 || suite_.format.alwaysWraps; }
     bool canSend() const { return outbound_ && !(outbound_->exhausted() && suite_.format.numbersPackets); }
 
+    void payForInstalling() const {
+        if (installCost_) {
+            installCost_();
+        }
+    }
+
     InboundKey inboundKey(const Key& key) const { return {key.fingerprint(), key.position, kept(key)}; }
 
     std::shared_ptr<const Key> kept(const Key& key) const {
@@ -124,6 +143,8 @@ class SecureChannel {
     std::optional<OutboundSa> outbound_;
     std::uint32_t removedAtSequence_ = 0;
     KeyUsage usage_;
+    /// Null where installing takes no time.
+    std::function<void()> installCost_;
     std::function<void()> offerObserver_;
     std::function<void(int)> outboundObserver_;
     std::function<void(Spi, std::uint64_t)> observer_;

@@ -21,7 +21,8 @@ std::uint64_t drawSeed(const std::function<double()>& random) {
 class KeyLink::End final : public KeyStream {
   public:
     End(KeyLink& link, Stream& stream, Host& host, Metrics& metrics, Role role, std::size_t keyBytes)
-        : KeyStream({host, metrics, role, keyBytes, link.source_->delivery.lookUpTime()}),
+        : KeyStream({host, metrics, role, keyBytes, link.source_->delivery.lookUpTime(),
+                     stream.positions[static_cast<int>(role)]}),
           link_(link),
           source_(*link.source_),
           stream_(stream) {}

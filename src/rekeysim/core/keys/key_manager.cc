@@ -12,6 +12,7 @@ KeyStream::KeyStream(const Opening& opening)
       keyBytes_(opening.keyBytes),
       metrics_(opening.metrics),
       lookUpTime_(opening.lookUpTime),
+      position_(opening.position),
       timer_(host_, [this] { serve(); }) {
     if (keyBytes_ == 0 || keyBytes_ > Key::maxBytes) {
         throw std::invalid_argument("A key cannot have " + std::to_string(keyBytes_) + " bytes");

@@ -64,6 +64,8 @@ class KeyStream {
         std::size_t keyBytes;
         /// How long a request by ID takes before it even looks at the store.
         Time lookUpTime;
+        /// Where this end left off, if it has had the stream open before.
+        std::uint64_t position = 0;
     };
 
     KeyStream(const KeyStream&) = delete;
@@ -125,7 +127,7 @@ class KeyStream {
 
     Metrics& metrics_;
     Time lookUpTime_;
-    std::uint64_t position_ = 0;
+    std::uint64_t position_;
     std::deque<Request> lookUps_;
     /// In the order of their IDs.
     std::deque<Request> waiting_;
@@ -138,6 +140,7 @@ class KeyManager {
     virtual ~KeyManager() = default;
 
     /// Opens this node's end of a stream, for the protocol that runs on `host` and reports to `metrics`.
+    /// A protocol that has restarted opens it again, and goes on where it left off.
     virtual std::unique_ptr<KeyStream> open(Host& host, Metrics& metrics, const StreamName& name, Role role,
                                             std::size_t keyBytes) = 0;
 };

@@ -115,6 +115,12 @@ void Metrics::keyConsumed(Time now, std::int64_t bits) {
     }
 }
 
+void Metrics::loseKeyStocks(Time now, std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+        keyDiscarded(std::exchange(run_->keyStocks[i], [](Time /*now*/) { return 0; })(now));
+    }
+}
+
 double Metrics::gatherFates() {
     Fates& total = run_->total.fates = fates_;
     double worst = undefinedScalar;

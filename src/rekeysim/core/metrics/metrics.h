@@ -114,6 +114,10 @@ class Metrics {
     void addKeyStock(std::function<std::int64_t(Time)> bitsAt) {
         run_->keyStocks.push_back(std::move(bitsAt));
     }
+    /// How many stocks have been added to the run.
+    std::size_t keyStocks() const { return run_->keyStocks.size(); }
+    /// The stocks from the `first` to before `end` are gone, and what they held counts as discarded.
+    void loseKeyStocks(Time now, std::size_t first, std::size_t end);
 
     /// Checks both ledgers and gives the scalars of Metrics.ned. Ask the run's own object, not a view.
     Scalars finish(Time end, const InFlight& inFlight);

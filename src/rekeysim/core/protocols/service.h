@@ -28,6 +28,10 @@ class Service {
     virtual ~Service() = default;
     /// The place to open sockets.
     virtual void start() = 0;
+    /// Follows `start` once this end or the other has crashed. It is the place to open a port that only a
+    /// restart needs: a real peer has that from the start, but other runs need not set it aside. It must not
+    /// be taken as news of the peer.
+    virtual void expectRestarts() {}
     /// A few words on its state, for display.
     virtual std::string status() const = 0;
 };

@@ -17,7 +17,9 @@ Starvation::Starvation(const Parameters& parameters, Host& host, Metrics& metric
       metrics_(metrics),
       channel_(channel),
       keepUntilAge_(readKeepUntilAge(parameters)),
-      expiryTimer_(host_, [this] { channel_.removeOutbound(host_.now()); }) {}
+      expiryTimer_(host_, [this] { channel_.removeOutbound(host_.now()); }) {
+    host.atCrash([this] { end(); });
+}
 
 bool Starvation::mayKeepKey() const {
     const auto& sa = channel_.outbound();

@@ -29,6 +29,9 @@ std::vector<Selector> ControlChannel::selectors(const Settings& settings) {
 void ControlChannel::open() {
     const Endpoint answerer = settings_.peer;
     if (settings_.transport == IpProtocol::udp) {
+        if (socket_) {
+            return;
+        }
         const auto callerPort = static_cast<Port>(answerer.port + 1);
         socket_ = end_ == End::caller ? host_.openUdp(callerPort, answerer, *this)
                                       : host_.openUdp(answerer.port, {answerer.address, callerPort}, *this);
@@ -45,6 +48,15 @@ void ControlChannel::reconnect() {
         reconnectTimer_.stop();
         drop();
         open();
+    }
+}
+
+void ControlChannel::forget() {
+    reconnectTimer_.stop();
+    if (settings_.transport == IpProtocol::tcp && socket_) {
+        host_.forget(*socket_);
+        socket_.reset();
+        usable_ = false;
     }
 }
 

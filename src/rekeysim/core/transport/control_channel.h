@@ -38,7 +38,10 @@ class ControlChannel : private SocketListener {
     /// The selectors that match the traffic of a host's caller and answerer.
     static std::vector<Selector> selectors(const Settings& settings);
 
+    /// The caller may open again after `forget`.
     void open();
+    /// Ends the TCP connection without a word, and opens no other.
+    void forget();
     /// Gives up on the caller's TCP connection and opens another.
     void reconnect();
     void send(const Bytes& message);

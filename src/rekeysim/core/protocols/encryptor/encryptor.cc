@@ -14,7 +14,9 @@ std::unique_ptr<KeyStream> openFrameKeys(const Context& context, Role role) {
 Encryptor::Encryptor(const Context& context)
     : host_(context.host),
       metrics_(context.metrics),
-      sender_(context.parameters, host_, metrics_, openFrameKeys(context, Role::master), context.tellPeer),
+      tellPeer_(context.tellPeer),
+      sender_(context.parameters, host_, host_.stored<Sender::Line>(std::to_string(context.local), metrics_),
+              openFrameKeys(context, Role::master), context.tellPeer),
       receiver_(openFrameKeys(context, Role::slave), context.tellPeer),
       outbound_(context.parameters),
       inbound_(context.parameters),
@@ -31,11 +33,21 @@ Encryptor::Encryptor(const Context& context)
     }
 }
 
+void Encryptor::start() {
+    if (host_.restarted()) {
+        tellPeer_({Note::Kind::restarted});
+    }
+    sender_.start();
+}
+
 void Encryptor::fromManagement(Note note) {
-    if (note == Note::fetchNextKey) {
-        receiver_.fetchKey();
+    if (note.kind == Note::Kind::fetchKey) {
+        receiver_.fetchKey(note.position);
+    } else if (note.kind == Note::Kind::restarted) {
+        receiver_.cancel();
+        sender_.peerRestarted();
     } else {
-        sender_.keyAnswered(note == Note::keyFetched);
+        sender_.keyAnswered(note.kind == Note::Kind::keyFetched);
     }
 }
 

@@ -20,7 +20,8 @@ struct Context {
     /// An encryptor has no address. Any two different numbers name the pair's key streams.
     Address local;
     Address peer;
-    /// The management channel, on which keys are named and confirmed. It takes no time and loses nothing.
+    /// The management channel, on which keys are named and confirmed. It takes no time, and loses only what
+    /// is for an encryptor that is down.
     std::function<void(Note)> tellPeer;
 };
 
@@ -41,7 +42,7 @@ class Encryptor : public Service {
   public:
     explicit Encryptor(const Context& context);
 
-    void start() override { sender_.start(); }
+    void start() override;
     std::string status() const override { return sender_.status(); }
 
     Time delay() const { return outbound_.delay(); }
@@ -57,6 +58,7 @@ class Encryptor : public Service {
   private:
     Host& host_;
     Metrics& metrics_;
+    std::function<void(Note)> tellPeer_;
     Sender sender_;
     Receiver receiver_;
     Pipeline outbound_;

@@ -12,7 +12,13 @@ inline constexpr int framingBytes = 18;
 inline constexpr int leastFrameBytes = 64;
 
 /// A message on the management channel of a pair.
-enum class Note : std::uint8_t { fetchNextKey, keyFetched, keyMissing };
+struct Note {
+    enum class Kind : std::uint8_t { fetchKey, keyFetched, keyMissing, restarted };
+
+    Kind kind;
+    /// Of the key to fetch.
+    std::uint64_t position = 0;
+};
 
 /// How one frame was encrypted.
 struct Seal {

@@ -4,13 +4,20 @@
 
 namespace rekeysim::core::encryptor {
 
-void Receiver::fetchKey() {
+void Receiver::fetchKey(std::uint64_t position) {
+    cancel();
+    keys_->skipTo(position);
     keys_->fetchNext([this](const KeyReply& reply) {
+        if (fingerprints_.empty()) {
+            firstPosition_ = reply.key.position;
+        }
+        // A restart can leave a gap.
+        fingerprints_.resize(reply.key.position - firstPosition_);
         fingerprints_.push_back(reply.key.fingerprint());
-        if (fingerprints_.size() > mostKeys) {
+        while (fingerprints_.size() > mostKeys) {
             eraseOldestKey();
         }
-        tellPeer_(reply.given() ? Note::keyFetched : Note::keyMissing);
+        tellPeer_({reply.given() ? Note::Kind::keyFetched : Note::Kind::keyMissing});
     });
 }
 

@@ -24,8 +24,10 @@ class Receiver {
     Receiver(std::unique_ptr<KeyStream> keys, std::function<void(Note)> tellPeer)
         : keys_(std::move(keys)), tellPeer_(std::move(tellPeer)) {}
 
-    /// Fetches the next key of the stream, and tells the peer whether it has it.
-    void fetchKey();
+    /// Fetches a key that is later than all before, and tells the peer whether it has it.
+    void fetchKey(std::uint64_t position);
+    /// The peer no longer waits for that.
+    void cancel() { keys_->cancel(); }
 
     /// Gives `deciphered`, `outOfSync` or `replayed`.
     Fate decipher(const Seal& seal);

@@ -5,22 +5,24 @@
 
 namespace rekeysim::core::encryptor {
 
-Sender::Sender(const Parameters& parameters, Host& host, Metrics& metrics, std::unique_ptr<KeyStream> keys,
+Sender::Sender(const Parameters& parameters, Host& host, Line& line, std::unique_ptr<KeyStream> keys,
                std::function<void(Note)> tellPeer)
     : host_(host),
-      metrics_(metrics),
+      metrics_(line.metrics),
       keys_(std::move(keys)),
       tellPeer_(std::move(tellPeer)),
       shimRate_(static_cast<std::uint64_t>(parameters.integer("shimRate"))),
       shimBytes_(static_cast<int>(parameters.integer("shimLength"))),
       intervalSeconds_(parameters.sampler("keyInterval")),
-      shimBytesSent_(metrics.tally("shimBytes")),
+      shimBytesSent_(metrics_.tally("shimBytes")),
       keySignal_(host.signal("masterKey")),
-      channel_(SecureChannel::Kind::data, 0, cipherSuite, 0, noInbound_, metrics),
-      starvation_(parameters, host, metrics, channel_),
+      channel_(line.channel),
+      everKeyed_(line.everKeyed),
+      starvation_(parameters, host, metrics_, channel_),
       retryTimer_(host, [this] { fetchKey(); }),
       changeTimer_(host, [this] { changeDue(); }) {
-    metrics.addKeyStock([this](Time /*end*/) { return nextKey_ ? keys_->keyBits() : 0; });
+    host.atCrash([this] { channel_.clear(host_.now()); });
+    metrics_.addKeyStock([this](Time /*end*/) { return nextKey_ ? keys_->keyBits() : 0; });
 }
 
 void Sender::start() {
@@ -31,7 +33,7 @@ void Sender::start() {
 void Sender::fetchKey() {
     keys_->fetchNext([this](const KeyReply& reply) {
         nextKey_ = reply.key;
-        tellPeer_(Note::fetchNextKey);
+        tellPeer_({Note::Kind::fetchKey, reply.key.position});
     });
 }
 
@@ -46,6 +48,18 @@ void Sender::keyAnswered(bool fetched) {
     nextKeyConfirmed_ = true;
     if (starvation_.active()) {
         installKey();
+    }
+}
+
+void Sender::peerRestarted() {
+    channel_.removeOutbound(host_.now());
+    starvation_.begin();
+    nextKeyConfirmed_ = false;
+    // Otherwise a key is on its way, and will be named when it comes.
+    if (nextKey_) {
+        nextKey_.reset();
+        keys_->noteDiscarded(1);
+        fetchKey();
     }
 }
 

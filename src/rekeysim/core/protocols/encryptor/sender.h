@@ -21,12 +21,26 @@ inline constexpr Suite cipherSuite{"aes256ctr", IpProtocol::esp, 0, 1, 0, 32};
 /// It fetches one key ahead, and uses a key only after the receiver has confirmed it.
 class Sender {
   public:
-    Sender(const Parameters& parameters, Host& host, Metrics& metrics, std::unique_ptr<KeyStream> keys,
+    /// What the metrics follow over the whole run, and so outlasts a crash.
+    struct Line {
+        explicit Line(Metrics& metrics)
+            : metrics(metrics), channel(SecureChannel::Kind::data, 0, cipherSuite, 0, noInbound, metrics) {}
+
+        Metrics& metrics;
+        SaDatabase noInbound;
+        /// It holds the key in use, for `Starvation`.
+        SecureChannel channel;
+        bool everKeyed = false;
+    };
+
+    Sender(const Parameters& parameters, Host& host, Line& line, std::unique_ptr<KeyStream> keys,
            std::function<void(Note)> tellPeer);
 
     void start();
     /// The receiver has the key that was named to it, or its key manager lacks it.
     void keyAnswered(bool fetched);
+    /// The receiver has lost its keys, so a new one is due at once.
+    void peerRestarted();
 
     bool hasKey() const { return channel_.outbound().has_value(); }
     int shimBytes() const { return shimBytes_; }
@@ -49,15 +63,13 @@ class Sender {
     std::function<double()> intervalSeconds_;
     Tally& shimBytesSent_;
     SignalId keySignal_;
-    /// The channel holds the key in use, for `Starvation`. It has no inbound SAs.
-    SaDatabase noInbound_;
-    SecureChannel channel_;
+    SecureChannel& channel_;
+    bool& everKeyed_;
     Starvation starvation_;
     Timer retryTimer_;
     Timer changeTimer_;
     std::optional<Key> nextKey_;
     bool nextKeyConfirmed_ = false;
-    bool everKeyed_ = false;
     std::uint64_t counter_ = 0;
 };
 

@@ -94,7 +94,7 @@ class Herald : public Protocol, private SocketListener {
     Tally& keysMissed_ = context_.metrics.tally("keysMissed");
     const SignalId keySignal_ = host_.signal("sendingKey");
     SocketId socket_ = 0;
-    std::uint64_t firstUnheard_ = 0;
+    std::uint64_t firstUnheard_ = peerKeys_->position();
     Spi inboundSpi_ = 0;
 };
 

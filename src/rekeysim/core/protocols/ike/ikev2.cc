@@ -29,7 +29,6 @@ class Tunnel : public SocketListener {
     void reviewCurrent(IkeSa& sa);
     /// Whether a time has come. If not, the next review is no later.
     bool reached(Time time);
-    void restart();
 
     Local local_;
     Children children_{local_};
@@ -38,7 +37,6 @@ class Tunnel : public SocketListener {
     Rekeying rekeying_{local_, sessions_, children_};
     /// The initiator's.
     SocketId socket_ = 0;
-    Time downUntil_{0};
     Time nextReview_ = never;
 };
 
@@ -67,16 +65,11 @@ void Tunnel::start() {
     if (local_.extensions.ppks != nullptr) {
         local_.extensions.ppks->start();
     }
-    if (settings.restartAt != never) {
-        local_.agenda.add(std::max(settings.restartAt, local_.now()), [this] { restart(); });
-    }
+    host.atCrash([this] { sessions_.lose(); });
     local_.wake();
 }
 
 std::string Tunnel::status() const {
-    if (local_.now() < downUntil_) {
-        return "down";
-    }
     const IkeSa* sa = sessions_.current();
     if (sa == nullptr) {
         return local_.settings.initiator ? "connecting" : "listening";
@@ -85,22 +78,15 @@ std::string Tunnel::status() const {
            (sa->mixed ? ", with a shared key" : "");
 }
 
-void Tunnel::restart() {
-    sessions_.lose();
-    downUntil_ = after(local_.now(), local_.settings.restartDuration);
-    sessions_.nextHandshake = downUntil_;
-    local_.wake();
-}
-
 void Tunnel::received(SocketId socket, const Bytes& bytes) {
-    if (local_.now() >= downUntil_ && local_.backlog() < longestBacklog) {
+    if (local_.backlog() < longestBacklog) {
         local_.work(local_.settings.messageCost, [this, socket, bytes] { dispatch(socket, bytes); });
     }
 }
 
 void Tunnel::dispatch(SocketId socket, const Bytes& bytes) {
     const auto header = Message::decodeHeader(bytes);
-    if (!header || local_.now() < downUntil_) {
+    if (!header) {
         return;
     }
     auto sa = sessions_.find(header->spiI);

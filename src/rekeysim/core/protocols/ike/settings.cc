@@ -63,8 +63,6 @@ Settings::Settings(const ProtocolContext& context) : initiator(initiates(context
     switchesOnData = parameters.flag("switchOnData");
     ikeInterval = periodOrNever(parameters, "ikeInterval");
     dpdInterval = periodOrNever(parameters, "dpdInterval");
-    restartAt = parameters.number("restartAt") < 0 ? never : parameters.duration("restartAt");
-    restartDuration = parameters.duration("restartDuration");
     const std::string renewal = parameters.text("ikeRenewal");
     if (renewal != "rekey" && renewal != "reauthenticate") {
         parameters.reject("ikeRenewal", R"(unknown renewal. Use "rekey" or "reauthenticate".)");

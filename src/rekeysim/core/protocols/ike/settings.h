@@ -42,11 +42,9 @@ struct Settings {
     bool pfs;
     Time overlap;
     bool switchesOnData;
-    /// This and the two times after it may be `never`.
+    /// This and the next may be `never`.
     Time ikeInterval;
     Time dpdInterval;
-    Time restartAt;
-    Time restartDuration;
     bool reauthenticates;
 
     double retransmitSeconds;

@@ -43,8 +43,8 @@ class StandardDataPlane : public DataPlane {
     Metrics& metrics_;
     SecureChannel& channel_;
     Starvation starvation_;
-    /// The inbound SPI of the child that sent last.
-    Spi sending_ = 0;
+    /// The inbound SPI of the child that sent last. It is stored so that a restart counts as a key change.
+    Spi& sending_ = host_.stored<Spi>("sendingChild");
 };
 
 }  // namespace rekeysim::core::ike

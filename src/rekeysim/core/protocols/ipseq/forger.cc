@@ -1,5 +1,7 @@
 #include "rekeysim/core/protocols/ipseq/forger.h"
 
+#include <algorithm>
+
 #include "rekeysim/core/protocols/ike/ikev2.h"
 #include "rekeysim/core/protocols/ipseq/quantum_init.h"
 
@@ -20,7 +22,7 @@ Forger::Forger(const ServiceContext& context)
 
 void Forger::start() {
     socket_ = host_.openUdp(localPort_, responder_, *this);
-    scheduleAt(interval_ == never ? never : startTime_);
+    scheduleAt(interval_ == never ? never : std::max(startTime_, host_.now()));
 }
 
 void Forger::scheduleAt(Time time) { timer_.startAt(time < stopTime_ ? time : never); }

@@ -32,7 +32,7 @@ class Forger : public Service, private SocketListener {
     Time stopTime_;
     Timer timer_;
     SocketId socket_ = 0;
-    std::uint64_t sent_ = 0;
+    std::uint64_t& sent_ = host_.stored<std::uint64_t>("forged");
 };
 
 }  // namespace rekeysim::core::ipseq

@@ -81,7 +81,7 @@ class Sender : private ControlChannel::User {
     SignalId reuseSignal_;
 
     bool opened_ = false;
-    bool everKeyed_ = false;
+    bool& everKeyed_ = host_.stored<bool>("everKeyed");
     std::optional<ike::ChildSa> child_;
     /// When the QKI can answer each open request.
     std::deque<Time> requests_;

@@ -16,6 +16,7 @@ MasterKeyEngine::MasterKeyEngine(const ProtocolContext& context, const Settings&
         return;
     }
     metrics_.shareKeysWithReverse();
+    host_.atCrash([this] { setStarved(false); });
     keys_ = context.openKeys(settings.leads ? Role::master : Role::slave, "mkmp", MasterKey::pairBytes);
 }
 

@@ -10,6 +10,11 @@ namespace {
 constexpr std::uint8_t sessionKeyProtocol = 1;
 constexpr std::uint8_t mkmpVersion = 1;
 
+bool isKind(unsigned flags) {
+    return flags != 0 && (flags & (flags - 1)) == 0 &&
+           flags <= static_cast<unsigned>(Message::Kind::tellNonce);
+}
+
 }  // namespace
 
 Bytes Message::encode() const {
@@ -27,7 +32,7 @@ Bytes Message::encode() const {
 
 std::optional<Message> Message::decode(const Bytes& bytes) {
     if (bytes.size() != size || bytes[0] != sessionKeyProtocol || bytes[1] != mkmpVersion ||
-        bytes[3] != size / 4 || (bytes[2] != 1 && bytes[2] != 2 && bytes[2] != 4)) {
+        bytes[3] != size / 4 || !isKind(bytes[2])) {
         return std::nullopt;
     }
     Message message;

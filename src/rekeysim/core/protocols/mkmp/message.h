@@ -17,8 +17,8 @@ using Mac = std::array<std::uint8_t, 16>;
 
 /// A message of the session key protocol, with the fields of the paper's Figure 9.
 struct Message {
-    /// The bits of the flags field.
-    enum class Kind : std::uint8_t { s = 1, r = 2, ack = 4 };
+    /// The bits of the flags field. The last two are the extra flow of a peer that has lost the shared nonce.
+    enum class Kind : std::uint8_t { s = 1, r = 2, ack = 4, askNonce = 8, tellNonce = 16 };
 
     static constexpr std::size_t size = 52;
 

@@ -71,6 +71,8 @@ class SessionKeyEngine : public Protocol, private SocketListener {
     void complete(const Message& r);
     void confirm();
     void abandon();
+    void askForNonce();
+    void adoptNonce(Nonce nonce);
 
     Message sealed(Kind kind, Spi said, Nonce nonceS, Nonce nonceR) const;
     Association associate(const Message& r, Spi inbound, Spi outbound);
@@ -105,6 +107,8 @@ class SessionKeyEngine : public Protocol, private SocketListener {
     SocketId socket_ = 0;
     std::uint64_t seed_ = 0;
     std::uint64_t noncesDrawn_ = 0;
+    /// From a restart under a manual master key until a run succeeds, the N_S with which this peer asks.
+    std::optional<Nonce> question_;
 
     Tally& keyChangeDelay_ = metrics_.tally("keyChangeDelay", Tally::Kind::mean);
     Tally& retransmissions_ = metrics_.tally("retransmissions");
@@ -115,6 +119,7 @@ class SessionKeyEngine : public Protocol, private SocketListener {
 
     Timer refreshTimer_{host_, [this] { begin(); }};
     Timer contextTimer_{host_, [this] { expireContext(); }};
+    Timer questionTimer_{host_, [this] { askForNonce(); }};
     Timer workTimer_{host_, [this] { handleNext(); }};
     Timer retransmitTimer_{host_, [this] {
                                retransmissions_.add(now());
@@ -177,6 +182,9 @@ bool SessionKeyEngine::isFresh(const Message& message) const {
     }
     if (message.kind == Kind::s) {
         return message.nonceR == context_->nonce;
+    }
+    if (message.kind == Kind::askNonce || message.kind == Kind::tellNonce) {
+        return message.kind == Kind::askNonce || message.nonceS == question_;
     }
     return awaits(message.kind) && message.nonceS == unanswered_.value().message.nonceS &&
            (message.kind == Kind::r || message.nonceR == context_->nonce);
@@ -261,16 +269,50 @@ void SessionKeyEngine::handleUnder(const MasterKey& key, const Message& message)
         case Kind::ack:
             confirm();
             break;
+        case Kind::askNonce:
+            host_.send(socket_, sealed(Kind::tellNonce, 0, message.nonceS, context_.value().nonce).encode());
+            break;
+        case Kind::tellNonce:
+            adoptNonce(message.nonceR);
+            break;
     }
 }
 
 void SessionKeyEngine::install(const MasterKey& key) {
     abandon();
-    context_ = Context{key, after(now(), settings_.masterKeyLimit), settings_.firstNonce};
     lastId_ = key.id;
-    contextTimer_.startAt(context_->end);
+    // A manual key is the same after a restart, and no younger.
+    const Time fullTerm = after(now(), settings_.masterKeyLimit);
+    const Time end = settings_.usesQkd ? fullTerm : host_.stored<Time>("manualKeyEnd", fullTerm);
+    if (end <= now()) {
+        return;
+    }
+    context_ = Context{key, end, settings_.firstNonce};
+    contextTimer_.startAt(end);
+    if (!settings_.usesQkd && host_.restarted()) {
+        question_ = newNonce();
+        askForNonce();
+        return;
+    }
     // In an event of its own, so that a peer that is about to answer an S message starts no run.
     refreshTimer_.startAt(settings_.initiates ? now() : never);
+}
+
+// The extra flow that the paper offers in place of a nonce that is kept between sessions. It goes on until a
+// run succeeds, as a late message from before the crash can still change the peer's nonce.
+void SessionKeyEngine::askForNonce() {
+    if (context_ && question_) {
+        host_.send(socket_, sealed(Kind::askNonce, 0, *question_, 0).encode());
+        questionTimer_.startAfter(settings_.retransmitTimeout);
+    }
+}
+
+// Whatever its role this peer starts a run, as the other has no reason to before its next refresh.
+void SessionKeyEngine::adoptNonce(Nonce nonce) {
+    if (std::exchange(context_.value().nonce, nonce) != nonce) {
+        abandon();
+    }
+    begin();
 }
 
 // The session keys end at the same time, by `endOfKey`.
@@ -353,6 +395,7 @@ Association SessionKeyEngine::associate(const Message& r, Spi inbound, Spi outbo
 // that R can have.
 void SessionKeyEngine::use(const Association& association, Time born, Time runStart) {
     retransmitTimer_.stop();
+    question_.reset();
     cache_.sendUnder(association, endOfKey(born));
     cache_.expire(association, endOfKey(now()));
     if (settings_.initiates) {

@@ -46,9 +46,11 @@ class TunnelCache {
     SignalId keySignal_ = host_.signal("sessionKey");
     Tally& expiries_ = metrics_.tally("sessionKeyExpiries");
     SpiSpace saids_;
-    std::uint64_t saidsGiven_ = 0;
-    std::uint64_t associations_ = 0;
-    bool hasSent_ = false;
+    /// Stored, so that packets from before a crash find no new SA under their SAID.
+    std::uint64_t& saidsGiven_ = host_.stored<std::uint64_t>("saidsGiven");
+    /// These two are for measurement, which goes on over a crash.
+    std::uint64_t& associations_ = host_.stored<std::uint64_t>("associations");
+    bool& hasSent_ = host_.stored<bool>("hasSent");
 };
 
 }  // namespace rekeysim::core::mkmp

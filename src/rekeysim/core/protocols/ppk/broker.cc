@@ -21,7 +21,7 @@ Broker::Broker(const ServiceContext& context)
       serviceTime_(context.parameters.sampler("serviceTime")),
       capacity_(static_cast<std::size_t>(context.parameters.integer("queueCapacity"))),
       outages_(periodsIn(context.parameters, "outages")),
-      keys_(randomSecret(host_)),
+      keys_(host_.stored<BrokerKeys>("accounts", randomSecret(host_))),
       serviceTimer_(host_, [this] { finishJob(); }),
       outageTimer_(host_, [this] { fail(); }),
       windowTimer_(host_, [this] { closeWindow(); }),
@@ -39,6 +39,7 @@ Broker::Broker(const ServiceContext& context)
 
 void Broker::start() {
     host_.serveUdp(port_, *this);
+    host_.atCrash([this] { fail(); });
     windowTimer_.startAfter(utilizationWindow);
     awaitOutage();
 }

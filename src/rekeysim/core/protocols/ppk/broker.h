@@ -48,7 +48,7 @@ class Broker : public Service, private SocketListener {
     std::function<double()> serviceTime_;
     std::size_t capacity_;
     std::vector<Period> outages_;
-    BrokerKeys keys_;
+    BrokerKeys& keys_;
     /// The first is in service.
     std::deque<Job> jobs_;
     Timer serviceTimer_;

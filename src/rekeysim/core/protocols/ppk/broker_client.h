@@ -53,8 +53,9 @@ class BrokerClient : private SocketListener {
     /// recover.
     int backOff_ = 1;
     std::deque<Wish> wishes_;
-    /// Missing until it has registered.
-    std::optional<Ratchet> ratchet_;
+    /// Missing until it has registered. It is stored, as the broker registers no endpoint twice.
+    std::optional<Ratchet>& ratchet_ =
+        host_.stored<std::optional<Ratchet>>("ratchet" + std::to_string(settings_.self));
     /// Missing from the end of a session until the next authentication is answered.
     std::optional<Bytes> sessionKey_;
     Time sessionEnd_{0};

@@ -53,7 +53,7 @@ BrokerSource::BrokerSource(const ProtocolContext& context)
       peer_{context.peer, static_cast<Port>(settings_.localPort - 1)},
       timeout_(context.parameters.duration("ppkTimeout")),
       client_(host_, settings_),
-      nextNumber_(context.local < context.peer ? 0 : 1),
+      nextNumber_(host_.stored<std::uint64_t>("nextAgreement", context.local < context.peer ? 0 : 1)),
       offerTimer_(host_, [this] { sendOffer(); }),
       leadDeadline_(host_, [this] { conclude(std::nullopt); }),
       followDeadline_(host_, [this] { stopFollowing(); }) {

@@ -49,8 +49,8 @@ class BrokerSource : public ike::SharedKeySource, private SocketListener {
     BrokerClient client_;
     SocketId socket_ = 0;
 
-    /// Even at one end and odd at the other.
-    std::uint64_t nextNumber_;
+    /// Even at one end and odd at the other. It is stored, or an intermediate key would serve twice.
+    std::uint64_t& nextNumber_;
     /// The first has the agreement under way.
     std::deque<Answer> waiting_;
     std::optional<Lead> lead_;

@@ -43,7 +43,15 @@ class PpkGauge : public ike::StandardDataPlane {
           ageMax_(context.metrics.tally("ppkAgeMax", Tally::Kind::max)) {}
 
     // A random phase keeps the samples out of step with the rotation.
-    void start() { sampleTimer_.startAfter(fromSeconds(toSeconds(ppkSamplePeriod) * clock_.random())); }
+    void start() {
+        if (nextSample_ == never) {
+            nextSample_ = after(clock_.now(), fromSeconds(toSeconds(ppkSamplePeriod) * clock_.random()));
+        }
+        for (; nextSample_ < clock_.now(); nextSample_ += ppkSamplePeriod) {
+            coverage_.add(nextSample_, 0);  // the peer was down
+        }
+        sampleTimer_.startAt(nextSample_);
+    }
 
     void sendUnder(const ike::ChildSa& child) override {
         noteGreatestAge();
@@ -68,12 +76,14 @@ class PpkGauge : public ike::StandardDataPlane {
             clock_.record(ageSignal_, age());
         }
         noteGreatestAge();
-        sampleTimer_.startAfter(ppkSamplePeriod);
+        nextSample_ = after(nextSample_, ppkSamplePeriod);
+        sampleTimer_.startAt(nextSample_);
     }
 
     Host& clock_;
     const SecureChannel& data_;
     Timer sampleTimer_;
+    Time& nextSample_ = clock_.stored<Time>("nextPpkSample", never);
     std::optional<Time> loadedAt_;
     SignalId ageSignal_;
     Tally& coverage_;

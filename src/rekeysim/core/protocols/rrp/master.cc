@@ -4,7 +4,8 @@
 
 namespace rekeysim::core::rrp {
 
-Master::Master(const Settings& settings, std::function<void()> controlKeyed)
+Master::Master(const Settings& settings, std::function<void()> controlKeyed,
+               std::function<void(std::int64_t)> resetFailed)
     : settings_(settings),
       host_(settings.context.host),
       metrics_(settings.context.metrics),
@@ -20,18 +21,34 @@ Master::Master(const Settings& settings, std::function<void()> controlKeyed)
       keepaliveTimer_(host_, [this] { keepaliveExpired(); }),
       controlKeyTimer_(host_, [this] { controlKeyDue(); }),
       controlRetryTimer_(host_, [this] { requestControlKey(); }),
+      resetFailed_(std::move(resetFailed)),
       keySignal_(host_.signal("masterKey")),
       resetSignal_(host_.signal("reset")) {}
 
-void Master::start() {
+void Master::start(std::uint64_t position, std::uint32_t epoch) {
+    failedResets_ = 0;
+    heardSlave_ = false;
+    reset_.abandon(epoch);
     starvation_.begin();  // until there are control keys for the initial reset
-    controlQueue_.restartAt(0);
+    controlQueue_.restartAt(position);
 }
 
 void Master::connect() {
+    connected_ = true;
     channel_.open();
     reset_.initiate();
     controlKeyTimer_.startAfter(settings_.controlKeyInterval);
+}
+
+std::uint64_t Master::halt() {
+    connected_ = false;
+    channel_.forget();
+    for (Timer* timer : {&keepaliveTimer_, &controlKeyTimer_, &controlRetryTimer_}) {
+        timer->stop();
+    }
+    reset_.abandon(reset_.epoch());
+    stopData();
+    return controlQueue_.clear();
 }
 
 std::string Master::status() const {
@@ -52,7 +69,11 @@ void Master::send(const Message& message) {
 }
 
 void Master::receive(const std::uint8_t* wire) {
+    if (!connected_) {
+        return;  // it had passed IPsec already
+    }
     const Message message = Message::decode(wire);
+    heardSlave_ = true;
     keepaliveTimer_.stop();
     switch (message.type) {
         case MessageType::keyChangeAck:
@@ -78,12 +99,14 @@ void Master::reconnected() {
     }
 }
 
-void Master::keepaliveExpired() {
+void Master::keepaliveExpired() { reset_.idle() ? resetAgain() : resetFailed_(++failedResets_); }
+
+void Master::resetAgain() {
     channel_.reconnect();
     reset_.initiate();
 }
 
-std::uint64_t Master::resetBegins() {
+std::uint64_t Master::stopData() {
     if (inStep_) {
         metrics_.count(host_.now(), Event::reset);
     }
@@ -95,6 +118,7 @@ std::uint64_t Master::resetBegins() {
 
 void Master::resetDone(std::uint64_t position) {
     inStep_ = true;
+    failedResets_ = 0;
     host_.record(resetSignal_, static_cast<double>(position));
     starvation_.begin();  // until the first key is installed
     dataQueue_.restartAt(position);

@@ -21,24 +21,36 @@ namespace rekeysim::core::rrp {
 /// Nor does starvation touch it: only the old control key can bring in a new one.
 class Master : private ControlChannel::User, private ResetHandshake::Owner {
   public:
-    /// `controlKeyed` runs when the first control SA is installed.
-    Master(const Settings& settings, std::function<void()> controlKeyed);
+    /// `controlKeyed` runs when the first control SA is installed. `resetFailed` runs when a reset has had no
+    /// answer for `keepaliveTimeout`, with the number of such resets in a row. It must call `resetAgain` or
+    /// `halt`.
+    Master(const Settings& settings, std::function<void()> controlKeyed,
+           std::function<void(std::int64_t)> resetFailed);
 
-    /// Takes the first control key, which needs no message.
-    void start();
+    /// Takes the control keys from `position` on, which needs no message. Resets begin above `epoch`.
+    void start(std::uint64_t position, std::uint32_t epoch);
     /// Connects to the slave and begins the initial reset.
     void connect();
+    /// Gives up on the connection, and begins a reset on a new one.
+    void resetAgain();
+    /// Drops its SAs and its connection until the next `start`. Returns the first control key not yet drawn.
+    std::uint64_t halt();
 
+    std::uint32_t epoch() const { return reset_.epoch(); }
+    /// Whether any message has come since `start`.
+    bool heardSlave() const { return heardSlave_; }
     std::string status() const;
 
   private:
     void receive(const std::uint8_t* wire) override;
     void reconnected() override;
     void send(const Message& message) final;
-    std::uint64_t resetBegins() override;
+    std::uint64_t resetBegins() override { return stopData(); }
     void positionAgreed(std::uint64_t /*position*/) override {}
     void resetDone(std::uint64_t position) override;
 
+    /// Returns the first data key not yet drawn.
+    std::uint64_t stopData();
     void keyInstalled();
     void keyCame();
     void changeKey();
@@ -61,6 +73,10 @@ class Master : private ControlChannel::User, private ResetHandshake::Owner {
     Timer keepaliveTimer_;
     Timer controlKeyTimer_;
     Timer controlRetryTimer_;
+    std::function<void(std::int64_t)> resetFailed_;
+    std::int64_t failedResets_ = 0;
+    bool connected_ = false;
+    bool heardSlave_ = false;
     bool inStep_ = false;
     std::int64_t requestsDue_ = 0;
     SignalId keySignal_;

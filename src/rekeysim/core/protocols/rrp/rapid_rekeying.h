@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "rekeysim/core/protocols/protocol.h"
+#include "rekeysim/core/protocols/rrp/connection_setup.h"
 #include "rekeysim/core/protocols/rrp/master.h"
 #include "rekeysim/core/protocols/rrp/settings.h"
 #include "rekeysim/core/protocols/rrp/slave.h"
@@ -10,35 +12,34 @@
 namespace rekeysim::core::rrp {
 
 /// One peer: the master of the direction it sends in, and the slave of the other.
-class RapidRekeying : public Protocol {
+class RapidRekeying : public Protocol, private ConnectionSetup::Owner {
   public:
-    explicit RapidRekeying(const ProtocolContext& context)
-        : settings_(context),
-          master_(settings_, [this] { connectOnceKeyed(); }),
-          slave_(settings_, [this] { connectOnceKeyed(); }) {}
+    explicit RapidRekeying(const ProtocolContext& context);
 
-    void start() override {
-        slave_.start();
-        master_.start();
-    }
-
-    std::string status() const override {
-        return "master: " + master_.status() + "\nslave: " + slave_.status();
-    }
+    void start() override;
+    void expectRestarts() override { setup_.listen(); }
+    std::string status() const override;
 
   private:
-    // Without a control key in each direction the first packets would be dropped, and TCP would back off.
-    void connectOnceKeyed() {
-        if (!connected_ && settings_.control.outbound() && slave_.hasControlKey()) {
-            connected_ = true;
-            master_.connect();
-        }
-    }
+    ConnectionSetup::Standing halt() override;
+    void resume(const ConnectionSetup::Standing& agreed) override;
+    void connectOnceKeyed();
+    void resetFailed(std::int64_t inARow);
 
     Settings settings_;
+    Host& host_;
     Master master_;
     Slave slave_;
+    ConnectionSetup setup_;
+    std::int64_t maxFailedResets_;
+    Time suspensionTime_;
+    Timer resumeTimer_;
+    /// Null where the peer never suspends.
+    Tally* suspensions_;
     bool connected_ = false;
+    bool suspended_ = false;
+    /// The control keys are those of a `ConnectionSetup`, and not the first.
+    bool setUpAnew_ = false;
 };
 
 }  // namespace rekeysim::core::rrp

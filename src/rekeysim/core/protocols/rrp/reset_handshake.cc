@@ -15,6 +15,12 @@ void ResetHandshake::initiate() {
     repeat();
 }
 
+void ResetHandshake::abandon(std::uint32_t epoch) {
+    state_ = State::idle;
+    retryTimer_.stop();
+    epoch_ = epoch;
+}
+
 void ResetHandshake::repeat() {
     if (!idle()) {
         owner_.send({state_ == State::requesting ? MessageType::resetRequest : MessageType::resetAck, epoch_,

@@ -38,6 +38,8 @@ class ResetHandshake {
     bool idle() const { return state_ == State::idle; }
 
     void initiate();
+    /// Gives up the reset under way. The next one has an epoch above `epoch`.
+    void abandon(std::uint32_t epoch);
     /// Takes a reset message.
     void receive(const Message& message);
     /// Sends the unanswered message again, if there is one.

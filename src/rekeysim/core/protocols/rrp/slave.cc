@@ -19,9 +19,18 @@ Slave::Slave(const Settings& settings, std::function<void()> controlKeyed)
     }
 }
 
-void Slave::start() {
-    channel_.open();
-    controlWindow_.restartAt(0);
+void Slave::start(std::uint64_t position, std::uint32_t epoch) {
+    halted_ = false;
+    reset_.abandon(epoch);
+    controlWindow_.restartAt(position);
+}
+
+std::uint64_t Slave::halt() {
+    halted_ = true;
+    channel_.forget();
+    reset_.abandon(reset_.epoch());
+    dataWindow_.clear();
+    return controlWindow_.clear();
 }
 
 std::string Slave::status() const {
@@ -37,6 +46,9 @@ void Slave::send(const Message& message) {
 }
 
 void Slave::receive(const std::uint8_t* wire) {
+    if (halted_) {
+        return;  // it had passed IPsec already
+    }
     const Message message = Message::decode(wire);
     switch (message.type) {
         case MessageType::keyChangeRequest:

@@ -18,8 +18,12 @@ class Slave : private ControlChannel::User, private ResetHandshake::Owner {
     /// `controlKeyed` runs whenever the control SAs change.
     Slave(const Settings& settings, std::function<void()> controlKeyed);
 
-    /// Listens, and takes the first control keys, which need no message.
-    void start();
+    void listen() { channel_.open(); }
+    /// Takes the control keys from `position` on, which needs no message. Resets begin above `epoch`.
+    void start(std::uint64_t position, std::uint32_t epoch);
+    /// Drops its SAs and its connection until the next `start`. Returns the first control key not yet drawn.
+    std::uint64_t halt();
+    std::uint32_t epoch() const { return reset_.epoch(); }
     bool hasControlKey() const { return !controlWindow_.empty(); }
 
     std::string status() const;
@@ -43,6 +47,7 @@ class Slave : private ControlChannel::User, private ResetHandshake::Owner {
     SlaveWindow dataWindow_;
     SlaveWindow controlWindow_;
     ResetHandshake reset_;
+    bool halted_ = true;
     SignalId firstSignal_;
     SignalId lastSignal_;
 };

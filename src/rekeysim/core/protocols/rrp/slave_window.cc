@@ -8,7 +8,7 @@ SlaveWindow::SlaveWindow(SecureChannel& channel, KeyChain::Settings chain, std::
     : channel_(channel), chain_(std::move(chain), [this] { fill(); }), moved_(std::move(moved)) {}
 
 void SlaveWindow::restartAt(std::uint64_t position) {
-    removeBefore(first_ + spis_.size());
+    clear();
     frozen_ = false;
     first_ = current_ = chain_.restartAt(position);
     fill();
@@ -17,6 +17,11 @@ void SlaveWindow::restartAt(std::uint64_t position) {
 std::uint64_t SlaveWindow::freeze() {
     frozen_ = true;
     return chain_.stop();
+}
+
+std::uint64_t SlaveWindow::clear() {
+    removeBefore(first_ + spis_.size());
+    return freeze();
 }
 
 void SlaveWindow::advanceTo(std::uint64_t position) {

@@ -20,6 +20,8 @@ class SlaveWindow {
     void restartAt(std::uint64_t position);
     /// Keeps the SAs, but moves no more until it is restarted. Returns the first position not yet drawn.
     std::uint64_t freeze();
+    /// The same, and removes the SAs.
+    std::uint64_t clear();
     /// Makes a later key the current one. An earlier one changes nothing.
     void advanceTo(std::uint64_t position);
 
