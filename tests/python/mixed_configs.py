@@ -80,6 +80,13 @@ class Mixed:
             recoveryWindow=f"{WINDOW}s",
             recoveryShare=self.needs.share,
         )
+        # An MKMP peer that has lost a QKD master key needs there to be a next one.
+        has_one_master_key = self.protocol == "Mkmp" and all(
+            self.settings[f"**.rekeying*.{name}"] == value
+            for name, value in (("masterKeySource", '"qkd"'), ("masterKeyLifetime", "0s"))
+        )
+        if self.protocol in ("RapidRekeying", "Mkmp", "Herald") and not has_one_master_key:
+            self.restarts()
 
     def ini(self):
         head = (
@@ -108,6 +115,12 @@ class Mixed:
     def span(self):
         """A part of the storm."""
         return sorted(ms / 1000 for ms in self.random.sample(range(1, 1000 * self.calm), 2))
+
+    def restarts(self):
+        for end in ("alice", "bob"):
+            if self.chance(0.25):
+                start, stop = self.span()
+                self.set(f"*.{end}.rekeying*", restartAt=f"{start}s", restartDuration=f"{stop - start:.3f}s")
 
     def outage(self):
         return '"{}s..{}s"'.format(*self.span()) if self.chance(0.5) else '""'
@@ -289,10 +302,7 @@ class Mixed:
             messageCost=f"{self.pick(0, 1, wild=(200,))}ms",
             sharesProcessor=self.flag(),
         )
-        for end in ("alice", "bob"):
-            if self.chance(0.25):
-                start, stop = self.span()
-                self.set(f"*.{end}.rekeying*", restartAt=f"{start}s", restartDuration=f"{stop - start:.3f}s")
+        self.restarts()
         self.set("*.bob.rekeying*", psk=self.word("rekeysim", wild=("rekeysim", "other")))
         # One peer gives up, the other finds it silent and gives up too, and a handshake may be lost to both.
         return Needs(0, 3 * sum(timeout * base**n for n in range(tries + 1)) + 2 * dpd + 10)

@@ -15,9 +15,10 @@ def run(folder, config, *overrides, filter=None):
     return simulate(folder, "lifecycle.ini", config, *overrides, engine="inet", filter=filter).reset_index()
 
 
-def test_every_protocol_recovers(tmp_path):
-    runs = run(tmp_path, "Protocols")
-    assert len(runs) == 6 * 2 * 2
+@pytest.mark.parametrize("config", ["WithoutIke", "WithIke"])
+def test_every_protocol_recovers(tmp_path, config):
+    runs = run(tmp_path, config)
+    assert len(runs) == 3 * 2 * 2
     assert (runs.recovered == 1).all()
     assert (runs.packetsDiscardedByPolicy == 0).all()
     # The other end sends 25 packets a second to a node that is down, until it has no key.

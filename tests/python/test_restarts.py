@@ -38,7 +38,7 @@ def test_an_ike_responder_waits_for_the_initiator_to_give_it_up(tmp_path):
 
 
 def test_peers_that_suspend_differently_are_refused(tmp_path):
-    with pytest.raises(rekeysim.RekeysimError, match="maxFailedResets: the peer has another value"):
+    with pytest.raises(rekeysim.RekeysimError, match="maxFailedResets = 7: the peer has another value"):
         simulate(tmp_path, "restarts", "Suspension", "--*.bob.rekeying.maxFailedResets=7", filter="0")
 
 

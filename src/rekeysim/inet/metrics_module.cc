@@ -37,7 +37,7 @@ void MetricsModule::initialize() {
     omnetpp::cModule* network = getSimulation()->getSystemModule();
     network->subscribe(inet::packetDroppedSignal, this);
     network->subscribe(discardedSignal_, this);
-    pppGuard_.watch(*network);
+    lifecycleGuard_.watch(*network);
     deliveries_.emplace(*network, ledger_);
     omnetpp::createWatch("inFlight", inFlight_);
 }

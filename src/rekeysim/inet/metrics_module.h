@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "rekeysim/inet/deliveries.h"
-#include "rekeysim/inet/ppp_guard.h"
+#include "rekeysim/inet/lifecycle_guard.h"
 #include "rekeysim/inet/protected_packet.h"
 #include "rekeysim/inet/run_end.h"
 
@@ -33,7 +33,7 @@ class MetricsModule : public omnetpp::cSimpleModule, public omnetpp::cListener {
     std::shared_ptr<Ledger> ledger_;
     mutable std::int64_t inFlight_ = 0;
     RunEnd runEnd_;
-    PppGuard pppGuard_;
+    LifecycleGuard lifecycleGuard_;
     std::optional<Deliveries> deliveries_;
     omnetpp::simsignal_t discardedSignal_ = registerSignal("messageDiscarded");
 };

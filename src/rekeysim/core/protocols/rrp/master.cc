@@ -150,10 +150,13 @@ void Master::changeKey() {
     } else if (settings_.keyFails()) {
         reset_.initiate();
     } else {
-        if (!omitsRequest()) {
-            send({MessageType::keyChangeRequest, reset_.epoch(), next->key.position, next->spi});
-        }
+        // On INET a message reaches IPsec only after this event. So that it waits for the SA's installation
+        // on both engines, it comes second.
+        const Message request{MessageType::keyChangeRequest, reset_.epoch(), next->key.position, next->spi};
         dataQueue_.installNext();
+        if (!omitsRequest()) {
+            send(request);
+        }
         metrics_.count(host_.now(), Event::keyChange);
         keyInstalled();
     }

@@ -52,8 +52,6 @@ void ResetHandshake::receiveRequest(const Message& request) {
 }
 
 void ResetHandshake::receiveAck(const Message& ack) {
-    // A repeated ack means that the confirmation was lost, so every ack gets one.
-    owner_.send({MessageType::resetConfirm, epoch_, ack.position});
     if (state_ == State::requesting) {
         state_ = State::idle;
         retryTimer_.stop();
@@ -61,6 +59,8 @@ void ResetHandshake::receiveAck(const Message& ack) {
         owner_.positionAgreed(position_);
         owner_.resetDone(position_);
     }
+    // A repeated ack means that the confirmation was lost, so every ack gets one.
+    owner_.send({MessageType::resetConfirm, epoch_, ack.position});
 }
 
 void ResetHandshake::confirm() {
