@@ -3,6 +3,9 @@
 A run that ends has balanced both ledgers.
 """
 
+import os
+import random
+
 import pytest
 
 import rekeysim
@@ -60,6 +63,35 @@ def test_an_encryptor_has_a_new_key_with_its_next_frame(tmp_path, config):
     # A second of 100 datagrams each way is lost, and those that were in the two encryptors.
     lost = 2 * 600 - runs.goodput * 6 / (8 * 1250)
     assert lost.between(200, 220).all()
+
+
+def outages(seed, nodes):
+    """A script that takes each node down three times, often before it has recovered."""
+    draws, steps = random.Random(seed), []
+    for node in nodes:
+        time = draws.choice([0, draws.uniform(0, 0.1), draws.uniform(1.9, 2)])
+        for _ in range(3):
+            steps.append((time, draws.choice(["crash", "shutdown"]), node))
+            time += draws.choice([0.0001, 0.02, 0.3])
+            steps.append((time, "startup", node))
+            time += draws.uniform(0.01, 0.04)
+    script = "".join(f"<at t='{at:.6f}'><{what} module='{node}'/></at>" for at, what, node in sorted(steps))
+    return f'--*.manager.script=xml("<script>{script}</script>")'
+
+
+@pytest.mark.filterwarnings("ignore:.*is outranked by")
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LIFECYCLE_SEEDS", "1"))))
+@pytest.mark.parametrize(
+    ("config", "nodes"),
+    [
+        ("WithoutIke", ["alice", "bob"]),
+        ("Gateway", ["alice", "bob", "aliceHost[0]", "bobHost[1]"]),
+        ("Encryptor", ["left", "right", "bob"]),
+    ],
+)
+def test_any_nodes_may_go_down_at_any_time(tmp_path, config, nodes, seed):
+    where = '$operation == "crash"' + ("" if config == "Encryptor" else ' && $node == "bob"')
+    assert (run(tmp_path, config, outages(seed, nodes), filter=where).recovered == 1).all()
 
 
 def test_a_tunnel_end_that_starts_down_is_refused(tmp_path):

@@ -17,6 +17,7 @@ namespace {
 struct PppAccess : inet::Ppp {
     using Ppp::currentTxFrame;
     using Ppp::curTxPacket;
+    using Ppp::datarateChannel;
     using Ppp::endTransmissionEvent;
     using Ppp::flushQueue;
 };
@@ -30,6 +31,9 @@ void stopSending(inet::Ppp& ppp) {
     ppp.cancelEvent(ppp.*(&PppAccess::endTransmissionEvent));
     delete std::exchange(ppp.*(&PppAccess::currentTxFrame), nullptr);
     delete std::exchange(ppp.*(&PppAccess::curTxPacket), nullptr);
+    if (omnetpp::cChannel* link = ppp.*(&PppAccess::datarateChannel); link != nullptr && link->isBusy()) {
+        link->forceTransmissionFinishTime(omnetpp::simTime());  // the node may be up again at once
+    }
 }
 
 void announceInterfaces(const omnetpp::cModule& node) {

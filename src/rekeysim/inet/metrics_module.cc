@@ -2,6 +2,7 @@
 
 #include <inet/common/ModuleAccess.h>
 #include <inet/common/Simsignals.h>
+#include <inet/common/lifecycle/NodeStatus.h>
 
 #include <string>
 
@@ -37,6 +38,7 @@ void MetricsModule::initialize() {
     omnetpp::cModule* network = getSimulation()->getSystemModule();
     network->subscribe(inet::packetDroppedSignal, this);
     network->subscribe(discardedSignal_, this);
+    network->subscribe(inet::NodeStatus::nodeStatusChangedSignal, this);
     lifecycleGuard_.watch(*network);
     deliveries_.emplace(*network, ledger_);
     omnetpp::createWatch("inFlight", inFlight_);
@@ -44,7 +46,14 @@ void MetricsModule::initialize() {
 
 void MetricsModule::receiveSignal(omnetpp::cComponent* source, omnetpp::simsignal_t signal,
                                   omnetpp::cObject* value, omnetpp::cObject* details) {
-    if (signal == discardedSignal_) {
+    if (signal == inet::NodeStatus::nodeStatusChangedSignal) {
+        if (omnetpp::check_and_cast<inet::NodeStatus*>(value)->getState() == inet::NodeStatus::UP) {
+            ledger_->nodesDown.erase(source->getId());
+            ++ledger_->startups;
+        } else {
+            ledger_->nodesDown.insert(source->getId());
+        }
+    } else if (signal == discardedSignal_) {
         noteDrop(omnetpp::check_and_cast<omnetpp::cTimestampedValue*>(value)->objectValue(signal),
                  core::Fate::lostOnLink);
     } else if (const auto fate = fateOfDrop(*source, value, details)) {

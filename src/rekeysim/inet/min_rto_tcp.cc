@@ -60,6 +60,14 @@ class MinRtoTcp : public inet::tcp::Tcp {
     }
 
   protected:
+    // A node that has restarted must not call from its former ports. INET 4.6 stops the run if a SYN meets
+    // what is left of a half-open connection.
+    void reset() override {
+        const auto port = lastEphemeralPort;
+        Tcp::reset();
+        lastEphemeralPort = port;
+    }
+
     void initialize(int stage) override {
         Tcp::initialize(stage);
         const NedParameters parameters(*this);

@@ -2,19 +2,25 @@
 
 #include <inet/networklayer/common/NetworkInterface.h>
 
-#include "rekeysim/inet/node_module.h"
-
 namespace rekeysim {
+namespace {
 
-// A node that is down, or goes down, deletes packets without reporting a drop.
+/// For a node that started down, or has no `NodeStatus`.
+bool holderIsDown() {
+    const omnetpp::cModule* holder = omnetpp::getSimulation()->getContextModule();
+    const inet::NetworkInterface* interface =
+        holder == nullptr ? nullptr : inet::findContainingNicModule(holder);
+    return interface != nullptr && !interface->isUp();
+}
+
+}  // namespace
+
+// A node that is down, or goes down, deletes packets without reporting a drop. If a switch has flooded the
+// packet, its last copy may end elsewhere and later.
 Journey::~Journey() {
-    const omnetpp::cModule* holder =
-        inFlight_ && !ledger_->closed ? omnetpp::getSimulation()->getContextModule() : nullptr;
-    if (holder != nullptr) {
-        const inet::NetworkInterface* interface = inet::findContainingNicModule(holder);
-        if (!nodeIsUp(*holder) || (interface != nullptr && !interface->isUp())) {
-            copyDropped(core::Fate::lostOnLink);
-        }
+    if (inFlight_ && !ledger_->closed &&
+        (!ledger_->nodesDown.empty() || ledger_->startups != startupsBefore_ || holderIsDown())) {
+        copyDropped(core::Fate::lostOnLink);
     }
     land();
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "rekeysim/core/ipsec/ipsec.h"
@@ -20,6 +21,9 @@ struct Ledger {
     core::InFlight inFlight;
     /// Packets that ended on their way, by direction and cause.
     std::map<std::pair<core::DirectionId, core::Fate>, std::int64_t> dropped;
+    /// The nodes that have gone down and are not yet up, by module ID, and how often one has come up.
+    std::set<int> nodesDown;
+    std::int64_t startups = 0;
     /// The network is being deleted.
     bool closed = false;
 };
@@ -27,7 +31,7 @@ struct Ledger {
 /// The journey of one measured data packet, shared by all its copies and fragments.
 ///
 /// The first drop counts, unless a copy arrives after all. A packet that vanishes with no drop
-/// reported counts as nothing, and the ledger fails, unless its node or interface is down.
+/// reported counts as nothing, and the ledger fails, unless a node or interface was down.
 class Journey {
   public:
     Journey(std::shared_ptr<Ledger> ledger, core::DirectionId direction)
@@ -66,6 +70,7 @@ class Journey {
 
     std::shared_ptr<Ledger> ledger_;
     core::DirectionId direction_;
+    std::int64_t startupsBefore_ = ledger_->startups;
     bool inFlight_ = true;
     /// The ledger's count of drops that this packet is in.
     std::int64_t* dropped_ = nullptr;
