@@ -52,6 +52,7 @@ struct PpkWorld {
             return -1;
         }
         void abort(core::SocketId /*socket*/) override { ADD_FAILURE(); }
+        void forget(core::SocketId /*socket*/) override { ADD_FAILURE(); }
         void send(core::SocketId socket, const Bytes& bytes) override {
             world.carry({address, sockets[socket].first}, remoteOf(socket), bytes);
         }
