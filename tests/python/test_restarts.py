@@ -27,7 +27,9 @@ def recovery(folder, where):
 )
 def test_a_peer_that_speaks_up_is_back_in_a_few_round_trips(tmp_path, protocol, victim, round_trips):
     seconds = recovery(tmp_path, f'$protocol == "{protocol}" && $victim == "{victim}"')
-    assert seconds.between((round_trips - 0.5) * ROUND_TRIP, (round_trips + 0.5) * ROUND_TRIP + PACKET_GAP).all()
+    assert seconds.between(
+        (round_trips - 0.5) * ROUND_TRIP, (round_trips + 0.5) * ROUND_TRIP + PACKET_GAP
+    ).all()
 
 
 def test_an_ike_responder_waits_for_the_initiator_to_give_it_up(tmp_path):
