@@ -104,6 +104,7 @@ CASES = [
     Case(IKE, "IkeCollisions", 15, "$jitter == 0"),
     Case(IKE, "IkeRestart", 110, "$dpdInterval == 1 && $retransmitTries == 2", repeat=6),
     Case("ini/restarts.ini", "Restart", 40, '$timers == "short" && $victim == "bob"', repeat=3),
+    Case("ini/restarts.ini", "Downtime", 45, "$downtime == 1", repeat=2),
     Case("ini/restarts.ini", "Suspension", 110, '$cut == 40 && $suspends == "for60s"', repeat=3),
     Case("ini/restarts.ini", "InstallCost", 12, "$saInstallCost == 2", repeat=3),
     Case(PPK, "PpkPolicy", 170, "$outage == 60", repeat=6),
