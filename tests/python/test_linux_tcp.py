@@ -21,7 +21,7 @@ def of_applications(folder, config):
 
 
 @pytest.mark.inet
-@pytest.mark.parametrize("config", ["Control", "Cut", "Bulk", "Reordered", "MeetsReno"])
+@pytest.mark.parametrize("config", ["Control", "Cut", "Bulk", "Reordered", "MeetsReno", "Restart"])
 def test_a_seed_gives_the_same_scalars_on_both_engines(tmp_path, config):
     embedded, inet = (simulate(tmp_path / each, INI, config, engine=each) for each in ("embedded", "inet"))
     assert (embedded.goodput > 0).all()

@@ -2,6 +2,7 @@
 
 #include <inet/common/ModuleAccess.h>
 #include <inet/common/Simsignals.h>
+#include <inet/common/lifecycle/NodeStatus.h>
 
 #include <string>
 
@@ -37,13 +38,22 @@ void MetricsModule::initialize() {
     omnetpp::cModule* network = getSimulation()->getSystemModule();
     network->subscribe(inet::packetDroppedSignal, this);
     network->subscribe(discardedSignal_, this);
+    network->subscribe(inet::NodeStatus::nodeStatusChangedSignal, this);
+    lifecycleGuard_.watch(*network);
     deliveries_.emplace(*network, ledger_);
     omnetpp::createWatch("inFlight", inFlight_);
 }
 
 void MetricsModule::receiveSignal(omnetpp::cComponent* source, omnetpp::simsignal_t signal,
                                   omnetpp::cObject* value, omnetpp::cObject* details) {
-    if (signal == discardedSignal_) {
+    if (signal == inet::NodeStatus::nodeStatusChangedSignal) {
+        if (omnetpp::check_and_cast<inet::NodeStatus*>(value)->getState() == inet::NodeStatus::UP) {
+            ledger_->nodesDown.erase(source->getId());
+            ++ledger_->startups;
+        } else {
+            ledger_->nodesDown.insert(source->getId());
+        }
+    } else if (signal == discardedSignal_) {
         noteDrop(omnetpp::check_and_cast<omnetpp::cTimestampedValue*>(value)->objectValue(signal),
                  core::Fate::lostOnLink);
     } else if (const auto fate = fateOfDrop(*source, value, details)) {
@@ -79,6 +89,12 @@ void MetricsModule::finish() {
     provenance["omnetppVersion"] = dotted(OMNETPP_VERSION);
     provenance["inetVersion"] = dotted(INET_VERSION) + "." + std::to_string(INET_PATCH_LEVEL);
     record(*this, {"resultFormat", core::resultFormatVersion}, provenance);
+}
+
+void MetricsModule::preDelete(omnetpp::cComponent* /*root*/) {
+    if (ledger_) {
+        ledger_->closed = true;
+    }
 }
 
 void MetricsModule::record(omnetpp::cModule& owner, const core::Scalar& scalar,

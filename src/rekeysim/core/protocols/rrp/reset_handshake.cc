@@ -15,6 +15,12 @@ void ResetHandshake::initiate() {
     repeat();
 }
 
+void ResetHandshake::abandon(std::uint32_t epoch) {
+    state_ = State::idle;
+    retryTimer_.stop();
+    epoch_ = epoch;
+}
+
 void ResetHandshake::repeat() {
     if (!idle()) {
         owner_.send({state_ == State::requesting ? MessageType::resetRequest : MessageType::resetAck, epoch_,
@@ -46,8 +52,6 @@ void ResetHandshake::receiveRequest(const Message& request) {
 }
 
 void ResetHandshake::receiveAck(const Message& ack) {
-    // A repeated ack means that the confirmation was lost, so every ack gets one.
-    owner_.send({MessageType::resetConfirm, epoch_, ack.position});
     if (state_ == State::requesting) {
         state_ = State::idle;
         retryTimer_.stop();
@@ -55,6 +59,8 @@ void ResetHandshake::receiveAck(const Message& ack) {
         owner_.positionAgreed(position_);
         owner_.resetDone(position_);
     }
+    // A repeated ack means that the confirmation was lost, so every ack gets one.
+    owner_.send({MessageType::resetConfirm, epoch_, ack.position});
 }
 
 void ResetHandshake::confirm() {
