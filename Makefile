@@ -62,7 +62,8 @@ endif
 	$(BIN)/pytest --numprocesses $(JOBS)
 
 # clang-tidy spends most of its time in library headers, so it reads each folder as one unit.
-# OMNeT++'s Define_ macros take their names from the line number, so no two may stand on the same line.
+# OMNeT++'s Define_ macros take their names from the line number, so each file gets a prefix of its own.
+lint: UNIQUE = MAKE_UNIQUE_WITHIN_FILE
 lint: .venv/lint.stamp
 	@mkdir -p build/tidy
 	$(BIN)/ruff check
@@ -72,7 +73,8 @@ lint: .venv/lint.stamp
 	flags=$$($(INET) cflags) && \
 	for part in $${flags:+src/rekeysim/inet} tests/cpp src/rekeysim/core src/rekeysim/embedded; do \
 	    unit=build/tidy/$${part##*/}.cc; \
-	    find $$part -name '*.cc' | sort | sed 's/.*/#include "&"  \/\/ NOLINT(bugprone-suspicious-include)/' >$$unit; \
+	    find $$part -name '*.cc' | sort | awk 'NR > 1 { print "#undef $(UNIQUE)\n#define $(UNIQUE)(name) __OPPCONCAT2(name##" NR "_, __LINE__)  // NOLINT" } \
+	        { print "#include \"" $$0 "\"  // NOLINT(bugprone-suspicious-include)" }' >$$unit; \
 	    echo $$unit; \
 	done | xargs -P $(JOBS) -I {} $(BIN)/clang-tidy --quiet {} -- \
 	    -std=c++17 -fno-caret-diagnostics -DINET_IMPORT -DREKEYSIM_NED_FOLDER='""' -I. -Isrc $(CPPFLAGS) $$flags
