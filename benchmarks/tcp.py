@@ -26,9 +26,8 @@ def main() -> None:
                 sums[:] = [old + min(new) for old, *new in zip(sums, *turns, strict=True)]
     print(f"Embedded engine: CPU time of a Latin square of 16 points of Table III, best of {TURNS}")
     for key, (reno, linux) in sorted(times.items(), key=lambda item: item[0] == "all"):
-        print(
-            f"  {key:>6}: MinRtoTcp {1000 * reno:.0f} ms, LinuxTcp {1000 * linux:.0f} ms, ratio {linux / reno:.2f}"
-        )
+        both = f"MinRtoTcp {1000 * reno:.0f} ms, LinuxTcp {1000 * linux:.0f} ms"
+        print(f"  {key:>6}: {both}, ratio {linux / reno:.2f}")
     print(f"  The target is at most {LIMIT}.")
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rekeysim._errors import RekeysimError
 from rekeysim._formula.recorded import formula_at_points
 from rekeysim._plots.labels import Labels
-from rekeysim._plots.style import COLUMN_WIDTH, PAGE_WIDTH, inches
+from rekeysim._plots.style import COLOURS, COLUMN_WIDTH, PAGE_WIDTH, inches
 from rekeysim._results.intervals import Interval
 from rekeysim._results.kinds import Unseen
 from rekeysim._results.study import ALL_METRICS, Metric, Study
@@ -25,6 +25,7 @@ Kind = Literal["line", "bar", "heatmap"]
 Panel = tuple[Value, ...]
 
 FORMULA = "formula_value"
+#: The most that a layout chooses by itself.
 MAX_SERIES = 8
 MAX_PANELS = 24
 # These span many powers of ten.
@@ -202,9 +203,9 @@ def plan_chart(
             )
     else:
         series = chosen.get("hue") or _take_series(free)
-        if series and len(series.values) > MAX_SERIES:
+        if series and len(series.values) > len(COLOURS):
             raise RekeysimError(
-                f"{series.name} has {len(series.values)} values, and a figure holds {MAX_SERIES} series. "
+                f"{series.name} has {len(series.values)} values, and a figure holds {len(COLOURS)} series. "
                 f"Put it on the x axis, draw a heat map, or keep some with --where {series.name}=VALUE."
             )
     kind = kind or ("line" if across and across.is_numeric else "bar")

@@ -17,7 +17,7 @@ from rekeysim._plots.style import COLOURS, MARKERS, SMALL_FONT_SIZE
 from rekeysim._results.variables import spell
 
 _DASHES = ("-", "--", "-.", ":")
-_HATCHES = ("", "/////", "\\\\\\\\\\", "xxxxx", "", "-----", ".....", "+++++")
+_HATCHES = ("", "/////", "\\\\\\\\\\", "xxxxx", "", "-----", ".....", "+++++", "|||||", "ooo")
 
 
 def legend_handle(chart: Chart, index: int, scale: XScale) -> Artist:

@@ -18,7 +18,7 @@ FONT_SIZE = 8
 SMALL_FONT_SIZE = 6
 LETTERS_PER_INCH = 15
 
-# Okabe and Ito's palette for colour-blind readers, and two dark colours for contests of over eight.
+# Okabe and Ito's palette for colour-blind readers, and two dark colours for a ninth and tenth series.
 COLOURS = (
     "#0072B2",
     "#D55E00",
