@@ -34,7 +34,7 @@ _KINDS: dict[str, Table] = dict.fromkeys(("line", "bar", "heatmap"), _ORDINARY) 
     "best": {"x!": str, "hue!": str, "col!": str, "over!": str, "each": str, "suffix": str},
 }
 _FILE = {"format!": int, "labels": {"*": str}, "values": {"*": {"*": str}}, "figures": {"*": [dict]}}
-_TYPES = {
+_TYPES: dict[Any, str] = {
     int | float: "a number",
     str: "text in quotes",
     bool: "true or false",
