@@ -58,8 +58,9 @@ void AckTiming::drained() { isDemanded_ |= smallSegments_ > (isInteractive_ ? 1 
 void AckTiming::sentData() { isInteractive_ |= clock_.now - arrivedAt_ < delay_; }
 
 void AckTiming::acknowledged() {
-    if ((bytes_ > 0 || isDemanded_) && quickAcks_ > 0 && --quickAcks_ == 0) {
-        delay_ = shortestAckDelay;
+    if ((bytes_ > 0 || isDemanded_) && quickAcks_ > 0) {
+        --quickAcks_;
+        delay_ = quickAcks_ == 0 ? shortestAckDelay : delay_;
     }
     bytes_ = smallSegments_ = 0;
     isDemanded_ = hasNews_ = false;

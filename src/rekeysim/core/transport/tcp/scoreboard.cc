@@ -193,6 +193,7 @@ void Scoreboard::unmarkLosses() {
     lost_ = 0;
     // RACK must await them again.
     std::vector<Sending> again;
+    again.reserve(segments_.size());
     for (const Segment& segment : segments_) {
         again.push_back({segment.sentAt, segment.end});
     }
@@ -212,7 +213,8 @@ void Scoreboard::noteNeedlessCopy() {
 }
 
 void Scoreboard::noteRecovery() {
-    if (recoveriesLeft_ > 0 && --recoveriesLeft_ == 0) {
+    recoveriesLeft_ = std::max(recoveriesLeft_ - 1, 0);
+    if (recoveriesLeft_ == 0) {
         allowanceSteps_ = 1;
     }
 }
