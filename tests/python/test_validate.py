@@ -102,5 +102,5 @@ def test_without_inet_its_checks_are_listed_as_skipped(cli, tmp_path):
 
 
 def test_an_unknown_study_is_named():
-    with pytest.raises(rekeysim.RekeysimError, match=r"no checks for 'rpp'.*rrp, keys"):
+    with pytest.raises(rekeysim.RekeysimError, match=r"no checks for 'rpp'.*rrp, linux"):
         rekeysim.validate("rpp")

@@ -73,18 +73,20 @@ def on_inet_alone(case: Case, installation: Installation) -> Baseline:
 
 
 def fingerprints(case: Case, numbers: dict[str, int], installation: Installation) -> dict[str, str]:
-    found = _opp_run(case, list(numbers.values()), installation, "--record-scalar-results=false")
+    with tempfile.TemporaryDirectory(prefix="rekeysim-") as folder:  # for captures
+        options = "--record-scalar-results=false", f"--result-dir={folder}"
+        found = _opp_run(case, list(numbers.values()), installation, *options)
     return {label: found[number] for label, number in numbers.items()}
 
 
-def _opp_run(case: Case, numbers: list[int], installation: Installation, option: str) -> dict[int, str]:
+def _opp_run(case: Case, numbers: list[int], installation: Installation, *options: str) -> dict[int, str]:
     """OMNeT++ prints a run's fingerprint only when it is not the expected one, so zero is expected."""
     command = [
         project_root() / "simulations" / "run",
         *("-u", "Cmdenv", "-f", project_root() / case.ini, "-c", case.config),
         *("-r", ",".join(map(str, numbers)), *case.overrides),
         f"--fingerprint=0000-0000/{INGREDIENTS}",
-        option,
+        *options,
         "--record-vector-results=false",
     ]
     done = subprocess.run(
