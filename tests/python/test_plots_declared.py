@@ -101,6 +101,36 @@ def test_a_config_that_only_has_a_shipped_name_gets_ordinary_figures_in_silence(
     assert draw(drawn.by_name["Forgery-goodput"]).axes[0].get_xlabel() == "limit"
 
 
+def published(project, points):
+    layout = 'metric = "goodput"\nx = "keyInterval"\nhue = "transport"\ncol = "installedSas"\n'
+    return declared(project, f'{START}{layout}published = {{ source = "a paper", points = [{points}] }}')
+
+
+def test_a_published_point_stands_in_its_panel_unless_that_has_no_runs(project):
+    points = ", ".join(f"{{ installedSas = {n}, keyInterval = 50, value = 1.2e6 }}" for n in (15, 70))
+    [chart] = published(project, points).by_name.values()
+    figure = draw(chart)
+    stars = [
+        [list(*each.get_xydata()) for each in axes.lines if each.get_gid() == "published"]
+        for axes in figure.axes
+    ]
+    assert stars == [[], [[50, 1.2]]]
+    assert "stars: a paper" in figure.get_suptitle()
+
+
+@pytest.mark.parametrize(
+    ("point", "message"),
+    [
+        ("keyInterval = 50, value = 1", "has no installedSas"),
+        ("installedSas = 5, keyInterval = 50", "value is missing"),
+        ('installedSas = 5, keyInterval = 50, value = "80%"', "Write a number"),
+    ],
+)
+def test_a_published_point_needs_a_place_and_a_number(project, point, message):
+    with pytest.raises(rekeysim.RekeysimError, match=message):
+        published(project, f"{{ {point} }}")
+
+
 def test_dots_take_any_variables_and_metrics(project):
     lines = 'kind = "dots"\ny = "transport"\nhue = "installedSas"\n'
     [chart] = declared(
