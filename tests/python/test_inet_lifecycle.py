@@ -3,6 +3,7 @@
 A run that ends has balanced both ledgers.
 """
 
+import math
 import os
 import random
 
@@ -53,6 +54,8 @@ def test_all_tunnels_of_a_gateway_recover(tmp_path):
     runs = run(tmp_path, "Gateway")
     assert (runs.recovered == 1).all()
     assert (runs.recoveryTime < 0.2).all()
+    # Whichever gateway is down, all counts that two hosts send in 12 s, at 200 kbit/s and 1,400 B.
+    assert list(runs.packetsSent) == [2 * math.ceil(12 * 200_000 / (8 * 1400))] * 4
 
 
 @pytest.mark.parametrize("config", ["Encryptor", "EncryptorRestart"])

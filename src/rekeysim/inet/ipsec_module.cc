@@ -46,6 +46,9 @@ inet::INetfilter::IHook::Result dropAs(core::Fate fate, const inet::Packet* pack
 Define_Module(IpsecModule);
 
 void IpsecModule::initialize(int stage) {
+    if (stage == inet::INITSTAGE_LAST) {
+        watchForMissed();
+    }
     if (stage != inet::INITSTAGE_TRANSPORT_LAYER) {
         return;
     }
@@ -88,6 +91,23 @@ void IpsecModule::findOutsideInterfaces() {
     }
     if (outside_.empty()) {
         NedParameters(*this).reject("outsideInterfaces", "it is empty. Name an interface such as ppp0.");
+    }
+}
+
+void IpsecModule::watchForMissed() {
+    omnetpp::cModule* node = inet::getContainingNode(this);
+    if (node->getSubmodule("status") != nullptr && routes_->isForwardingEnabled()) {
+        missed_ = std::make_unique<MissedPackets>(*inet::L3AddressResolver().interfaceTableOf(node), *routes_,
+                                                  outside_, [this](const core::Flow& flow) {
+                                                      Enter_Method_Silent();
+                                                      ipsec_->miss(toCore(omnetpp::simTime()), flow);
+                                                  });
+    }
+}
+
+void IpsecModule::settleMissed() {
+    if (missed_) {
+        missed_->settle(!up());
     }
 }
 
@@ -260,6 +280,7 @@ void IpsecModule::goDown() {
     }
     reassembly_ = {};
     ipsec_->powerOff();
+    settleMissed();
 }
 
 void IpsecModule::finish() { captureOfRun().close(toCore(omnetpp::simTime())); }

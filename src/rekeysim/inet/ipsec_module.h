@@ -9,6 +9,7 @@
 
 #include "rekeysim/core/ipsec/ipsec.h"
 #include "rekeysim/core/ipsec/reassembly.h"
+#include "rekeysim/inet/missed_packets.h"
 #include "rekeysim/inet/node_module.h"
 #include "rekeysim/inet/protected_packet.h"
 
@@ -27,6 +28,7 @@ class IpsecModule : public NodeModule, public inet::NetfilterBase::HookBase, pri
     void initialize(int stage) override;
     void handleMessage(omnetpp::cMessage* message) override;
     void goDown() override;
+    void comeUp() override { settleMissed(); }
     int stopStage() const override { return inet::ModuleStopOperation::STAGE_NETWORK_LAYER; }
     void finish() override;
     void refreshDisplay() const override;
@@ -38,6 +40,8 @@ class IpsecModule : public NodeModule, public inet::NetfilterBase::HookBase, pri
     Result datagramLocalInHook(inet::Packet* packet) override { return checkPlain(packet); }
 
     void findOutsideInterfaces();
+    void watchForMissed();
+    void settleMissed();
     bool cameFromOutside(const inet::Packet& packet) const;
     void routeTo(inet::Packet* packet, const inet::Ipv4Address& peer);
     bool refuseTooBig(inet::Packet* packet, const core::Flow& flow, int mtu);
@@ -59,6 +63,8 @@ class IpsecModule : public NodeModule, public inet::NetfilterBase::HookBase, pri
     std::unordered_set<omnetpp::cMessage*> inProcess_;
     std::shared_ptr<Ledger> ledger_;
     std::unique_ptr<core::Ipsec> ipsec_;
+    /// Only a gateway with a `NodeStatus` has it.
+    std::unique_ptr<MissedPackets> missed_;
     long packetsProtected_ = 0;
     long packetsAccepted_ = 0;
     long packetsRefused_ = 0;

@@ -181,6 +181,15 @@ Departure Ipsec::send(Time now, const Flow& flow, int payloadBytes, const Packet
     return {verdict, std::move(envelope)};
 }
 
+void Ipsec::miss(Time now, const Flow& flow) {
+    const Route route = routeFor(flow, flow.source, flow.destination);
+    const bool hasSa = route.channel != nullptr && route.channel->canSend();
+    if (route.action == PolicyAction::protect && route.isData && !hasSa) {
+        Envelope envelope;
+        protect(now, route, flow, 0, 0, envelope);
+    }
+}
+
 std::optional<int> Ipsec::refuseTooBig(Time now, const Flow& flow, int payloadBytes, int mtu) {
     const Route route = routeFor(flow, flow.source, flow.destination);
     if (route.action != PolicyAction::protect || route.channel == nullptr) {

@@ -127,6 +127,9 @@ class Ipsec {
     void resume(Lease& lease);
     /// The whole node has gone down, and has lost its processor's work and what it knew of paths.
     void powerOff();
+    /// A packet has come to be sent on while the node is down. Data that is to be protected counts as held
+    /// back.
+    void miss(Time now, const Flow& flow);
 
     /// Keeps the packet processor busy with other work, such as Diffie-Hellman. Gives when that is done.
     Time occupy(Time now, Time work) { return processor_.occupy(now, work); }
