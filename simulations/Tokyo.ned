@@ -7,7 +7,7 @@ import rekeysim.inet.Metrics;
 import rekeysim.inet.QkdSite;
 
 //
-// The Tokyo QKD network of 2010, with the key rates and fibre lengths of Sasaki et al. (2011). docs/key-networks.md
+// The Tokyo QKD network of 2010, with the key rates and fibre lengths of Sasaki et al. (2011). docs/models/key-networks.md
 // says where the figures were read. The data follows the QKD links, and takes 5 us for each kilometre.
 //
 network Tokyo

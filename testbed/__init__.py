@@ -1,1 +1,1 @@
-"""Measures real Linux TCP and real strongSwan in network namespaces. See docs/testbed.md."""
+"""Measures real Linux TCP and real strongSwan in network namespaces. See docs/reference/testbed.md."""

@@ -35,8 +35,8 @@ def test_the_reference_is_current_and_every_parameter_has_a_comment(capsys):
 
 
 def test_the_reference_has_every_type_parameter_and_result():
-    parameters = [row[0] for row in cells((DOCS / "reference.md").read_text()) if len(row) == 6]
-    results = [row[0] for row in cells((DOCS / "reference-results.md").read_text())]
+    parameters = [row[0] for row in cells((DOCS / "reference/parameters.md").read_text()) if len(row) == 6]
+    results = [row[0] for row in cells((DOCS / "reference/scalars.md").read_text())]
     files = [file for folder in ("src", "simulations", "examples") for file in (ROOT / folder).rglob("*.ned")]
     ned = re.sub("//.*", "", "\n".join(file.read_text() for file in files))
     declared = re.findall(r"^ +(?:volatile )?(?:bool|int|double|string|object|xml) (\w+)([^;]*);", ned, re.M)
@@ -44,7 +44,7 @@ def test_the_reference_has_every_type_parameter_and_result():
         name for name, rest in declared if not re.search(r"= (?!default)\w+$", rest)
     )
     assert sorted(results) == sorted(re.findall(r"@(?:scalar|metric|statistic)\[(\w+)\]", ned))
-    headings = re.findall(r"^### (\w+)", (DOCS / "reference.md").read_text(), re.M)
+    headings = re.findall(r"^### (\w+)", (DOCS / "reference/parameters.md").read_text(), re.M)
     assert sorted(headings) == sorted(re.findall(r"^(?:simple|module|network|channel)\w* (\w+)", ned, re.M))
 
 
@@ -54,7 +54,7 @@ def test_a_type_shows_its_own_parameters_and_links_the_inherited_ones(tmp_path):
         """// The elder.
         simple Old { int size @unit(B) @min(1) @max(9) = default(2B); // room
                      @metric[wait](title="mean wait"; unit=s); }
-        // Like ~Old. See docs/keys.md.
+        // Like ~Old. See docs/models/keys.md.
         simple Young extends Old {
             size = default(3B);
             // One way

@@ -1,4 +1,4 @@
-"""docs/adding-a-protocol.md shows the real files, and the manual's links lead somewhere."""
+"""docs/guides/adding-a-protocol.md shows the real files, and the manual's links lead somewhere."""
 
 import re
 import shutil

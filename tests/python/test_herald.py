@@ -1,4 +1,4 @@
-"""The example of docs/adding-a-protocol.md, on both engines."""
+"""The example of docs/guides/adding-a-protocol.md, on both engines."""
 
 import math
 

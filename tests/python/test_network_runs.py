@@ -131,7 +131,7 @@ def test_a_distance_gives_the_rate_that_the_run_has(tmp_path):
         {"a": ["a", "b", "a"], "b": ["b", "c", "c"], "distance": ["0 km", "100000 m", "200 km"]}
     )
     limits = rekeysim.network(links, pd.DataFrame([{"a": "a", "b": "c", "dataRate": "0"}]), tmp_path)
-    # The table of docs/keys.md, and beyond the reach of 141 km.
+    # The table of docs/models/keys.md, and beyond the reach of 141 km.
     assert limits.links["keyRate"].tolist() == approx([4828, 32, 0], abs=0.5)
     made = scalars_of(simulate(limits))["linkKeyRate"][limits.links["module"]]
     assert made.tolist() == approx(limits.links["keyRate"].tolist(), abs=0.1)

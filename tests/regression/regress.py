@@ -1,4 +1,4 @@
-"""Checks the cases of cases.py against tests/baselines, or updates those. See docs/regression.md.
+"""Checks the cases of cases.py against tests/baselines, or updates those. See docs/guides/regression.md.
 
 Exit 0: nothing moved. 1: the statistics changed. 2: the check could not run.
 3: the statistics are the same, but fingerprints moved or the baselines are out of date.

@@ -1,4 +1,4 @@
-"""Writes the plans of docs/engine-protocol.md, and explains the engine's errors."""
+"""Writes the plans of docs/reference/run-plans.md, and explains the engine's errors."""
 
 from collections.abc import Iterator
 from functools import lru_cache

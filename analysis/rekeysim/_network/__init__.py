@@ -18,7 +18,7 @@ def network(
 ) -> NetworkLimits:
     """Work out what a QKD network sustains, and write its files, as ``rekeysim network`` does.
 
-    ``links`` and ``tunnels`` are CSV files or DataFrames, with the columns of docs/network-tables.md.
+    ``links`` and ``tunnels`` are CSV files or DataFrames, with the columns of docs/guides/network-tables.md.
     ``output`` is the folder for the NED file and ``omnetpp.ini``, and ``force`` overwrites edited ones.
     ``effort`` scales the work that a large network gets. The result has the DataFrames ``tunnels``,
     ``links`` and ``cuts``, the ``notes``, and the path ``ini``. It prints as the command does.

@@ -1,4 +1,4 @@
-"""The planner: the fewest SAs, and a key interval, that meet a user's targets. See docs/plan.md.
+"""The planner: the fewest SAs, and a key interval, that meet a user's targets. See docs/guides/plan.md.
 
 `scenario` says what to simulate, `evidence` measures a point, `interval` chooses the key interval,
 and `search` the number of SAs.

@@ -1,4 +1,4 @@
-"""Reads the figures that a study declares in NAME.figures.toml. docs/figures.md has the format."""
+"""Reads the figures that a study declares in NAME.figures.toml. docs/guides/figures.md has the format."""
 
 import re
 import tomllib

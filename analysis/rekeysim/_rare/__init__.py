@@ -1,4 +1,4 @@
-"""Losses of Rapid Rekeying that are too rare for plain runs. docs/rare-events.md has the method."""
+"""Losses of Rapid Rekeying that are too rare for plain runs. docs/guides/rare-events.md has the method."""
 
 from rekeysim._rare.api import rare
 

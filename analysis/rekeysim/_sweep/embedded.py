@@ -1,4 +1,4 @@
-"""Runs on the embedded engine: one long-lived process a job, fed with plans (docs/engine-protocol.md)."""
+"""Runs on the embedded engine: one long-lived process a job, fed with plans (docs/reference/run-plans.md)."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""Handshakes with ML-KEM and ML-DSA on a lossy link, against the formula of docs/hybrid-keys.md."""
+"""Handshakes with ML-KEM and ML-DSA on a lossy link, against the formula of docs/models/hybrid-keys.md."""
 
 import math
 from collections.abc import Iterator

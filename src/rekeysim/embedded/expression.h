@@ -11,7 +11,7 @@
 
 namespace rekeysim::embedded {
 
-/// A parameter's value as a plan gives it, in prefix order. See docs/engine-protocol.md.
+/// A parameter's value as a plan gives it, in prefix order. See docs/reference/run-plans.md.
 class Expression {
   public:
     using Reference = std::function<double(core::Time)>;

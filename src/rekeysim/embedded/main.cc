@@ -2,7 +2,7 @@
 
 #include "rekeysim/embedded/simulation.h"
 
-// Answers the plans on standard input, as docs/engine-protocol.md describes.
+// Answers the plans on standard input, as docs/reference/run-plans.md describes.
 int main() {
     std::ios::sync_with_stdio(false);
     while (const auto lines = rekeysim::embedded::readPlanLines(std::cin)) {

@@ -20,7 +20,7 @@ std::optional<std::vector<Fields>> readPlanLines(std::istream& input);
 /// One line of the engine's answer, without its newline.
 std::string joinFields(const Fields& fields);
 
-/// One run, as docs/engine-protocol.md describes it.
+/// One run, as docs/reference/run-plans.md describes it.
 struct Plan {
     struct Result {
         std::string path;

@@ -12,7 +12,7 @@
 namespace rekeysim::embedded {
 
 /// Sets up the packet trains of a run: it follows each source's way through the network, and takes over those
-/// sources that ask for trains and would not be biased by them. See docs/trains.md.
+/// sources that ask for trains and would not be biased by them. See docs/guides/trains.md.
 class Trains {
   public:
     /// `links` has one for each of `Plan::interfaces`.

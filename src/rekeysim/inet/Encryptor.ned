@@ -7,7 +7,7 @@ import inet.networklayer.common.InterfaceTable;
 //
 // A layer-2 encryptor: a bump in the wire on full-duplex Ethernet, which works in pairs. Frames from
 // `plain` leave on `cipher` in order, under AES-256 keys from the key supply, and the peer restores
-// them. MAC addresses stay in the clear, so switches may lie between the two. See docs/encryptors.md.
+// them. MAC addresses stay in the clear, so switches may lie between the two. See docs/models/encryptors.md.
 //
 module Encryptor
 {
@@ -30,7 +30,7 @@ module Encryptor
         // `maxKeyAge` old and then holds frames back; "hold" holds them back at once. Neither sends cleartext.
         string starvationPolicy @enum("keep", "hold") = default("keep");
         double maxKeyAge @unit(s) @min(0.0001) @max(8640000) = default(600s); // age at which an overdue key goes out of use; it does not shorten a longer key period
-        double restartAt @unit(s) @min(-1) @max(8640000) = default(-1s); // when this encryptor crashes, and loses its keys; below 0, never. See docs/restarts.md
+        double restartAt @unit(s) @min(-1) @max(8640000) = default(-1s); // when this encryptor crashes, and loses its keys; below 0, never. See docs/models/restarts.md
         double restartDuration @unit(s) @min(0) @max(8640000) = default(0s); // how long it passes no frame after `restartAt`
         bool hasStatus = default(false); // add INET's `NodeStatus`, for a `ScenarioManager` that crashes, shuts down or starts this node
         @metric[shimBytes](title="bytes of shims sent"; unit=B; kind=total);

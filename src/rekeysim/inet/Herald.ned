@@ -1,7 +1,7 @@
 package rekeysim.inet;
 
 //
-// The example of docs/adding-a-protocol.md. Each peer announces its next key over UDP and sends under it
+// The example of docs/guides/adding-a-protocol.md. Each peer announces its next key over UDP and sends under it
 // at once. Nothing is acknowledged, and the receiver has one SA.
 //
 simple Herald extends RekeyingProtocolBase like IRekeyingProtocol

@@ -2,7 +2,7 @@ package rekeysim.inet;
 
 //
 // IKEv2 (RFC 7296) with one pair of child SAs, which it replaces by CREATE_CHILD_SA and a delete.
-// It takes no QKD key. See docs/ikev2.md, and docs/hybrid-keys.md for ML-KEM and ML-DSA.
+// It takes no QKD key. See docs/models/ikev2.md, and docs/models/hybrid-keys.md for ML-KEM and ML-DSA.
 //
 simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
 {
@@ -41,7 +41,7 @@ simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
         bool sharesProcessor = default(false); // spend the costs above on the processor of ~Ipsec, so that data packets wait for them
 
         // How limits, expiries and collisions of child SAs are handled; the same at both ends. "strongswan" counts in whole
-        // seconds, packets and bytes for each direction, and ignores `switchOnData`. docs/strongswan.md has its rules.
+        // seconds, packets and bytes for each direction, and ignores `switchOnData`. docs/models/strongswan.md has its rules.
         string childSaRules @enum("standard", "strongswan") = default("standard");
         volatile double keyInterval @unit(s) @min(0) @max(8640000) @mutable = default(3600s); // age at which a child SA is rekeyed, or 0 for none; read again for each, and a draw below 100us counts as 100us
         double rekeyBytes @unit(B) @min(0) @max(1e18) = default(0B); // payload that this peer sends under a child SA before it rekeys; 0 sets no limit

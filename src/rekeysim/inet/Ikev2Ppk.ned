@@ -2,7 +2,7 @@ package rekeysim.inet;
 
 //
 // IKEv2 with a post-quantum preshared key (PPK) in its keys, by RFC 8784 and optionally RFC 9867.
-// The PPK is static, comes from the key supply, or is agreed through a ~KeyBroker. See docs/ppk.md.
+// The PPK is static, comes from the key supply, or is agreed through a ~KeyBroker. See docs/models/ppk.md.
 //
 simple Ikev2Ppk extends Ikev2 like IRekeyingProtocol
 {

@@ -31,7 +31,7 @@ simple Ipsec
         double macRate @unit(bps) @min(0) @max(1e15) = default(0bps); // speed of the MAC, for suites that have one apart from the cipher; 0 takes no time
         double saInstallCost @unit(s) @min(0) @max(10) @drawnOnce(SA) = default(0s); // time to install one SA, or a further key of one; packets wait for it
         int processingQueueCapacity @min(1) @max(1000000) = default(1000); // packets that may wait for, or be in, processing
-        bool capture = default(false); // write what this module sends to the run's .pcap file, and its keys to Wireshark's esp_sa table; see docs/capture.md
+        bool capture = default(false); // write what this module sends to the run's .pcap file, and its keys to Wireshark's esp_sa table; see docs/guides/capture.md
         bool realCrypto = default(this.capture); // really encrypt and verify each packet with the simulated keys; it changes no result
         @signal[latency](type=double);
         @signal[outOfSync](type=double);

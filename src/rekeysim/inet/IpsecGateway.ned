@@ -4,7 +4,7 @@ import inet.node.inet.StandardHost;
 
 //
 // A router that carries what it forwards through `numTunnels` IPsec tunnels, each with its own rekeying
-// protocol. Set `peer`, or for a hub `rekeying[*].peer`. See docs/networks.md.
+// protocol. Set `peer`, or for a hub `rekeying[*].peer`. See docs/guides/networks.md.
 //
 module IpsecGateway extends StandardHost
 {

@@ -2,7 +2,7 @@ package rekeysim.inet;
 
 //
 // IPSeQ of Gao et al.: ~Ikev2 with two quantum keys in its handshake, and child SAs whose key changes with
-// the ESP sequence number. It includes the peer's quantum key interface (QKI). See docs/ipseq.md.
+// the ESP sequence number. It includes the peer's quantum key interface (QKI). See docs/models/ipseq.md.
 //
 simple Ipseq extends Ikev2 like IRekeyingProtocol
 {

@@ -4,7 +4,7 @@ import inet.applications.contract.IApp;
 
 //
 // The third party of a split-trust symmetric key agreement, after Arqit and Intel's white paper. It registers
-// and authenticates ~Ikev2Ppk endpoints and gives them intermediate keys. It never learns a PPK. See docs/ppk.md.
+// and authenticates ~Ikev2Ppk endpoints and gives them intermediate keys. It never learns a PPK. See docs/models/ppk.md.
 //
 simple KeyBroker extends ServiceBase like IApp
 {

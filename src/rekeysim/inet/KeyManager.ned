@@ -5,7 +5,7 @@ import inet.applications.contract.IApp;
 //
 // A node's key manager in a QKD network. It relays keys for others over the key sources whose `between`
 // names its node, and gives keys to the protocols whose `keySourceModule` names it. A ~QkdSite has one, and
-// it can stand in `app[]` of any other node. See docs/key-networks.md.
+// it can stand in `app[]` of any other node. See docs/models/key-networks.md.
 //
 simple KeyManager extends ServiceBase like IApp
 {

@@ -2,7 +2,7 @@ package rekeysim.inet;
 
 //
 // What all key sources share: outages, the kind of store, and how keys reach a protocol.
-// The `@core` property names the implementation in the core. See docs/keys.md and docs/key-stores.md.
+// The `@core` property names the implementation in the core. See docs/models/keys.md and docs/models/key-stores.md.
 //
 simple KeySourceBase
 {

@@ -4,7 +4,7 @@ import inet.transportlayer.contract.ITcp;
 
 //
 // TCP as Linux runs it: CUBIC, SACK, RACK, tail loss probes, and its timers and delayed ACKs. Choose it with
-// `**.tcp.typename = "LinuxTcp"`. INET's applications can use it. See docs/linux-tcp.md.
+// `**.tcp.typename = "LinuxTcp"`. INET's applications can use it. See docs/models/linux-tcp.md.
 //
 simple LinuxTcp like ITcp
 {

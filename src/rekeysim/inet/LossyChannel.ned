@@ -3,7 +3,7 @@ package rekeysim.inet;
 //
 // A link whose delay and drop probability are drawn once a run, or again for every packet.
 // Each direction draws its own. Delays drawn per packet reorder packets.
-// With `meanBurstLength`, each direction also has bursts of loss (Gilbert-Elliott). See docs/ipsec.md.
+// With `meanBurstLength`, each direction also has bursts of loss (Gilbert-Elliott). See docs/models/ipsec.md.
 //
 channel LossyChannel
 {

@@ -3,7 +3,7 @@ package rekeysim.inet;
 //
 // Records the metrics that all protocols share, over all tunnels and both directions, and fails
 // the run if the packet ledger or the key ledger does not balance. A network has one.
-// Each `@scalar` property describes one recorded scalar, and its `kind` gives its range. See docs/results.md.
+// Each `@scalar` property describes one recorded scalar, and its `kind` gives its range. See docs/reference/metrics.md.
 //
 simple Metrics
 {

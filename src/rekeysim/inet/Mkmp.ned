@@ -2,7 +2,7 @@ package rekeysim.inet;
 
 //
 // The session key protocol of MKMP (Cheng et al., 1995), which derives session keys from a manual
-// or a QKD master key. See docs/mkmp.md.
+// or a QKD master key. See docs/models/mkmp.md.
 //
 simple Mkmp extends RekeyingProtocolBase like IRekeyingProtocol
 {

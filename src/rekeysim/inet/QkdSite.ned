@@ -2,7 +2,7 @@ package rekeysim.inet;
 
 //
 // A site of a QKD network: a gateway whose tunnels get their keys from its own ~KeyManager.
-// With no tunnels it is a pure trusted relay. See docs/key-networks.md.
+// With no tunnels it is a pure trusted relay. See docs/models/key-networks.md.
 //
 module QkdSite extends IpsecGateway
 {

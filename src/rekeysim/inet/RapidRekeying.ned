@@ -2,7 +2,7 @@ package rekeysim.inet;
 
 //
 // The Rapid Rekeying Protocol of Marksteiner, Rainer and Maurhart. Each peer is master for the
-// direction it sends in and slave for the other. See docs/rapid-rekeying.md.
+// direction it sends in and slave for the other. See docs/models/rapid-rekeying.md.
 //
 simple RapidRekeying extends RekeyingProtocolBase like IRekeyingProtocol
 {

@@ -21,7 +21,7 @@ simple RekeyingProtocolBase
         string traffic = default("");
         volatile int tunnelCount @min(1) @max(4096) = default(1); // tunnels between these two hosts, which divide the SPIs among them
         int tunnelIndex @min(0) @max(4095) = default(0); // which of those tunnels this is, from 0; the same at both ends
-        // Suite of the data channel. Those that start with `ah-` are AH, and those with `ipst-` IPST (docs/ipst.md); the others are ESP.
+        // Suite of the data channel. Those that start with `ah-` are AH, and those with `ipst-` IPST (docs/models/mkmp.md); the others are ESP.
         string dataSuite @enum("aes128gcm16", "aes256gcm16", "chacha20poly1305", "aes128ccm12", "aes256ccm12",
                                "aes128cbc-sha256", "aes256cbc-sha256", "aes256cbc-sha384", "aes256cbc-sha512",
                                "null-sha256", "ah-sha256", "ah-sha384", "ah-sha512",
@@ -31,7 +31,7 @@ simple RekeyingProtocolBase
         // `maxKeyAge` old and then holds traffic back; "hold" holds it back at once. Neither sends cleartext.
         string starvationPolicy @enum("keep", "hold") = default("keep");
         double maxKeyAge @unit(s) @min(0.0001) @max(8640000) = default(60s); // age at which an overdue key goes out of use; it does not shorten a longer key period
-        double restartAt @unit(s) @min(-1) @max(8640000) = default(-1s); // when this peer crashes, and loses its SAs, timers and connections; below 0, never. See docs/restarts.md
+        double restartAt @unit(s) @min(-1) @max(8640000) = default(-1s); // when this peer crashes, and loses its SAs, timers and connections; below 0, never. See docs/models/restarts.md
         double restartDuration @unit(s) @min(0) @max(8640000) = default(0s); // how long this peer stays silent after `restartAt`
 
         // The course of this end's direction, for `rekeysim timeline`.

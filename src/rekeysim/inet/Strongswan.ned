@@ -2,7 +2,7 @@ package rekeysim.inet;
 
 //
 // ~Ikev2 as strongSwan runs it, with the defaults of swanctl.conf. It sets nothing but parameters of ~Ikev2,
-// so an ini file can give the same to ~Ikev2Ppk. See docs/strongswan.md.
+// so an ini file can give the same to ~Ikev2Ppk. See docs/models/strongswan.md.
 //
 simple Strongswan extends Ikev2 like IRekeyingProtocol
 {

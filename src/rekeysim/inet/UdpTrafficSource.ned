@@ -19,7 +19,7 @@ simple UdpTrafficSource extends UdpSourceBase like IApp
         // These two are drawn once. They are volatile so that their draws come after those above, and can use them.
         volatile double startTime @unit(s) @min(0) @max(8640000) @mutable @drawnOnce = default(0s); // when sending begins
         volatile double stopTime @unit(s) @max(8640000) @mutable @drawnOnce = default(-1s); // when sending ends; negative means never
-        double maxTrainDuration @unit(s) @min(0) @max(3600) = default(0s); // above 0, the embedded engine carries the packets of up to this span as one; INET ignores it. See docs/trains.md
+        double maxTrainDuration @unit(s) @min(0) @max(3600) = default(0s); // above 0, the embedded engine carries the packets of up to this span as one; INET ignores it. See docs/guides/trains.md
 
         @metric[sourcesInTrains](title="sources that used trains / those that asked for them"; kind=share);
 }

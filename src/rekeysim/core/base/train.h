@@ -8,7 +8,7 @@
 
 namespace rekeysim::core {
 
-/// The times of evenly spaced packets that are all alike. See docs/trains.md.
+/// The times of evenly spaced packets that are all alike. See docs/guides/trains.md.
 struct Train {
     Time first{0};
     /// In picoseconds.

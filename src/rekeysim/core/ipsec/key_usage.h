@@ -11,7 +11,7 @@ namespace rekeysim::core {
 /// the cipher mode. A key counts in full if it protects a packet after the warm-up.
 ///
 /// The bounds are those of draft-irtf-cfrg-aead-limits-09, sections 5.1 to 5.3: confidentiality plus
-/// integrity. docs/experiments.md lists the assumptions.
+/// integrity. docs/models/experiments.md lists the assumptions.
 class KeyUsage {
   public:
     struct CurrentKey {

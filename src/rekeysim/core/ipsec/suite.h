@@ -26,7 +26,7 @@ struct Suite {
     Format format{};
 
     bool isEsp() const { return protocol == IpProtocol::esp && format.isStandard; }
-    /// ESP has the SPI and the sequence number. AH: RFC 4302 section 2. IPST: docs/ipst.md.
+    /// ESP has the SPI and the sequence number. AH: RFC 4302 section 2. IPST: docs/models/mkmp.md.
     int headerBytes() const { return isEsp() ? 8 : 12; }
     bool encrypts() const { return ivBytes > 0; }
     bool authenticates() const { return tagBytes > 0; }

@@ -8,7 +8,7 @@
 
 namespace rekeysim::core {
 
-/// Finds when data flows again after a disturbance. See docs/results.md.
+/// Finds when data flows again after a disturbance. See docs/reference/metrics.md.
 ///
 /// Packets are placed by when they were sent, so the link's delay is no part of the result. Their fates come
 /// in any order, and are therefore kept in slots of time and judged at the end.

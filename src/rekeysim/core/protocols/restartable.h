@@ -10,7 +10,7 @@
 
 namespace rekeysim::core {
 
-/// Lets any protocol or service crash and restart. See docs/restarts.md.
+/// Lets any protocol or service crash and restart. See docs/models/restarts.md.
 ///
 /// A crash destroys the program, and with it go its timers, connections, SAs and the keys that it held. A new
 /// one is made in its place, and started when the machine is up again. What stays is the policies, the

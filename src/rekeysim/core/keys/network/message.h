@@ -6,7 +6,7 @@
 
 #include "rekeysim/core/base/bytes.h"
 
-// What key managers tell each other. docs/key-networks.md has the exchange.
+// What key managers tell each other. docs/models/key-networks.md has the exchange.
 namespace rekeysim::core::keynet {
 
 using LinkId = std::uint16_t;

@@ -20,7 +20,7 @@ enum class MessageType : std::uint8_t {
     controlKeyConfirm,
 };
 
-/// A control message. docs/rapid-rekeying.md gives its layout.
+/// A control message. docs/models/rapid-rekeying.md gives its layout.
 struct Message {
     static constexpr std::size_t wireBytes = 32;
 

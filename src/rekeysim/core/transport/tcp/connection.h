@@ -9,7 +9,7 @@
 
 namespace rekeysim::core::tcp {
 
-/// One connection of LinuxTcp (RFC 9293). docs/linux-tcp.md describes its behaviour.
+/// One connection of LinuxTcp (RFC 9293). docs/models/linux-tcp.md describes its behaviour.
 ///
 /// It counts bytes and holds none, so that each engine keeps them in its own form. Both streams count from 0.
 /// The engine passes in the time with each call, and afterwards looks at the state and sets a timer for
