@@ -1,4 +1,4 @@
-"""Writes the reference pages from the NED files, and the tables of docs/reference/validation.md from the model."""
+"""Writes the reference pages from the NED files, and the validation tables from the model."""
 
 import argparse
 import difflib

@@ -1,4 +1,4 @@
-"""The core's includes run downward, as docs/reference/engines.md describes, and so do the package's imports."""
+"""The core's includes run downward, as CONTRIBUTING.md describes, and so do the package's imports."""
 
 import ast
 import re

@@ -57,7 +57,7 @@ def plan(
 ) -> Plan:
     """The fewest installed SAs, and a key interval, with which Rapid Rekeying meets the targets.
 
-    The arguments are the options of ``rekeysim plan`` (docs/guides/plan.md). A quantity is text as in an ini file,
+    The arguments are the options of ``rekeysim plan``. A quantity is text as in an ini file,
     such as ``"15ms"`` or ``"0.1%"``, or a number of seconds, bits a second, bytes or kilometres.
     Without ``ini``, ``link_rate`` and ``traffic`` are needed. With it, arguments replace the config's values.
 

@@ -1,4 +1,4 @@
-"""Runs that fork branches with more loss: the ``rare`` line of docs/reference/run-plans.md, and its results."""
+"""Runs that fork branches with more loss, and their results. See docs/reference/run-plans.md."""
 
 import hashlib
 import math

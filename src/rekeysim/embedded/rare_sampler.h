@@ -14,7 +14,8 @@
 
 namespace rekeysim::embedded {
 
-/// Estimates how much data a run loses to rekeying, however seldom. docs/guides/rare-events.md has the method.
+/// Estimates how much data a run loses to rekeying, however seldom. docs/guides/rare-events.md has the
+/// method.
 ///
 /// The run itself, the trunk, loses packets as its links would. At some control packets it forks a branch,
 /// which loses that packet and goes on under a `Tilt` until it ends by chance. Trunk and branches all keep

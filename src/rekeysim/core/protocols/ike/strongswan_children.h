@@ -9,7 +9,8 @@
 
 namespace rekeysim::core::ike {
 
-/// Handles child SAs as strongSwan 5.9.8 does with its ESP in user space. docs/models/strongswan.md lists the rules.
+/// Handles child SAs as strongSwan 5.9.8 does with its ESP in user space. docs/models/strongswan.md lists the
+/// rules.
 ///
 /// Each direction of a child has limits of its own. Reaching one only queues a task, and tasks take their
 /// turn on the IKE SA's window: deletes, then new children, then rekeyings. So a task may find its child
