@@ -122,7 +122,7 @@ class KeyWorld {
         core::SocketId udpSocketTo(core::Port port, core::Endpoint remote) override {
             return sockets.between(port, remote);
         }
-        void send(core::SocketId socket, const Bytes& bytes) override {
+        void transmit(core::SocketId socket, const Bytes& bytes, const char* /*name*/) override {
             embedded::Packet packet;
             packet.flow = {{address, sockets.ends(socket).localPort}, sockets.ends(socket).remote};
             packet.payload = bytes;

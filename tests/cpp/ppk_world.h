@@ -53,7 +53,7 @@ struct PpkWorld {
         }
         void abort(core::SocketId /*socket*/) override { ADD_FAILURE(); }
         void forget(core::SocketId /*socket*/) override { ADD_FAILURE(); }
-        void send(core::SocketId socket, const Bytes& bytes) override {
+        void transmit(core::SocketId socket, const Bytes& bytes, const char* /*name*/) override {
             world.carry({address, sockets[socket].first}, remoteOf(socket), bytes);
         }
 

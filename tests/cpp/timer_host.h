@@ -34,7 +34,9 @@ struct TimerHost : core::Host {
     core::SocketId connectTcp(core::Endpoint /*remote*/, core::SocketListener& /*listener*/) override {
         unused();
     }
-    void send(core::SocketId /*socket*/, const Bytes& /*bytes*/) override { unused(); }
+    void transmit(core::SocketId /*socket*/, const Bytes& /*bytes*/, const char* /*name*/) override {
+        unused();
+    }
     void abort(core::SocketId /*socket*/) override { unused(); }
     void forget(core::SocketId /*socket*/) override { unused(); }
 

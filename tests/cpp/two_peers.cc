@@ -14,7 +14,7 @@ std::size_t onlyInterface(core::Address /*destination*/) { return 0; }
 }  // namespace
 
 Peer::Host::Host(Peer& peer)
-    : ProtocolHost(peer.world_.scheduler_, peer.world_.vectors_, peer.module_, peer.udp_, peer.tcp_,
+    : ProtocolHost(peer.world_.scheduler_, peer.world_.recordings_, peer.module_, peer.udp_, peer.tcp_,
                    peer.address, peer.other_),
       peer(peer) {}
 
@@ -39,13 +39,14 @@ core::SocketId Peer::Host::connectTcp(core::Endpoint remote, core::SocketListene
     return caller;
 }
 
-void Peer::Host::send(core::SocketId socket, const Bytes& bytes) {
+void Peer::Host::transmit(core::SocketId socket, const Bytes& bytes, const char* name) {
     TwoPeers& world = peer.world_;
     for (const Time delay : world.intercept ? world.intercept(peer, bytes) : TwoPeers::Copies{0s}) {
         if (delay == 0s) {
-            ProtocolHost::send(socket, bytes);
+            ProtocolHost::transmit(socket, bytes, name);
         } else {
-            world.network.schedule(delay, [this, socket, bytes] { ProtocolHost::send(socket, bytes); });
+            world.network.schedule(
+                delay, [this, socket, bytes, name] { ProtocolHost::transmit(socket, bytes, name); });
         }
     }
 }
@@ -117,7 +118,7 @@ RunningService& TwoPeers::addService(const std::string& name, Values parameters,
 RunningService& TwoPeers::addService(const ServiceMaker& make, Values parameters, Peer* node) {
     const bool onServer = node == nullptr;
     RunningService& added =
-        services_.emplace_back(scheduler_, vectors_, server_.module_, onServer ? server_.udp_ : node->udp_,
+        services_.emplace_back(scheduler_, recordings_, server_.module_, onServer ? server_.udp_ : node->udp_,
                                onServer ? server_.tcp_ : node->tcp_, onServer ? serverAddress : node->address,
                                std::move(parameters));
     added.service = make({added.parameters, added.host, metrics_, hosts_,

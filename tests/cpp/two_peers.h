@@ -68,7 +68,7 @@ class Peer {
         void record(core::SignalId signal, double value) override { series[signal]->push_back(value); }
         double random() override;
         core::SocketId connectTcp(core::Endpoint remote, core::SocketListener& listener) override;
-        void send(core::SocketId socket, const Bytes& bytes) override;
+        void transmit(core::SocketId socket, const Bytes& bytes, const char* name) override;
 
         Peer& peer;
         std::vector<std::vector<double>*> series;
@@ -92,10 +92,10 @@ using ServiceMaker = std::function<std::unique_ptr<core::Service>(const core::Se
 
 /// A service on one node of the harness.
 struct RunningService {
-    RunningService(embedded::Scheduler& scheduler, embedded::VectorFile& vectors,
+    RunningService(embedded::Scheduler& scheduler, embedded::Recordings& recordings,
                    const embedded::Module& module, embedded::Udp& udp, embedded::Tcp& tcp,
                    core::Address address, Values parameters)
-        : parameters(std::move(parameters)), host(scheduler, vectors, module, udp, tcp, address, 0) {}
+        : parameters(std::move(parameters)), host(scheduler, recordings, module, udp, tcp, address, 0) {}
 
     Values parameters;
     embedded::ProtocolHost host;
@@ -129,7 +129,7 @@ class TwoPeers {
     core::KeyLink keys_;
     core::Setup setup_;
     embedded::Plan plan_{{}, scheduler_};
-    embedded::VectorFile vectors_{plan_, scheduler_};
+    embedded::Recordings recordings_{plan_, scheduler_};
     embedded::Digest digest_;
     embedded::Transit transit_{metrics_};
 

@@ -97,9 +97,38 @@ def test_a_missing_feature_is_named(cli, sourced, unbuilt_inet):
 @pytest.mark.inet
 def test_an_old_inet_is_named(cli, sourced, unbuilt_inet):
     header = unbuilt_inet / "src/inet/common/INETDefs.h"
-    header.write_text("#define INET_VERSION 0x0405\n#define INET_PATCH_LEVEL 0x04\n")
+    header.write_text("#define INET_VERSION 0x0404\n#define INET_PATCH_LEVEL 0x02\n")
     report = cli("doctor", env=sourced | {"INET_ROOT": str(unbuilt_inet)}).stdout
-    assert f"INET 4.5.4 in {unbuilt_inet} is too old. Install 4.6 or later." in report
+    assert f"INET 4.4.2 in {unbuilt_inet} is too old. Tested: OMNeT++ 6.1.0 with INET 4.5.4" in report
+
+
+@pytest.mark.parametrize(
+    ("omnetpp", "inet", "warns"),
+    [
+        ("6.1", (5, 4), False),
+        ("6.2.0", (6, 0), False),
+        ("6.2.0", (5, 4), True),
+        ("6.2.1", (6, 0), True),
+        ("6.4.0", (7, 0), True),
+    ],
+)
+def test_the_doctor_warns_of_any_pair_that_was_not_tested(cli, bare, tmp_path, omnetpp, inet, warns):
+    """It reads only the two files that give the versions."""
+    files = {
+        "omnetpp/bin/opp_run": "",
+        "omnetpp/Makefile.inc": f"OMNETPP_VERSION = {omnetpp}\n",
+        "inet/src/inet/common/INETDefs.h": (
+            f"#define INET_VERSION 0x040{inet[0]}\n#define INET_PATCH_LEVEL 0x0{inet[1]}\n"
+        ),
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (tmp_path / "omnetpp/bin/opp_run").chmod(0o755)
+    places = {"PATH": str(tmp_path / "omnetpp/bin"), "INET_ROOT": str(tmp_path / "inet")}
+    report = cli("doctor", env=bare | places).stdout
+    assert "OMNeT++ 6.1.0 with INET 4.5.4, and OMNeT++ 6.2.0 with INET 4.6.0" in report
+    assert ("This pair was not tested" in report) == warns
 
 
 @pytest.mark.inet

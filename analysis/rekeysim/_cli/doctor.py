@@ -8,6 +8,10 @@ from rekeysim._paths import engine_program, project_root
 from rekeysim._version import __version__
 
 _LABEL_WIDTH = 17
+_UNTESTED = (
+    "This pair was not tested, so it may not compile or may give other numbers.\n"
+    "Run `make test ENGINE=inet` in a clone before you rely on it."
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -55,10 +59,12 @@ def _show_places() -> None:
 
     places = inet.search()
     omnetpp, root = places.omnetpp_bin, places.inet_root
-    found = f"{inet.dotted(inet.omnetpp_version(omnetpp))} in {omnetpp.parent}" if omnetpp else "not found"
-    _show("OMNeT++", f"{found} (needed: {inet.dotted(inet.MINIMUM_OMNETPP)} or later)")
-    found = f"{inet.dotted(inet.inet_version(root))} in {root}" if root else "not found"
-    _show("INET", f"{found} (needed: {inet.dotted(inet.MINIMUM_INET)} or later)")
+    versions = (omnetpp and inet.omnetpp_version(omnetpp), root and inet.inet_version(root))
+    _show("OMNeT++", f"{inet.dotted(versions[0])} in {omnetpp.parent}" if omnetpp else "not found")
+    _show("INET", f"{inet.dotted(versions[1])} in {root}" if root else "not found")
+    _show("Tested with", inet.tested_pairs())
+    if all(versions) and versions not in inet.TESTED:
+        _show("Warning", _UNTESTED)
 
 
 def _show(label: str, text: str) -> None:

@@ -15,8 +15,9 @@ from rekeysim._files import write_whole
 
 Version = tuple[int, ...]
 
-MINIMUM_OMNETPP: Version = (6, 2)
-MINIMUM_INET: Version = (4, 6)
+#: The pairs of OMNeT++ and INET on which the tests were run, the oldest first.
+TESTED: tuple[tuple[Version, Version], ...] = (((6, 1, 0), (4, 5, 4)), ((6, 2, 0), (4, 6, 0)))
+MINIMUM_OMNETPP, MINIMUM_INET = (version[:2] for version in TESTED[0])
 FEATURES = (
     "Ipv4",
     "Udp",
@@ -142,7 +143,8 @@ def omnetpp_version(omnetpp_bin: Path) -> Version | None:
     match = re.search(
         r"^OMNETPP_VERSION\s*=\s*(\d+(?:\.\d+)*)", _text(omnetpp_bin.parent / "Makefile.inc"), re.M
     )
-    return tuple(map(int, match[1].split("."))) if match else None
+    # 6.1.0 calls itself 6.1.
+    return (*map(int, match[1].split(".")), 0)[:3] if match else None
 
 
 def inet_version(inet_root: Path) -> Version | None:
@@ -156,14 +158,16 @@ def dotted(version: Version | None) -> str:
     return ".".join(map(str, version)) if version else "unknown version"
 
 
+def tested_pairs() -> str:
+    return ", and ".join(f"OMNeT++ {dotted(omnetpp)} with INET {dotted(inet)}" for omnetpp, inet in TESTED)
+
+
 def _omnetpp_problems(installation: Installation) -> list[str]:
     root, version = installation.omnetpp_bin.parent, omnetpp_version(installation.omnetpp_bin)
     if version is None:
         return [f"{root} holds no configured OMNeT++: it has no Makefile.inc. {_HOW_TO_FIND}"]
     if version < MINIMUM_OMNETPP:
-        return [
-            f"OMNeT++ {dotted(version)} in {root} is too old. Install {dotted(MINIMUM_OMNETPP)} or later."
-        ]
+        return [f"OMNeT++ {dotted(version)} in {root} is too old. Tested: {tested_pairs()}."]
     if not installation.opp_run.is_file():
         return [f"{installation.opp_run} is missing. Run `make MODE={installation.mode}` in {root}."]
     return []
@@ -174,7 +178,7 @@ def _inet_problems(installation: Installation) -> list[str]:
     if version is None:
         return [f"{root} holds no INET: it has no src/inet/common/INETDefs.h. {_HOW_TO_FIND}"]
     if version < MINIMUM_INET:
-        return [f"INET {dotted(version)} in {root} is too old. Install {dotted(MINIMUM_INET)} or later."]
+        return [f"INET {dotted(version)} in {root} is too old. Tested: {tested_pairs()}."]
     disabled = re.findall(r'id="(\w+)"\s+enabled="false"', _text(root / ".oppfeaturestate"))
     if missing := " ".join(feature for feature in FEATURES if feature in disabled):
         return [

@@ -22,6 +22,7 @@ Row = dict[str, float]
 _ONLY_SCALARS = {
     "*.metrics.*.scalar-recording": "true",
     "*.metrics.perTunnel": "false",
+    "*.metrics.writeTrace": "false",
     "**.param-recording": "false",
     "**.vector-recording": "false",
     "**.ipsec.capture": "false",

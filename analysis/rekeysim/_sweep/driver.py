@@ -14,7 +14,9 @@ from rekeysim._errors import RekeysimError
 RESULT_SUFFIXES = (".vec", ".sca")
 #: Wireshark reads its table under one name only, so each run has a folder for it.
 KEYS_FOLDER_SUFFIX = ".keys"
-SUFFIXES = (".pcap", f"{KEYS_FOLDER_SUFFIX}/esp_sa", *RESULT_SUFFIXES)
+#: What a run writes on request, and may be too large to read twice.
+LONG_SUFFIXES = (".pcap", ".trace")
+SUFFIXES = (*LONG_SUFFIXES, f"{KEYS_FOLDER_SUFFIX}/esp_sa", *RESULT_SUFFIXES)
 #: How often a driver looks for runs that are over their time.
 POLL_SECONDS = 0.1
 #: However short the timeout, loading the simulator and checking a network may take this long.

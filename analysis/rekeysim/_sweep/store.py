@@ -26,7 +26,7 @@ from rekeysim._record import (
     record_file,
     uncompressed,
 )
-from rekeysim._sweep.driver import KEYS_FOLDER_SUFFIX, RESULT_SUFFIXES, SUFFIXES, Outcome
+from rekeysim._sweep.driver import KEYS_FOLDER_SUFFIX, LONG_SUFFIXES, RESULT_SUFFIXES, SUFFIXES, Outcome
 from rekeysim._sweep.identity import changes, differences, planned, slot_of
 
 _STAGING_PREFIX = "partial-"
@@ -133,7 +133,8 @@ class Store:
         places = (record_file, journal_file, copy_file, labels_file)
         records = filter(Path.exists, (place(self.directory) for place in places))
         write_whole({target / self._private.name / file.name: file.read_bytes() for file in records})
-        captures = [here / f"{stem}{end}" for stem in self._stems() for end in (".pcap", KEYS_FOLDER_SUFFIX)]
+        ends = (*LONG_SUFFIXES, KEYS_FOLDER_SUFFIX)
+        captures = [here / f"{stem}{end}" for stem in self._stems() for end in ends]
         for file in [*filter(os.path.exists, captures), *self._results(), *here.glob("*.vci")]:
             shutil.move(file, target)
         self._load()
@@ -184,14 +185,14 @@ class Store:
 
 
 def _checksums(files: Sequence[tuple[str, Path]]) -> dict[str, list[int]]:
-    return {suffix: [file.stat().st_size, 0 if suffix == ".pcap" else _crc(file)] for suffix, file in files}
+    return {suffix: [file.stat().st_size, 0 if suffix in LONG_SUFFIXES else _crc(file)] for suffix, file in files}
 
 
 def _are_intact(files: Sequence[tuple[str, Path]], recorded: dict[str, list[int]]) -> bool:
-    """Vector files and captures can be too large to read at every resumption, so their size has to do."""
+    """Vectors, captures and traces can be too large to read at every resumption, so their size has to do."""
     return recorded.keys() == dict(files).keys() and all(
         recorded[suffix][0] == file.stat().st_size
-        and (suffix in (".vec", ".pcap") or recorded[suffix][1] == _crc(file))
+        and (suffix in (".vec", *LONG_SUFFIXES) or recorded[suffix][1] == _crc(file))
         for suffix, file in files
     )
 

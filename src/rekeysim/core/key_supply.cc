@@ -25,20 +25,16 @@ class ManagerProgram : public Service {
 
 }  // namespace
 
-std::function<std::string()> KeySupply::addSource(const std::string& path, const std::string& model,
-                                                  const Parameters& parameters,
-                                                  const std::function<double()>& random, Recorder& recorder,
-                                                  Metrics& metrics) {
+const KeyStore& KeySupply::addSource(const std::string& path, const std::string& model,
+                                     const Parameters& parameters, const std::function<double()>& random,
+                                     Recorder& recorder, Metrics& metrics) {
     std::unique_ptr<KeySource> source = makeKeySource(model, parameters);
-    const KeyStore* store = nullptr;
     if (parameters.text("between").empty()) {
-        store =
-            &sources_.try_emplace(path, std::move(source), random, metrics, &recorder).first->second.store();
-    } else {
-        store = &network_.addLink(path, parameters, std::move(source), random, recorder, metrics).store();
-        links_.insert(path);
+        return sources_.try_emplace(path, std::move(source), random, metrics, &recorder)
+            .first->second.store();
     }
-    return [store] { return std::to_string(store->unclaimedBits()) + " bits stored"; };
+    links_.insert(path);
+    return network_.addLink(path, parameters, std::move(source), random, recorder, metrics).store();
 }
 
 void KeySupply::addManager(const std::string& path, const Parameters& parameters, Host& host,

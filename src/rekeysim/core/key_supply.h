@@ -23,11 +23,9 @@ class KeySupply {
     };
 
     /// `model` is the NED type's `@core` property, and `random` is uniform on [0, 1). The parameters must
-    /// last until the protocols are made. Gives what to display for it.
-    std::function<std::string()> addSource(const std::string& path, const std::string& model,
-                                           const Parameters& parameters,
-                                           const std::function<double()>& random, Recorder& recorder,
-                                           Metrics& metrics);
+    /// last until the protocols are made.
+    const KeyStore& addSource(const std::string& path, const std::string& model, const Parameters& parameters,
+                              const std::function<double()>& random, Recorder& recorder, Metrics& metrics);
     void addManager(const std::string& path, const Parameters& parameters, Host& host, Metrics& metrics,
                     Address node);
 

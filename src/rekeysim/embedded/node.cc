@@ -21,6 +21,8 @@ core::Port portParameter(const Module& module, const char* name) {
 World::World(const Plan& plan, Scheduler& scheduler) : plan(plan), scheduler(scheduler) {
     const Module& ledgers = plan.module(plan.metricsPath);
     metrics.configure(ledgers);
+    // The branches of a search for rare events would write over each other.
+    recordings.trace.open(ledgers, plan.checkOnly || !plan.rare.empty() ? "" : plan.scalarFile);
     for (const Module* module : plan.inOrder) {
         if (module->hasText("metricsModule") && plan.namedBy(*module, "metricsModule") != &ledgers) {
             module->reject("metricsModule",
@@ -55,8 +57,9 @@ core::Ipsec* Node::addIpsec() {
         module.reject("networkProtocolModule",
                       R"(the embedded engine has only "^.ipv4.ip". Write that, or use --engine inet.)");
     }
-    core::Ipsec& ipsec = ipsec_.emplace(module, world_.hosts, ipsecRecorder_.emplace(world_.vectors, module),
-                                        world_.metrics.addDirection({module.identity().path, name_}));
+    core::Ipsec& ipsec =
+        ipsec_.emplace(module, world_.hosts, ipsecRecorder_.emplace(world_.recordings, module),
+                       world_.metrics.addDirection({module.identity().path, name_}));
     ipsec.attachWire(module, world_.capture);
     return &ipsec;
 }

@@ -33,7 +33,7 @@ struct World {
     core::Setup setup;
     /// By the direction in which they send.
     std::map<core::DirectionId, ProtocolHost*> tunnelEnds;
-    VectorFile vectors{plan, scheduler};
+    Recordings recordings{plan, scheduler};
     Digest digest;
     core::wire::Capture capture{plan.checkOnly ? "" : plan.scalarFile};
 };
@@ -63,7 +63,7 @@ class Node {
     /// A protocol or a service.
     struct Program {
         Program(Node& node, const Module& module, core::Address local, core::Address peer)
-            : host(node.world_.scheduler, node.world_.vectors, module, node.udp_, node.tcp_.value(), local,
+            : host(node.world_.scheduler, node.world_.recordings, module, node.udp_, node.tcp_.value(), local,
                    peer) {}
 
         void start(std::unique_ptr<core::Service> made);

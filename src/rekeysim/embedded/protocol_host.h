@@ -17,9 +17,9 @@ namespace rekeysim::embedded {
 class ProtocolHost : public ModuleRecorder<core::Host> {
   public:
     /// Its sockets send from `local`. `peer` is the other end of its tunnel, or 0 for a service.
-    ProtocolHost(Scheduler& scheduler, VectorFile& vectors, const Module& module, Udp& udp, Tcp& tcp,
+    ProtocolHost(Scheduler& scheduler, Recordings& recordings, const Module& module, Udp& udp, Tcp& tcp,
                  core::Address local, core::Address peer)
-        : ModuleRecorder(vectors, module),
+        : ModuleRecorder(recordings, module),
           scheduler_(scheduler),
           random_(module.random()),
           udp_(udp),
@@ -83,7 +83,7 @@ class ProtocolHost : public ModuleRecorder<core::Host> {
         return tcp_.connect(local_, remote, prepared(listener));
     }
 
-    void send(core::SocketId socket, const core::Bytes& bytes) override {
+    void transmit(core::SocketId socket, const core::Bytes& bytes, const char* /*name*/) override {
         if (!core::UdpSockets::isUdp(socket)) {
             tcp_.connection(socket).send(bytes);
             return;

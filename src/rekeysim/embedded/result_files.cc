@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cmath>
+#include <cstdio>
 #include <iomanip>
 #include <sstream>
 #include <stdexcept>
-#include <system_error>
 #include <unordered_set>
 #include <utility>
 
@@ -25,14 +24,6 @@ std::string formatNumber(double value) {
     return std::isnan(value) ? "nan" : std::string(text.data(), length);
 }
 
-std::string formatTime(Time time) {
-    constexpr std::int64_t perSecond = 1000000000000;
-    // Adding a second keeps the fraction's leading zeros.
-    std::string fraction = std::to_string(perSecond + (time.count() % perSecond)).substr(1);
-    fraction.erase(fraction.find_last_not_of('0') + 1);
-    return std::to_string(time.count() / perSecond) + (fraction.empty() ? "" : "." + fraction);
-}
-
 std::string attribute(const char* name, const std::string& value) {
     if (value.empty()) {
         return "";
@@ -48,29 +39,6 @@ std::string attribute(const char* name, const std::string& value) {
 }
 
 }  // namespace
-
-OutputFile::OutputFile(std::string path)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "w"), std::fclose) {
-    if (!file_) {
-        fail();
-    }
-}
-
-void OutputFile::write(const std::string& text) {
-    if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size()) {
-        fail();
-    }
-}
-
-void OutputFile::close() {
-    if (std::fclose(file_.release()) != 0) {
-        fail();
-    }
-}
-
-void OutputFile::fail() const {
-    throw std::system_error(errno, std::generic_category(), "Cannot write " + path_);
-}
 
 VectorFile::VectorFile(const Plan& plan, const Scheduler& clock)
     : plan_(plan), clock_(clock), blocks_(plan.vectors.size()) {
@@ -100,7 +68,7 @@ void VectorFile::record(core::SignalId vector, double value) {
     }
     std::string& block = blocks_[vector];
     block += std::to_string(vector) + '\t' + std::to_string(clock_.events()) + '\t' +
-             formatTime(clock_.now()) + '\t' + formatNumber(value) + '\n';
+             core::decimalSeconds(clock_.now()) + '\t' + formatNumber(value) + '\n';
     if (block.size() >= blockBytes) {
         file_->write(block);
         block.clear();
@@ -148,7 +116,7 @@ void writeScalarFile(const Plan& plan, const core::Scalars& scalars,
     add({"resultFormat", core::resultFormatVersion}, "",
         attribute("digest", digest) + attribute("engine", "embedded") +
             attribute("rekeysimVersion", core::rekeysimVersion));
-    OutputFile file(plan.scalarFile);
+    core::OutputFile file(plan.scalarFile);
     file.write(text + "\n");
     file.close();
 }

@@ -1,33 +1,19 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdio>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "rekeysim/core/base/host.h"
+#include "rekeysim/core/io/output_file.h"
+#include "rekeysim/core/io/trace_file.h"
 #include "rekeysim/core/metrics/metrics.h"
 #include "rekeysim/embedded/plan.h"
 
 namespace rekeysim::embedded {
-
-/// A file being written. Every failure throws, with the path and the system's reason.
-class OutputFile {
-  public:
-    explicit OutputFile(std::string path);
-    void write(const std::string& text);
-    void close();
-
-  private:
-    [[noreturn]] void fail() const;
-
-    std::string path_;
-    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-};
 
 /// The `.vec` file of a run, in OMNeT++'s format 3. It is written as the run goes, in blocks.
 class VectorFile {
@@ -41,27 +27,44 @@ class VectorFile {
   private:
     const Plan& plan_;
     const Scheduler& clock_;
-    std::optional<OutputFile> file_;
+    std::optional<core::OutputFile> file_;
     std::map<std::pair<std::string, std::string>, core::SignalId> ids_;
     std::vector<std::string> blocks_;
 };
 
-/// The time series of one module.
-template <typename Interface = core::Recorder>
-class ModuleRecorder : public Interface {
-  public:
-    ModuleRecorder(VectorFile& file, const Module& module) : file_(file), module_(module) {}
+/// The files that modules write to as the run goes.
+struct Recordings {
+    Recordings(const Plan& plan, const Scheduler& clock) : clock(clock), vectors(plan, clock) {}
 
-    core::SignalId signal(const char* name) override { return file_.find(module_.identity().path, name); }
+    const Scheduler& clock;
+    VectorFile vectors;
+    core::TraceFile trace;
+};
+
+/// The time series and the log of one module.
+template <typename Interface = core::Recorder>
+class ModuleRecorder : public Interface, private core::Log {
+  public:
+    ModuleRecorder(Recordings& files, const Module& module) : files_(files), module_(module) {
+        this->logTo(files.trace.isOpen() ? static_cast<core::Log*>(this) : nullptr);
+    }
+
+    core::SignalId signal(const char* name) override {
+        return files_.vectors.find(module_.identity().path, name);
+    }
 
     void record(core::SignalId signal, double value) override {
         if (signal != core::unrecorded) {
-            file_.record(signal, value);
+            files_.vectors.record(signal, value);
         }
     }
 
   private:
-    VectorFile& file_;
+    void write(const std::string& line) override {
+        files_.trace.write(files_.clock.now(), module_.identity().path, line);
+    }
+
+    Recordings& files_;
     const Module& module_;
 };
 

@@ -69,7 +69,7 @@ class Network {
                 className == "rekeysim::KeySourceModule") {
                 world.keys.addSource(
                     path, coreName, *module, [module] { return module->random().uniform(); },
-                    recorders_.emplace_back(world.vectors, *module), world.metrics);
+                    recorders_.emplace_back(world.recordings, *module), world.metrics);
             }
         }
     }
@@ -110,7 +110,8 @@ Fields carryOut(const std::vector<Fields>& planLines) {
     const Fields warnings = trains.finish(inFlight);
     const auto scalars = world.metrics.finish(plan.timeLimit, inFlight);
     const auto parts = world.metrics.finishParts(plan.timeLimit, inFlight);
-    world.vectors.close();
+    world.recordings.vectors.close();
+    world.recordings.trace.close();
     world.capture.close(plan.timeLimit);
     writeScalarFile(plan, scalars, parts, world.digest.text());
     return answer({"ok", std::to_string(scheduler.events()), world.digest.text()}, warnings);

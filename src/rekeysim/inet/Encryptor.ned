@@ -37,7 +37,7 @@ module Encryptor
         @metric[framesTooLong](title="frames dropped for want of room for a shim"; kind=total);
         eth[*].interfaceTableModule = absPath(".interfaceTable");
         eth[*].mac.promiscuous = true;
-        eth[*].fcsMode = "declared";
+        eth[*].fcsMode = default("declared");
         eth[*].queue.packetCapacity = -1; // `queueCapacity` drops a frame before it takes a counter value
     gates:
         inout plain @labels(EtherFrame-conn); // to the trusted side

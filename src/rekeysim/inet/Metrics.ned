@@ -11,6 +11,7 @@ simple Metrics
         @class(rekeysim::MetricsModule);
         @display("i=block/table");
         bool perTunnel = default(false); // also record the packet ledger and the common metrics of each sending direction, as scalars of its rekeying module or ~EncryptorUnit
+        bool writeTrace = default(false); // write the log of all protocols and key managers to the run's .trace file; see docs/guides/omnetpp.md
         double disturbanceEnd @unit(s) @min(-1) @max(9e6) = default(-1s); // when a disturbance ends and `recoveryTime` starts; if negative, that is not recorded
         double recoveryWindow @unit(s) @min(0.001) @max(3600) = default(5s); // how long data must flow for the run to have recovered
         double recoveryShare @min(0) @max(1) = default(0.99); // share of that window's packets that must be deciphered, leaving out those that a link or queue loses

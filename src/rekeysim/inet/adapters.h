@@ -1,19 +1,21 @@
 #pragma once
 
 #include <inet/common/INETDefs.h>
+#include <inet/common/Units.h>
 
 #include <functional>
 #include <string>
+#include <utility>
 
 #include "rekeysim/core/base/address.h"
 #include "rekeysim/core/base/parameters.h"
 #include "rekeysim/core/base/time.h"
 
-#if OMNETPP_VERSION < 0x0602
-#error "rekeysim needs OMNeT++ 6.2 or later"
+#if OMNETPP_VERSION < 0x0601
+#error "rekeysim needs OMNeT++ 6.1 or later"
 #endif
-#if INET_VERSION < 0x0406
-#error "rekeysim needs INET 4.6 or later"
+#if INET_VERSION < 0x0405
+#error "rekeysim needs INET 4.5 or later"
 #endif
 
 namespace rekeysim {
@@ -22,6 +24,23 @@ inline core::Time toCore(const omnetpp::SimTime& time) {
     return core::Time(time.inUnit(omnetpp::SIMTIME_PS));
 }
 inline omnetpp::SimTime toSimTime(core::Time time) { return {time.count(), omnetpp::SIMTIME_PS}; }
+
+/// Rounds up.
+inline std::int64_t inBytes(inet::units::values::b length) {
+    return (static_cast<std::int64_t>(length.get()) + 7) / 8;
+}
+
+/// The one value of this name that all modules of the run share. The first call makes it from `arguments`.
+template <typename Value, typename... Arguments>
+Value& sharedInRun(const char* name, Arguments&&... arguments) {
+    return inet::getSimulationOrSharedDataManager()->getSharedVariable<Value>(
+        name, std::forward<Arguments>(arguments)...);
+}
+
+/// The run's scalar file, beside which captures and traces lie.
+inline std::string scalarFileOfRun() {
+    return omnetpp::getEnvir()->getConfig()->getAsFilename(omnetpp::cConfigOption::get("output-scalar-file"));
+}
 
 /// A component's parameters as the core sees them, each checked against its `@min` and `@max`.
 class NedParameters : public core::Parameters {

@@ -12,6 +12,7 @@ CoreModule::~CoreModule() {
 
 void CoreModule::initialize(int stage) {
     if (stage == inet::INITSTAGE_TRANSPORT_LAYER) {
+        logTo(&log_);
         parameters_.checkRanges();
         if (hasGate("socketOut") && !nodeIsUp(*this)) {
             throw omnetpp::cRuntimeError(
@@ -59,7 +60,7 @@ void CoreModule::handleMessage(omnetpp::cMessage* message) {
 }
 
 void CoreModule::refreshDisplay() const {
-    status_ = service_ ? service_->status() : "";
+    status_ = status();
     getDisplayString().setTagArg("t", 0, status_.c_str());
 }
 
@@ -103,9 +104,9 @@ core::SocketId CoreModule::connectTcp(core::Endpoint remote, core::SocketListene
     return sockets_->connectTcp(remote, listener);
 }
 
-void CoreModule::send(core::SocketId socket, const core::Bytes& bytes) {
+void CoreModule::transmit(core::SocketId socket, const core::Bytes& bytes, const char* name) {
     Enter_Method_Silent();
-    sockets_->send(socket, bytes);
+    sockets_->send(socket, bytes, name);
 }
 
 void CoreModule::abort(core::SocketId socket) {

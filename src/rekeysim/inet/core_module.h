@@ -7,6 +7,7 @@
 
 #include "rekeysim/core/protocols/restartable.h"
 #include "rekeysim/inet/adapters.h"
+#include "rekeysim/inet/module_log.h"
 #include "rekeysim/inet/node_module.h"
 #include "rekeysim/inet/socket_table.h"
 
@@ -16,6 +17,9 @@ namespace rekeysim {
 class CoreModule : public NodeModule, protected core::Host {
   public:
     ~CoreModule() override;
+
+    std::string status() const { return service_ ? service_->status() : ""; }
+    virtual bool isTunnelEnd() const { return peer_ != 0; }
 
   protected:
     /// The first step of set-up, which all modules take before any takes the next. A tunnel's end gives the
@@ -28,6 +32,7 @@ class CoreModule : public NodeModule, protected core::Host {
                                                     core::Address local) = 0;
     void handleMessage(omnetpp::cMessage* message) override;
     void goDown() override;
+    void refreshDisplay() const override;
     bool programIsDown() const { return service_->down(); }
 
   private:
@@ -38,7 +43,6 @@ class CoreModule : public NodeModule, protected core::Host {
 
     void initialize(int stage) override;
     void comeUp() override;
-    void refreshDisplay() const override;
 
     core::Time now() const override { return toCore(omnetpp::simTime()); }
     double random() override { return dblrand(); }
@@ -57,11 +61,12 @@ class CoreModule : public NodeModule, protected core::Host {
     core::Endpoint remoteOf(core::SocketId socket) override { return sockets_->remoteOf(socket); }
     void listenTcp(core::Port localPort, core::SocketListener& listener) override;
     core::SocketId connectTcp(core::Endpoint remote, core::SocketListener& listener) override;
-    void send(core::SocketId socket, const core::Bytes& bytes) override;
+    void transmit(core::SocketId socket, const core::Bytes& bytes, const char* name) override;
     void abort(core::SocketId socket) override;
     void forget(core::SocketId socket) override;
 
     NedParameters parameters_{*this};
+    ModuleLog log_{*this};
     core::Address peer_ = 0;
     std::deque<ModuleTimer> timers_;
     std::unique_ptr<SocketTable> sockets_;

@@ -14,8 +14,10 @@
 #include "rekeysim/core/protocols/encryptor/encryptor.h"
 #include "rekeysim/inet/core_module.h"
 #include "rekeysim/inet/drops.h"
+#include "rekeysim/inet/encrypted_frame.h"
 #include "rekeysim/inet/key_source_module.h"
 #include "rekeysim/inet/metrics_module.h"
+#include "rekeysim/inet/node_display.h"
 
 namespace rekeysim {
 namespace {
@@ -25,19 +27,6 @@ constexpr int encryptedEtherType = 0x88b5;
 const inet::Protocol encryptedProtocol("encryptedframe", "Encrypted frame");
 
 /// All of a frame between its EtherType and its FCS. `payload` is the whole plain frame.
-class EncryptedFrame : public ProtectedPacket {
-  public:
-    EncryptedFrame* dup() const override { return new EncryptedFrame(*this); }
-
-    std::ostream& printFieldsToStream(std::ostream& stream, int /*level*/, int /*flags*/) const override {
-        return stream << ", shim = " << seal.hasShim << ", key = " << seal.keyPosition
-                      << ", counter = " << seal.counter;
-    }
-
-    core::encryptor::Seal seal;
-    int senderId = 0;
-};
-
 }  // namespace
 
 /// See EncryptorUnit.ned.
@@ -51,6 +40,15 @@ class EncryptorModule : public CoreModule {
 
         std::size_t waiting() const { return static_cast<std::size_t>(queue->getNumPackets()); }
     };
+
+    bool isTunnelEnd() const override { return true; }
+
+    void refreshDisplay() const override {
+        CoreModule::refreshDisplay();
+        if (display_) {
+            display_->refresh();
+        }
+    }
 
     core::Address localAddress(const core::Parameters& /*parameters*/) override {
         return static_cast<core::Address>(getId());
@@ -72,6 +70,7 @@ class EncryptorModule : public CoreModule {
             parameters.reject("keySourceModule", "the peer has another key source. Give both the same one.");
         }
         ledger_ = MetricsModule::of(*getParentModule()).ledger();
+        display_.emplace(*getParentModule());
         plain_ = port("plainOut", 0);
         cipher_ = port("cipherOut", 1);
         inet::ProtocolGroup* etherTypes = inet::ProtocolGroup::getEthertypeProtocolGroup();
@@ -144,6 +143,9 @@ class EncryptorModule : public CoreModule {
         const auto body = inet::makeShared<EncryptedFrame>();
         body->setChunkLength(inet::B(seal.frameBytes - core::encryptor::framingBytes));
         body->seal = seal;
+        body->envelope.isData = true;
+        body->envelope.keyPosition = seal.keyPosition;
+        body->envelope.sequence = seal.counter;
         body->senderId = getId();
         body->payload = frame.peekData();
         if (ledger_->metrics.measures(seal.sentAt)) {
@@ -209,6 +211,7 @@ class EncryptorModule : public CoreModule {
     core::encryptor::Encryptor* encryptor_ = nullptr;
     EncryptorModule* peer_ = nullptr;
     omnetpp::SimTime delay_;
+    std::optional<NodeDisplay> display_;
     Port plain_;
     Port cipher_;
 };

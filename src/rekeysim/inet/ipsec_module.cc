@@ -16,6 +16,7 @@
 #include "rekeysim/inet/adapters.h"
 #include "rekeysim/inet/drops.h"
 #include "rekeysim/inet/ipv4_packets.h"
+#include "rekeysim/inet/message_name.h"
 #include "rekeysim/inet/metrics_module.h"
 #include "rekeysim/inet/packet_bytes.h"
 
@@ -53,6 +54,10 @@ void IpsecModule::initialize(int stage) {
         return;
     }
     ledger_ = MetricsModule::of(*this).ledger();
+    logTo(&log_);
+    if (hasGUI()) {
+        display_.emplace(*inet::getContainingNode(this));
+    }
     core::Recorder& recorder = *this;
     ipsec_ = std::make_unique<core::Ipsec>(
         NedParameters(*this), inetHosts(), recorder,
@@ -153,6 +158,9 @@ IpsecModule::Result IpsecModule::datagramPostRoutingHook(inet::Packet* packet) {
     }
     const core::Departure departure = ipsec_->send(
         now, flow, payloadBytesOf(*packet), [packet] { return bytesOf(packet->peekData()); }, mtu);
+    if (flow.protocol == core::IpProtocol::tcp && !departure.envelope.isData) {
+        nameAfterContent(*packet);
+    }
     if (departure.action != core::Departure::Action::sendProtected) {
         return departure.action == core::Departure::Action::sendPlain
                    ? releaseAt(departure.readyAt, packet)
@@ -170,6 +178,9 @@ IpsecModule::Result IpsecModule::datagramPostRoutingHook(inet::Packet* packet) {
         wrapper->journey = std::make_shared<Journey>(ledger_, departure.envelope.direction);
     }
     wrap(packet, wrapper, static_cast<std::uint16_t>(++packetsProtected_), ipsec_->copiesDontFragment());
+    if (display_) {
+        display_->colour(*packet, flow, departure.envelope);
+    }
     if (departure.envelope.tunnelled()) {
         routeTo(packet, inet::Ipv4Address(departure.envelope.outerDestination));
     }
@@ -210,7 +221,7 @@ IpsecModule::Result IpsecModule::datagramPreRoutingHook(inet::Packet* packet) {
     if (!reassembly_.completes(
             now, header->getSrcAddress().getInt(),
             (std::uint64_t{envelope.spi} << 32U) | static_cast<std::uint32_t>(envelope.sequence),
-            static_cast<int>(part.get<inet::B>()), envelope.bytes, congested)) {
+            static_cast<int>(inBytes(part)), envelope.bytes, congested)) {
         return DROP;
     }
     const auto ecn = ecnOfPayload(*wrapper, congested ? core::Ecn::congestion : outerEcn);
@@ -219,6 +230,9 @@ IpsecModule::Result IpsecModule::datagramPreRoutingHook(inet::Packet* packet) {
     }
     if (wrapper->journey && !wrapper->journey->arrive()) {
         envelope.isData = false;  // the ledger has counted an earlier copy
+    }
+    if (display_ && envelope.isData) {
+        display_->noteDataArrival(!ipsec_->hasKeyFor(wrapper->flow, envelope));
     }
     const auto readyAt = ipsec_->receiveProtected(now, wrapper->flow, envelope);
     if (!readyAt) {
@@ -287,7 +301,8 @@ void IpsecModule::goDown() {
 void IpsecModule::finish() { captureOfRun().close(toCore(omnetpp::simTime())); }
 
 void IpsecModule::refreshDisplay() const {
-    if (ipsec_) {
+    if (display_) {
+        display_->refresh();
         const std::string text = std::to_string(ipsec_->inboundSas()) + " inbound SAs\n" +
                                  std::to_string(packetsRefused_) + " refused";
         getDisplayString().setTagArg("t", 0, text.c_str());

@@ -5,11 +5,14 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <unordered_set>
 
 #include "rekeysim/core/ipsec/ipsec.h"
 #include "rekeysim/core/ipsec/reassembly.h"
 #include "rekeysim/inet/missed_packets.h"
+#include "rekeysim/inet/module_log.h"
+#include "rekeysim/inet/node_display.h"
 #include "rekeysim/inet/node_module.h"
 #include "rekeysim/inet/protected_packet.h"
 
@@ -65,6 +68,9 @@ class IpsecModule : public NodeModule, public inet::NetfilterBase::HookBase, pri
     std::unique_ptr<core::Ipsec> ipsec_;
     /// Only a gateway with a `NodeStatus` has it.
     std::unique_ptr<MissedPackets> missed_;
+    ModuleLog log_{*this};
+    /// Only under a graphical interface.
+    std::optional<NodeDisplay> display_;
     long packetsProtected_ = 0;
     long packetsAccepted_ = 0;
     long packetsRefused_ = 0;

@@ -2,9 +2,6 @@
 
 #include <inet/common/InitStages.h>
 
-#include <functional>
-#include <string>
-
 #include "rekeysim/inet/adapters.h"
 #include "rekeysim/inet/metrics_module.h"
 
@@ -17,15 +14,15 @@ class KeySourceModule : public omnetpp::cSimpleModule, private core::Recorder {
 
     void initialize(int stage) override {
         if (stage == inet::INITSTAGE_TRANSPORT_LAYER) {
-            status_ = keySupply().addSource(
+            store_ = &keySupply().addSource(
                 pathInNetwork(*this), coreName(*this), parameters_, [this] { return dblrand(); }, *this,
                 MetricsModule::of(*this).ledger()->metrics);
         }
     }
 
     void refreshDisplay() const override {
-        if (status_) {
-            getDisplayString().setTagArg("t", 0, status_().c_str());
+        if (store_ != nullptr) {
+            getDisplayString().setTagArg("t", 0, store_->status(toCore(omnetpp::simTime())).c_str());
         }
     }
 
@@ -33,14 +30,12 @@ class KeySourceModule : public omnetpp::cSimpleModule, private core::Recorder {
     void record(core::SignalId signal, double value) override { emit(signal, value); }
 
     NedParameters parameters_{*this};
-    std::function<std::string()> status_;
+    const core::KeyStore* store_ = nullptr;
 };
 
 Define_Module(KeySourceModule);
 
-core::KeySupply& keySupply() {
-    return inet::getSimulationOrSharedDataManager()->getSharedVariable<core::KeySupply>("rekeysim.keys");
-}
+core::KeySupply& keySupply() { return sharedInRun<core::KeySupply>("rekeysim.keys"); }
 
 core::KeySupply::Keys keysOf(omnetpp::cModule& user) {
     const omnetpp::cModule* source = user.findModuleByPath(user.par("keySourceModule"));

@@ -65,8 +65,8 @@ void LifecycleGuard::receiveSignal(omnetpp::cComponent* source, omnetpp::simsign
     const inet::NetworkInterface* interface =
         omnetpp::check_and_cast<inet::NetworkInterfaceChangeDetails*>(value)->getNetworkInterface();
     auto* ppp = dynamic_cast<inet::Ppp*>(interface->getSubmodule("ppp"));
-    if (ppp != nullptr && ppp->initialized() && interface->getState() == inet::NetworkInterface::DOWN &&
-        !nodeIsUp(module)) {
+    if (ppp != nullptr && omnetpp::getSimulation()->getEventNumber() > 0 &&
+        interface->getState() == inet::NetworkInterface::DOWN && !nodeIsUp(module)) {
         stopSending(*ppp);
     }
 }

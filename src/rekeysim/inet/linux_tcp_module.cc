@@ -224,7 +224,7 @@ void LinuxTcpModule::handleLowerMessage(omnetpp::cMessage* message) {
         found = byPath_.end();
     }
     if (found == byPath_.end()) {
-        answerStranger(back, header, static_cast<int>(packet->getDataLength().get<inet::B>()));
+        answerStranger(back, header, static_cast<int>(packet->getByteLength()));
         return;
     }
     LinuxTcpSocket& socket = *found->second;

@@ -116,7 +116,7 @@ void LinuxTcpSocket::receive(const core::tcp::Header& header, const inet::Packet
 void LinuxTcpSocket::write(const inet::Packet& data) {
     if (data.getDataLength() > inet::b(0)) {
         sent_.push(data.peekData());
-        connection_.write(toCore(omnetpp::simTime()), data.getDataLength().get<inet::B>());
+        connection_.write(toCore(omnetpp::simTime()), data.getByteLength());
     }
 }
 

@@ -3,21 +3,16 @@
 
 #include "rekeysim/core/traffic/burst_loss.h"
 #include "rekeysim/inet/adapters.h"
+#include "rekeysim/inet/channel_streams.h"
 
 namespace rekeysim {
 
 /// See LossyChannel.ned. A lost packet takes its time on the link and arrives with a bit error.
-class LossyChannel : public omnetpp::cDatarateChannel {
+class LossyChannel : public ChannelWithStreams {
   private:
-    // OMNeT++ looks up a channel's rng-0 before it has a path, so keys such as **.link.rng-0 never
-    // match and every link would draw from stream 0. Now that it is connected, ask again.
-    void finalizeParameters() override {
-        omnetpp::getEnvir()->preconfigure(this);
-        cDatarateChannel::finalizeParameters();
-    }
-
     void initialize() override {
         cDatarateChannel::initialize();
+        requireOwnStreams();
         const NedParameters parameters(*this);
         parameters.checkRanges();
         perPacket_ = parameters.flag("drawPerPacket");

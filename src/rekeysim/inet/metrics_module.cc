@@ -9,6 +9,8 @@
 #include "rekeysim/core/base/version.h"
 #include "rekeysim/inet/adapters.h"
 #include "rekeysim/inet/drops.h"
+#include "rekeysim/inet/module_log.h"
+#include "rekeysim/inet/packet_tools.h"
 
 namespace rekeysim {
 namespace {
@@ -35,6 +37,8 @@ void MetricsModule::initialize() {
     const NedParameters parameters(*this);
     parameters.checkRanges();
     ledger_->metrics.configure(parameters);
+    traceOfRun().open(parameters, scalarFileOfRun());
+    registerPacketTools();
     omnetpp::cModule* network = getSimulation()->getSystemModule();
     network->subscribe(inet::packetDroppedSignal, this);
     network->subscribe(discardedSignal_, this);
@@ -62,6 +66,7 @@ void MetricsModule::receiveSignal(omnetpp::cComponent* source, omnetpp::simsigna
 }
 
 void MetricsModule::finish() {
+    traceOfRun().close();
     runEnd_.requireReached();
     const core::Time end = toCore(omnetpp::simTime());
     for (const auto& [drop, count] : ledger_->dropped) {

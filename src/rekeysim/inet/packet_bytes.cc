@@ -8,6 +8,8 @@
 
 #include <algorithm>
 
+#include "rekeysim/inet/adapters.h"
+
 namespace rekeysim {
 namespace {
 
@@ -19,7 +21,7 @@ core::Bytes serialized(const ChunkPointer& chunk, inet::b offset, inet::b length
         inet::Chunk::serialize(stream, chunk, offset, length);
     } catch (const omnetpp::cRuntimeError&) {
         stream.clear();
-        stream.writeByteRepeatedly(core::wire::filler, (length.get<inet::b>() + 7) / 8);
+        stream.writeByteRepeatedly(core::wire::filler, inBytes(length));
     }
     return stream.getData();
 }
@@ -75,9 +77,7 @@ core::Bytes bytesOf(const ChunkPointer& chunk) {
 }
 
 core::wire::Capture& captureOfRun() {
-    omnetpp::cConfigOption* scalarFile = omnetpp::cConfigOption::get("output-scalar-file");
-    return inet::getSimulationOrSharedDataManager()->getSharedVariable<core::wire::Capture>(
-        "rekeysim::capture", omnetpp::getEnvir()->getConfig()->getAsFilename(scalarFile));
+    return sharedInRun<core::wire::Capture>("rekeysim.capture", scalarFileOfRun());
 }
 
 }  // namespace rekeysim

@@ -82,7 +82,8 @@ class ProtectedPacket : public inet::FieldsChunk {
     ProtectedPacket* dup() const override { return new ProtectedPacket(*this); }
 
     std::ostream& printFieldsToStream(std::ostream& stream, int /*level*/, int /*flags*/) const override {
-        return stream << ", spi = " << envelope.spi << ", sequence = " << envelope.sequence;
+        return stream << ", " << core::ShownSpi{envelope.spi} << ", key = " << envelope.keyPosition
+                      << ", sequence = " << envelope.sequence;
     }
 
     core::Envelope envelope;

@@ -15,15 +15,12 @@ namespace rekeysim {
 /// Every IRekeyingProtocol: the host of the core protocol that the NED type names.
 class RekeyingModule : public CoreModule {
   private:
-    static core::Setup& setup() {
-        return inet::getSimulationOrSharedDataManager()->getSharedVariable<core::Setup>("rekeysim.setup");
-    }
+    static core::Setup& setup() { return sharedInRun<core::Setup>("rekeysim.setup"); }
 
     core::Address announce(const core::Parameters& parameters) override {
         const inet::L3Address node = inet::L3AddressResolver().addressOf(inet::getContainingNode(this),
                                                                          inet::L3AddressResolver::ADDR_IPv4);
-        const auto& topology =
-            inet::getSimulationOrSharedDataManager()->getSharedVariable<InetTopology>("rekeysim.topology");
+        const auto& topology = sharedInRun<InetTopology>("rekeysim.topology");
         return setup().announce(parameters, node.toIpv4().getInt(), inetHosts(), topology);
     }
 

@@ -8,13 +8,16 @@
 
 #include <utility>
 
+#include "rekeysim/inet/adapters.h"
+#include "rekeysim/inet/message_name.h"
+
 namespace rekeysim {
 
 SocketTable::SocketTable(omnetpp::cGate* out, core::Address local, core::Address peer)
     : out_(out),
       local_(local),
       peer_(peer),
-      ports_(inet::getSimulationOrSharedDataManager()->getSharedVariable<std::map<int, Ports>>(
+      ports_(sharedInRun<std::map<int, Ports>>(
           "rekeysim.ports")[inet::getContainingNode(out->getOwnerModule())->getId()]) {}
 
 template <typename Socket>
@@ -90,16 +93,15 @@ core::SocketId SocketTable::connectTcp(core::Endpoint remote, core::SocketListen
     return socket.getSocketId();
 }
 
-void SocketTable::send(core::SocketId socket, const core::Bytes& bytes) {
-    const auto content = inet::makeShared<inet::BytesChunk>(bytes);
+void SocketTable::send(core::SocketId socket, const core::Bytes& bytes, const char* name) {
     if (!core::UdpSockets::isUdp(socket)) {
-        entries_.at(socket).socket->send(new inet::Packet("control", content));
+        entries_.at(socket).socket->send(streamMessage(bytes, name));
         return;
     }
     const auto [localPort, remote] = udpSockets_.ends(socket);
     const Port& port = ports_.at({core::IpProtocol::udp, localPort});
     const omnetpp::cContextSwitcher asHolder(port.holder->out_->getOwnerModule());
-    auto* packet = new inet::Packet("control", content);
+    auto* packet = new inet::Packet(name, inet::makeShared<inet::BytesChunk>(bytes));
     packet->addTag<inet::L3AddressReq>()->setSrcAddress(local_);
     port.udp->sendTo(packet, inet::Ipv4Address(remote.address), remote.port);
 }

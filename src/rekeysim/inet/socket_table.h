@@ -32,7 +32,7 @@ class SocketTable : private inet::TcpSocket::ICallback, private inet::UdpSocket:
     core::Endpoint remoteOf(core::SocketId socket) const;
     void listenTcp(core::Port localPort, core::SocketListener& listener);
     core::SocketId connectTcp(core::Endpoint remote, core::SocketListener& listener);
-    void send(core::SocketId socket, const core::Bytes& bytes);
+    void send(core::SocketId socket, const core::Bytes& bytes, const char* name);
     void abort(core::SocketId socket);
     void forget(core::SocketId socket);
 

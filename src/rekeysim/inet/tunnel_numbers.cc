@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "rekeysim/inet/adapters.h"
+
 namespace rekeysim {
 namespace {
 
@@ -23,9 +25,8 @@ struct Numbers {
 
 const Numbers& numbersAround(const omnetpp::cModule& tunnel) {
     const omnetpp::cModule* gateway = tunnel.getParentModule();
-    Numbers& numbers =
-        inet::getSimulationOrSharedDataManager()->getSharedVariable<std::map<std::string, Numbers>>(
-            "rekeysim.tunnelNumbers")[gateway->getFullPath() + "." + tunnel.getName()];
+    Numbers& numbers = sharedInRun<std::map<std::string, Numbers>>(
+        "rekeysim.tunnelNumbers")[gateway->getFullPath() + "." + tunnel.getName()];
     for (auto next = static_cast<int>(numbers.earlier.size()); next < tunnel.getVectorSize(); ++next) {
         const omnetpp::cModule* sibling = gateway->getSubmodule(tunnel.getName(), next);
         if (sibling == nullptr) {

@@ -4,12 +4,14 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <sstream>
 #include <string>
 #include <typeindex>
 #include <utility>
 
 #include "rekeysim/core/base/address.h"
 #include "rekeysim/core/base/bytes.h"
+#include "rekeysim/core/base/log.h"
 #include "rekeysim/core/base/time.h"
 
 namespace rekeysim::core {
@@ -21,12 +23,38 @@ using TimerId = int;
 /// What `Recorder::signal` may give for a time series that nobody wants. Recording it does nothing.
 inline constexpr SignalId unrecorded = -1;
 
-/// Takes the time series of one module. The names are those of its NED `@signal` properties.
+/// Takes the time series and the log of one module. The names are those of its NED `@signal` properties.
 class Recorder {
   public:
     virtual ~Recorder() = default;
     virtual SignalId signal(const char* name) = 0;
     virtual void record(SignalId signal, double value) = 0;
+
+    /// Writes the parts as one line, which reads on from the module's name: "installs key 5". The line goes
+    /// to OMNeT++'s `EV` and to the run's trace. If nobody reads it, the parts are not formatted.
+    template <typename... Parts>
+    void log(const Parts&... parts) {
+        if (log_ != nullptr) {
+            writeLine(parts...);
+        }
+    }
+
+  protected:
+    /// Null for none.
+    void logTo(Log* log) { log_ = log; }
+    void logLike(const Recorder& other) { log_ = other.log_; }
+
+  private:
+    template <typename... Parts>
+    [[gnu::cold, gnu::noinline]] void writeLine(const Parts&... parts) {
+        if (log_->wanted()) {
+            std::ostringstream line;
+            (line << ... << parts);
+            log_->write(line.str());
+        }
+    }
+
+    Log* log_ = nullptr;
 };
 
 /// Hears from sockets. A host never calls it from inside one of the `Host` methods.
@@ -65,7 +93,15 @@ class Host : public Recorder {
     virtual Endpoint remoteOf(SocketId socket) = 0;
     virtual void listenTcp(Port localPort, SocketListener& listener) = 0;
     virtual SocketId connectTcp(Endpoint remote, SocketListener& listener) = 0;
-    virtual void send(SocketId socket, const Bytes& bytes) = 0;
+    /// `name` is a literal such as "keyChangeRequest". It names the packet on INET, and the log has it with
+    /// the `details`.
+    template <typename... Parts>
+    void send(SocketId socket, const Bytes& bytes, const char* name = "control", const Parts&... details) {
+        log("sends ", name, details...);
+        transmit(socket, bytes, name);
+    }
+    /// The same without a line in the log.
+    virtual void transmit(SocketId socket, const Bytes& bytes, const char* name) = 0;
     /// Resets a TCP connection. The listener hears no more of the socket.
     virtual void abort(SocketId socket) = 0;
     /// Ends a TCP connection without a word, as a crash does. The listener hears no more of the socket.

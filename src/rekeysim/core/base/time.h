@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstdint>
+#include <string>
 
 namespace rekeysim::core {
 
@@ -12,6 +13,15 @@ using Time = std::chrono::duration<std::int64_t, std::pico>;
 inline constexpr Time never = Time::max();
 
 inline double toSeconds(Time time) { return static_cast<double>(time.count()) / 1e12; }
+
+/// Exact, and without trailing zeros.
+inline std::string decimalSeconds(Time time) {
+    constexpr std::int64_t perSecond = 1000000000000;
+    // Adding a second keeps the fraction's leading zeros.
+    std::string fraction = std::to_string(perSecond + (time.count() % perSecond)).substr(1);
+    fraction.erase(fraction.find_last_not_of('0') + 1);
+    return std::to_string(time.count() / perSecond) + (fraction.empty() ? "" : "." + fraction);
+}
 
 /// Rounds to the nearest picosecond. A span too long to hold becomes `never`.
 inline Time fromSeconds(double seconds) {

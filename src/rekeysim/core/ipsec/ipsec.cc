@@ -27,6 +27,18 @@ int fragmentsOf(int bytes, int mtu) {
     return (bytes + most - 1) / most;
 }
 
+/// For the log. A packet that is refused before it leaves has no key yet.
+struct KeyOf {
+    const Envelope& envelope;
+};
+
+std::ostream& operator<<(std::ostream& line, KeyOf shown) {
+    const Envelope& envelope = shown.envelope;
+    return envelope.sequence == 0
+               ? line
+               : line << " under key " << envelope.keyPosition << ", " << ShownSpi{envelope.spi};
+}
+
 }  // namespace
 
 Ipsec::Ipsec(const Parameters& parameters, const HostLookup& hosts, Recorder& recorder, Metrics& metrics)
@@ -415,6 +427,8 @@ bool Ipsec::receivePlain(Time now, const Flow& flow) {
 }
 
 std::nullopt_t Ipsec::refuse(const Envelope& envelope, Fate fate, std::int64_t count) {
+    recorder_.log("drops ", count, envelope.isData ? " data " : " control ",
+                  count == 1 ? "packet" : "packets", KeyOf{envelope}, ": ", inWords(fate));
     if (envelope.isData) {
         Metrics& sender = metrics_.of(envelope.direction);
         sender.packetEnded(envelope.sentAt, fate, count);

@@ -153,6 +153,11 @@ class Ipsec {
 
     /// When to deliver the payload, or nothing to drop it. `flow` is that of the payload.
     std::optional<Time> receiveProtected(Time now, const Flow& flow, const Envelope& envelope);
+    /// For a display: whether such a packet would be in sync if it came now.
+    bool hasKeyFor(const Flow& flow, const Envelope& envelope) {
+        const InboundSa* sa = saFor(flow, envelope);
+        return sa != nullptr && sa->keyFor(envelope.sequence) != nullptr;
+    }
     /// When IP is done with a packet or fragment that has come in the clear, or nothing to drop it.
     std::optional<Time> admitPlain(Time now) { return processor_.admitPlain(now, 1); }
     /// Whether the output filter lets this node forward a packet.

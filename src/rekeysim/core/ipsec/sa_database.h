@@ -66,13 +66,16 @@ class SaDatabase {
     /// The pointer is good until the SA is removed.
     InboundSa* find(Address sender, Spi spi) { return places_.find(index(sender, spi)); }
 
-    void remove(Address sender, Spi spi) {
-        if (InboundSa* sa = places_.erase(index(sender, spi))) {
+    /// Whether there was one.
+    bool remove(Address sender, Spi spi) {
+        InboundSa* sa = places_.erase(index(sender, spi));
+        if (sa != nullptr) {
             sa->channel = nullptr;
             sa->key.bytes.reset();
             sa->windows.reset();
             free_.push_back(sa);
         }
+        return sa != nullptr;
     }
 
     void removeAll(Address sender, const SecureChannel& channel) {

@@ -85,6 +85,7 @@ class SecureChannel {
 
     void installInbound(Spi spi, const Key& key) {
         inbound_.install(peer_, spi, *this, inboundKey(key), replayWindow_);
+        metrics_.course().log("accepts key ", key.position, ", ", ShownSpi{spi});
         payForInstalling();
     }
 
@@ -97,10 +98,16 @@ class SecureChannel {
             sa.windows->append(1, std::move(sa.key));
         }
         sa.windows->append(firstSequence, inboundKey(key));
+        metrics_.course().log("accepts key ", key.position, ", ", ShownSpi{spi}, ", from packet ",
+                              firstSequence);
         payForInstalling();
     }
 
-    void removeInbound(Spi spi) { inbound_.remove(peer_, spi); }
+    void removeInbound(Spi spi) {
+        if (inbound_.remove(peer_, spi)) {
+            metrics_.course().log("no longer accepts ", ShownSpi{spi});
+        }
+    }
 
     /// Removes all SAs and observers, as a crash does.
     void clear(Time now) {
@@ -182,7 +189,7 @@ class SecureChannel {
 
     void noteKeyInUse(const OutboundSa& sa) const {
         if (carriesData()) {
-            metrics_.course().keyUsed(sa.keyPosition, sa.installedAt);
+            metrics_.course().keyUsed(sa.keyPosition, sa.spi, sa.installedAt);
         }
     }
 

@@ -27,23 +27,25 @@ EndTimes KeyStore::claim(Time now, std::int64_t bits) {
     return source_.q3p ? drawApplication(now, bits) : drawCommon(now, bits);
 }
 
+std::int64_t KeyStore::advance(Hop& hop, Time now) const {
+    hop.generatedBits = source_.initialBits + std::max(hop.ends[0].bitsBy(now), hop.ends[1].bitsBy(now));
+    // Only key that both ends hold can overflow. Otherwise a full store would keep nothing that the later end
+    // has.
+    const Time confirmed = now - (source_.q3p ? source_.q3p->confirmationDelay : Time(0));
+    const std::int64_t atBothEnds =
+        source_.initialBits + std::min(hop.ends[0].bitsBy(confirmed), hop.ends[1].bitsBy(confirmed));
+    hop.usableBits = source_.q3p ? atBothEnds : hop.generatedBits;
+    const std::int64_t overflow = std::max<std::int64_t>(0, atBothEnds - hop.goneBits - source_.capacityBits);
+    hop.goneBits += overflow;
+    return overflow;
+}
+
 void KeyStore::advanceTo(Time now) {
     const Ledger before = ledger_;
     for (Hop& hop : hops_) {
-        const std::int64_t generated =
-            source_.initialBits + std::max(hop.ends[0].bitsBy(now), hop.ends[1].bitsBy(now));
-        ledger_.generated += generated - hop.generatedBits;
-        hop.generatedBits = generated;
-        // Only key that both ends hold can overflow. Otherwise a full store would keep nothing that the
-        // later end has.
-        const Time confirmed = now - (source_.q3p ? source_.q3p->confirmationDelay : Time(0));
-        const std::int64_t atBothEnds =
-            source_.initialBits + std::min(hop.ends[0].bitsBy(confirmed), hop.ends[1].bitsBy(confirmed));
-        hop.usableBits = source_.q3p ? atBothEnds : generated;
-        const std::int64_t overflow =
-            std::max<std::int64_t>(0, atBothEnds - hop.goneBits - source_.capacityBits);
-        ledger_.discarded += overflow;
-        hop.goneBits += overflow;
+        ledger_.generated -= hop.generatedBits;
+        ledger_.discarded += advance(hop, now);
+        ledger_.generated += hop.generatedBits;
     }
     for (; !bookings_.empty() && bookings_.front().due <= now; bookings_.pop_front()) {
         const Booking& booking = bookings_.front();
@@ -113,6 +115,17 @@ std::int64_t KeyStore::balance(Time now) {
         bits += hop.generatedBits - hop.goneBits;
     }
     return bits;
+}
+
+std::string KeyStore::status(Time now) const {
+    if (hops_.empty()) {
+        return outageEnd(now) > now ? "outage" : "unlimited key";
+    }
+    KeyStore ahead = *this;
+    for (Hop& hop : ahead.hops_) {
+        advance(hop, now);
+    }
+    return std::to_string(ahead.unclaimedBits()) + " bits stored" + (rateAt(now) > 0 ? "" : ", no new key");
 }
 
 std::int64_t KeyStore::unclaimedBits() const {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <string>
 #include <vector>
 
 #include "rekeysim/core/keys/key_arrivals.h"
@@ -36,6 +37,8 @@ class KeyStore {
     const Ledger& ledger() const { return ledger_; }
     /// What a claim could take without waiting, as of the last advance.
     std::int64_t unclaimedBits() const;
+    /// The level for a display. It books nothing, so that watching a run does not change it.
+    std::string status(Time now) const;
     /// The bit/s that claims can keep up at present.
     double rateAt(Time now) const;
     /// When that rate may next change.
@@ -58,6 +61,8 @@ class KeyStore {
         std::int64_t consumedBits;
     };
 
+    /// Gives the bits that have overflowed.
+    std::int64_t advance(Hop& hop, Time now) const;
     EndTimes drawCommon(Time now, std::int64_t bits);
     EndTimes drawApplication(Time now, std::int64_t bits);
     Time outageEnd(Time now) const;

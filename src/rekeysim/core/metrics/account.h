@@ -28,6 +28,14 @@ enum class Fate : std::uint8_t {
     notForwarded,
 };
 
+/// As the log puts it.
+inline const char* inWords(Fate fate) {
+    constexpr std::array words{"deciphered", "out of sync",      "failed authentication",
+                               "replayed",   "lost on the link", "dropped in a queue",
+                               "held back",  "too big",          "not forwarded"};
+    return words.at(static_cast<std::size_t>(fate));
+}
+
 enum class Event : std::uint8_t { keyChange, keyChangePostponed, controlKeyChange, reset, discardedByPolicy };
 
 struct Scalar {

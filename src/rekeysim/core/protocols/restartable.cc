@@ -83,6 +83,7 @@ void Restartable::crash() {
         peer_->catchUpTimer_.startAt(host_.now());
     }
 
+    host_.log("goes down");
     running_ = programExpectsRestarts_ = false;
     host_.crash();
     metrics_.loseKeyStocks(host_.now(), firstStock_, endOfStocks_);
@@ -96,6 +97,7 @@ void Restartable::crash() {
 // In an event of its own, so that all of a node is up before the program sends.
 void Restartable::boot() {
     if (down() && --outages_ == 0) {
+        host_.log("comes up");
         catchUpTimer_.startAt(host_.now());
     }
 }

@@ -68,18 +68,13 @@ void ControlChannel::drop() {
     usable_ = false;
 }
 
-void ControlChannel::send(const Bytes& message) {
-    if (usable_ && socket_) {
-        host_.send(*socket_, message);
-    }
-}
-
 void ControlChannel::connected(SocketId socket) {
     // A caller that connects again has given up on its old connection, though its RST may be lost.
     if (socket_ != socket) {
         drop();
         socket_ = socket;
     }
+    host_.log("has a new control connection");
     usable_ = true;
     partial_.clear();
     user_.reconnected();
@@ -113,6 +108,7 @@ void ControlChannel::closed(SocketId socket) {
     if (socket_ != socket) {
         return;
     }
+    host_.log("has lost its control connection");
     socket_.reset();
     usable_ = false;
     if (end_ == End::caller) {

@@ -44,7 +44,16 @@ class ControlChannel : private SocketListener {
     void forget();
     /// Gives up on the caller's TCP connection and opens another.
     void reconnect();
-    void send(const Bytes& message);
+
+    /// The other arguments are those of `Host::send`.
+    template <typename... Parts>
+    void send(const Bytes& message, const char* name, const Parts&... details) {
+        if (usable_ && socket_) {
+            host_.send(*socket_, message, name, details...);
+        } else {
+            host_.log("has no connection for ", name, details...);
+        }
+    }
 
   private:
     void connected(SocketId socket) override;

@@ -16,7 +16,7 @@ namespace rekeysim::core {
 /// all that one life of the program has had. Its storage and its ports stay for the next life.
 class MortalHost final : public Host {
   public:
-    explicit MortalHost(Host& engine) : engine_(engine) {}
+    explicit MortalHost(Host& engine) : engine_(engine) { logLike(engine); }
 
     /// Runs the `atCrash` actions, stops all timers and forgets all connections. Nothing calls the program
     /// afterwards, so it can be destroyed.
@@ -41,7 +41,9 @@ class MortalHost final : public Host {
     Endpoint remoteOf(SocketId socket) override { return engine_.remoteOf(socket); }
     void listenTcp(Port localPort, SocketListener& listener) override;
     SocketId connectTcp(Endpoint remote, SocketListener& listener) override;
-    void send(SocketId socket, const Bytes& bytes) override { engine_.send(socket, bytes); }
+    void transmit(SocketId socket, const Bytes& bytes, const char* name) override {
+        engine_.transmit(socket, bytes, name);
+    }
     void abort(SocketId socket) override;
     void forget(SocketId socket) override;
 

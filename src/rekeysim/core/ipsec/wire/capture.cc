@@ -1,19 +1,10 @@
 #include "rekeysim/core/ipsec/wire/capture.h"
 
-#include <cerrno>
 #include <chrono>
-#include <filesystem>
 #include <string_view>
-#include <system_error>
 
 namespace rekeysim::core::wire {
 namespace {
-
-bool removeSuffix(std::string& text, std::string_view suffix) {
-    const bool found = text.size() >= suffix.size() && text.substr(text.size() - suffix.size()) == suffix;
-    text.resize(text.size() - (found ? suffix.size() : 0));
-    return found;
-}
 
 std::string hexadecimal(const Bytes& bytes) {
     constexpr std::string_view digits = "0123456789abcdef";
@@ -39,21 +30,18 @@ Bytes pcapHeader() {
 }  // namespace
 
 void Capture::open() {
-    if (scalarFile_.empty() || packets_.stream.is_open()) {
+    if (scalarFile_.empty() || files_) {
         return;
     }
-    std::string stem = scalarFile_;
-    const std::string partial = removeSuffix(stem, ".part") ? ".part" : "";
-    removeSuffix(stem, ".sca");
     // Wireshark reads the table only under this name, so each run has a folder for it.
-    table_.open(stem + ".keys/esp_sa" + partial);
-    table_.write("# Simulated keys. An SA that Wireshark 4.0 cannot use is a comment, with its suite.\n");
-    packets_.open(stem + ".pcap" + partial);
-    packets_.write(pcapHeader());
+    files_ = {OutputFile::beside(scalarFile_, ".keys/esp_sa"), OutputFile::beside(scalarFile_, ".pcap")};
+    files_->table.write(
+        "# Simulated keys. An SA that Wireshark 4.0 cannot use is a comment, with its suite.\n");
+    files_->packets.write(pcapHeader());
 }
 
 void Capture::addSa(const IpHeader& header, Spi spi, const Transform& transform) {
-    if (!table_.stream.is_open()) {
+    if (!files_) {
         return;
     }
     const Algorithms& algorithms = transform.algorithms();
@@ -68,11 +56,11 @@ void Capture::addSa(const IpHeader& header, Spi spi, const Transform& transform)
                                      hexadecimal(transform.integrityKey())}) {
         line += ",\"" + field + "\"";
     }
-    table_.write(line + "\n");
+    files_->table.write(line + "\n");
 }
 
 void Capture::addPacket(Time now, Time leavesAt, Bytes packet) {
-    if (packets_.stream.is_open()) {
+    if (files_) {
         inProcess_.emplace(leavesAt, std::move(packet));
         writePacketsUntil(now);
     }
@@ -89,45 +77,17 @@ void Capture::writePacketsUntil(Time now) {
         append(record, static_cast<std::uint32_t>(packet.size()));  // as kept
         append(record, static_cast<std::uint32_t>(packet.size()));  // as sent
         append(record, packet);
-        packets_.write(record);
+        files_.value().packets.write(record);
         inProcess_.erase(inProcess_.begin());
     }
 }
 
 void Capture::close(Time now) {
-    if (packets_.stream.is_open()) {
+    if (files_) {
         writePacketsUntil(now);
-        packets_.close();
-        table_.close();
-    }
-}
-
-void Capture::File::open(const std::string& name) {
-    path = name;
-    std::error_code showsWhenOpening;
-    std::filesystem::create_directories(std::filesystem::path(path).parent_path(), showsWhenOpening);
-    stream.open(path, std::ios::binary);
-    check();
-}
-
-void Capture::File::write(const Bytes& bytes) {
-    stream.write(reinterpret_cast<const char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()));
-    check();
-}
-
-void Capture::File::write(const std::string& text) {
-    stream << text;
-    check();
-}
-
-void Capture::File::close() {
-    stream.close();
-    check();
-}
-
-void Capture::File::check() const {
-    if (!stream) {
-        throw std::system_error(errno, std::generic_category(), "Cannot write " + path);
+        files_->packets.close();
+        files_->table.close();
+        files_.reset();
     }
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <fstream>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 
+#include "rekeysim/core/io/output_file.h"
 #include "rekeysim/core/ipsec/sa_database.h"
 #include "rekeysim/core/ipsec/wire/ip_packet.h"
 #include "rekeysim/core/ipsec/wire/transform.h"
@@ -14,8 +15,7 @@ namespace rekeysim::core::wire {
 /// The `.pcap` file of a run, and Wireshark's table of its SAs. All hosts that capture share it.
 class Capture {
   public:
-    /// The files lie beside the run's scalar file: `X.sca` gives `X.pcap` and `X.keys/esp_sa`. A sweep's
-    /// `X.sca.part` gives both a `.part` too. With no name, nothing is written.
+    /// The files lie beside the run's scalar file. With no name, nothing is written.
     explicit Capture(std::string scalarFile = "") : scalarFile_(std::move(scalarFile)) {}
 
     /// Creates the files, unless another host has.
@@ -27,22 +27,15 @@ class Capture {
     void close(Time now);
 
   private:
-    struct File {
-        void open(const std::string& name);
-        void write(const Bytes& bytes);
-        void write(const std::string& text);
-        void close();
-        void check() const;
-
-        std::string path;
-        std::ofstream stream;
+    struct Files {
+        OutputFile table;
+        OutputFile packets;
     };
 
     void writePacketsUntil(Time now);
 
     std::string scalarFile_;
-    File packets_;
-    File table_;
+    std::optional<Files> files_;
     std::multimap<Time, Bytes> inProcess_;
 };
 

@@ -64,9 +64,8 @@ Bytes ahTag(const Transform& transform, Bytes packet) {
     return transform.mac(packet);
 }
 
-Bytes sealAh(const Transform& transform, const IpHeader& header, Spi spi, std::uint32_t sequence,
-             const Plaintext& plaintext) {
-    const int headerBytes = transform.suite().protectedBytes(0);
+/// With zeros for the check value.
+Bytes ahOf(Spi spi, std::uint32_t sequence, std::size_t headerBytes, const Plaintext& plaintext) {
     // RFC 4302 section 2.2: the length is in words, less two.
     Bytes ah{static_cast<std::uint8_t>(plaintext.nextHeader),
              static_cast<std::uint8_t>((headerBytes / 4) - 2), 0, 0};
@@ -74,6 +73,12 @@ Bytes sealAh(const Transform& transform, const IpHeader& header, Spi spi, std::u
     append(ah, sequence);
     ah.resize(headerBytes);
     append(ah, plaintext.bytes);
+    return ah;
+}
+
+Bytes sealAh(const Transform& transform, const IpHeader& header, Spi spi, std::uint32_t sequence,
+             const Plaintext& plaintext) {
+    const Bytes ah = ahOf(spi, sequence, transform.suite().protectedBytes(0), plaintext);
     Bytes packet = ipPacket(header, ah);
     const Bytes tag = ahTag(transform, packet);
     std::copy(tag.begin(), tag.end(), &packet[ahTagOffset]);
@@ -96,6 +101,18 @@ Bytes seal(const Transform& transform, IpHeader header, Spi spi, std::uint32_t s
     header.protocol = transform.suite().protocol;
     return (header.protocol == IpProtocol::ah ? sealAh : sealEsp)(transform, header, spi, sequence,
                                                                   plaintext);
+}
+
+Bytes outline(IpProtocol protocol, Spi spi, std::uint32_t sequence, std::size_t length,
+              const Plaintext& plaintext) {
+    if (protocol == IpProtocol::ah) {
+        return ahOf(spi, sequence, length - plaintext.bytes.size(), plaintext);
+    }
+    Bytes esp;
+    append(esp, spi);
+    append(esp, sequence);
+    esp.resize(length, filler);
+    return esp;
 }
 
 std::optional<Plaintext> unseal(const Transform& transform, const Bytes& packet) {

@@ -26,6 +26,11 @@ struct Plaintext {
 Bytes seal(const Transform& transform, IpHeader header, Spi spi, std::uint32_t sequence,
            const Plaintext& plaintext);
 
+/// What stands for ESP or AH of `length` bytes without real encryption: true headers, and filler for the
+/// rest. AH's payload stays readable.
+Bytes outline(IpProtocol protocol, Spi spi, std::uint32_t sequence, std::size_t length,
+              const Plaintext& plaintext);
+
 /// The reverse of `seal`, or nothing if the packet is malformed or not authentic.
 std::optional<Plaintext> unseal(const Transform& transform, const Bytes& packet);
 

@@ -42,13 +42,14 @@ void HopChannel::transmit(Bytes& packet) {
     writeBigEndian(received_, &packet[acknowledgementOffset]);
     acknowledgeAt_ = never;
     station_.bytesSent.add(station_.now(), static_cast<double>(packet.size() + udpAndIpBytes));
-    station_.host.send(socket(), packet);
+    station_.host.transmit(socket(), packet, nameOf(packet, headerBytes));
 }
 
 void HopChannel::take(const Bytes& packet) {
     heardAt_ = station_.now();
     takeAcknowledgement(numberAt<std::uint32_t>(packet, acknowledgementOffset));
     if (std::exchange(silent_, false)) {
+        station_.host.log("hears over link ", link_, " again");
         listener_.silenceChanged();
     }
     if (packet.size() > headerBytes) {
@@ -103,6 +104,7 @@ void HopChannel::expire() {
     }
     if (silenceAt() <= now) {
         silent_ = true;
+        station_.host.log("hears nothing over link ", link_);
         listener_.silenceChanged();
     }
     schedule();

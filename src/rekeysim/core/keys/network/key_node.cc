@@ -126,6 +126,8 @@ void KeyNode::flood(const Report& report, const LinkEnd* from) {
 }
 
 void KeyNode::transmit(const Message& message) {
+    station_.host.log("sends ", nameOf(message.kind), message, " over link ", message.path[message.at].link,
+                      ", hop ", message.at + 1, " of ", message.path.size());
     const bool carriesTag = message.kind == Kind::order || message.kind == Kind::parcel;
     endOn(message).channel.send(
         encode(message, HopChannel::headerBytes, carriesTag ? (settings().authenticationBits + 7) / 8 : 0));
@@ -208,6 +210,7 @@ void KeyNode::cameBack(Message&& message) {
         end.queue->release(message);
     }
     if (message.at == 0) {
+        station_.host.log("receives ", nameOf(message.kind), message);
         senderWith_.at(message.sender)->take(message);
     } else {
         --message.at;

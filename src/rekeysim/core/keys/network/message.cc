@@ -1,6 +1,7 @@
 #include "rekeysim/core/keys/network/message.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <type_traits>
 
@@ -80,6 +81,24 @@ Bytes encode(const Report& report, std::size_t offset) {
     write(reportMark);
     visitReport(write, report);
     return packet;
+}
+
+std::ostream& operator<<(std::ostream& line, const Message& message) {
+    line << ' ' << std::hex << (message.sender & 0xffffffU) << std::dec << '/' << message.serial;
+    return message.count == 0 ? line : line << " (" << message.keyBits() << " bits)";
+}
+
+const char* nameOf(Message::Kind kind) {
+    constexpr std::array names{"keyOrder",  "openReservation",     "closeReservation",  "keysIssued",
+                               "keyParcel", "reservationAdmitted", "reservationRefused"};
+    return names.at(static_cast<std::size_t>(kind));
+}
+
+const char* nameOf(const Bytes& packet, std::size_t offset) {
+    if (packet.size() == offset) {
+        return "hopAck";
+    }
+    return isReport(packet, offset) ? "linkReport" : nameOf(static_cast<Message::Kind>(packet[offset]));
 }
 
 bool isReport(const Bytes& packet, std::size_t offset) { return packet.at(offset) == reportMark; }

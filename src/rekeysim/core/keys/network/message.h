@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <ostream>
 #include <vector>
 
 #include "rekeysim/core/base/bytes.h"
@@ -79,6 +80,12 @@ struct Report {
 Bytes encode(const Message& message, std::size_t offset, std::size_t tagBytes);
 Bytes encode(const Report& report, std::size_t offset);
 
+/// What follows its name in the log. `sender` and `serial` are the same at every hop.
+std::ostream& operator<<(std::ostream& line, const Message& message);
+const char* nameOf(Message::Kind kind);
+
+/// Also of a report, and of a packet that ends at `offset`.
+const char* nameOf(const Bytes& packet, std::size_t offset);
 bool isReport(const Bytes& packet, std::size_t offset);
 Message decodeMessage(const Bytes& packet, std::size_t offset);
 Report decodeReport(const Bytes& packet, std::size_t offset);

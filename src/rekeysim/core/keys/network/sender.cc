@@ -124,6 +124,7 @@ void Sender::reroute() {
                              : std::make_shared<Route>(Route{std::move(path), rate / 2 / overhead()}));
     }
     if (!routes_.empty() && routes != routes_) {
+        station_.host.log("reroutes keys, now first over link ", routes.front()->path.front());
         station_.reroutes.add(station_.now());
         for (const auto& buffer : buffers_) {
             buffer->told = 0;
@@ -200,6 +201,7 @@ void Sender::place(MasterBuffer& buffer, const MasterBuffer::Order& order) {
     sent.count = order.count;
     sent.position = order.position;
     sent.confirmed = buffer.complete();
+    station_.host.log("places keyOrder", sent);
     network_.send(std::move(sent));
 }
 

@@ -49,7 +49,7 @@ class Herald : public Protocol, private SocketListener {
 
     void announce(std::uint64_t position) {
         for (std::int64_t i = 0; i < copies_; ++i) {
-            host_.send(socket_, bytesOf(position));
+            host_.send(socket_, bytesOf(position), "announcement", " of key ", position);
         }
     }
 

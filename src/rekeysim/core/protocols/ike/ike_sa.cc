@@ -37,9 +37,9 @@ IkeSa::Datagrams IkeSa::encoded(Exchange exchange, bool isResponse, std::uint32_
     return datagrams;
 }
 
-void IkeSa::send(const Datagrams& datagrams) const {
+void IkeSa::send(const Datagrams& datagrams, const char* name, const char* remark) const {
     for (const Bytes& datagram : datagrams) {
-        local_.context.host.send(socket, datagram);
+        local_.context.host.send(socket, datagram, name, datagrams.size() > 1 ? ", a fragment" : "", remark);
     }
 }
 
@@ -52,12 +52,13 @@ const Bytes& IkeSa::request(Exchange exchange, Payloads payloads, Handler onResp
 }
 
 void IkeSa::transmit(int copy) {
-    send(request_);
+    send(request_, messageName(ownExchange_, false), copy > 0 ? ", again" : "");
     retransmission_.set(after(local_.now(), local_.settings.timeout(copy)), [this, copy] {
         if (copy < local_.settings.retransmitTries) {
             local_.tallies.retransmissions.add(local_.now());
             transmit(copy + 1);
         } else {
+            local_.context.host.log("gives up on its ", messageName(ownExchange_, false));
             whileAlive([this] { onGiveUp_(*this); })();
         }
     });
@@ -71,7 +72,7 @@ std::optional<Message> IkeSa::receive(const Message& header, const Bytes& wire) 
     // A repeated request is known by its bytes, as the keys may have changed since. Of its fragments, only
     // the first brings the response again (RFC 7383 section 2.6.1).
     if (wire == answeredStart_) {
-        send(response_);
+        send(response_, messageName(header.exchange, true), ", again");
         return std::nullopt;
     }
     const bool expected = header.isResponse
@@ -89,6 +90,7 @@ std::optional<Message> IkeSa::receive(const Message& header, const Bytes& wire) 
     if (!message || (plain && !isCompleteInit(*message))) {
         return std::nullopt;
     }
+    local_.context.host.log("receives ", messageName(message->exchange, message->isResponse));
     if (message->isResponse) {
         retransmission_.cancel();
         local_.lastHeard = plain ? local_.lastHeard : local_.now();
@@ -103,10 +105,10 @@ std::optional<Message> IkeSa::receive(const Message& header, const Bytes& wire) 
 }
 
 const Bytes& IkeSa::respond(Payloads payloads) {
-    response_ = encoded(answering_.value(), true, nextPeerId_++, std::move(payloads));
-    answering_.reset();
+    const Exchange exchange = std::exchange(answering_, std::nullopt).value();
+    response_ = encoded(exchange, true, nextPeerId_++, std::move(payloads));
     answeredStart_ = requestStart_;
-    send(response_);
+    send(response_, messageName(exchange, true), "");
     return response_.front();
 }
 

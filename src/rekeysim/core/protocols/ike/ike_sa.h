@@ -101,7 +101,7 @@ class IkeSa : public std::enable_shared_from_this<IkeSa> {
 
     Protection protection(bool fromInitiator) const;
     Datagrams encoded(Exchange exchange, bool isResponse, std::uint32_t id, Payloads payloads) const;
-    void send(const Datagrams& datagrams) const;
+    void send(const Datagrams& datagrams, const char* name, const char* remark) const;
     void transmit(int copy);
 
     Local& local_;

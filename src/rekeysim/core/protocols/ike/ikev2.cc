@@ -87,7 +87,8 @@ std::string Tunnel::status() const {
     if (sa == nullptr) {
         return local_.settings.initiator ? "connecting" : "listening";
     }
-    return std::string(children_.sending() ? "established" : "no child SA") +
+    return (children_.sending() ? "established, " + local_.context.metrics.course().keyShown()
+                                : "no child SA") +
            (sa->mixed ? ", with a shared key" : "");
 }
 

@@ -79,6 +79,24 @@ Bytes enveloped(const Message& message, const Protection& protection, std::uint8
 
 }  // namespace
 
+const char* messageName(Exchange exchange, bool isResponse) {
+    switch (exchange) {
+        case Exchange::init:
+            return isResponse ? "IKE_SA_INIT response" : "IKE_SA_INIT request";
+        case Exchange::auth:
+            return isResponse ? "IKE_AUTH response" : "IKE_AUTH request";
+        case Exchange::createChild:
+            return isResponse ? "CREATE_CHILD_SA response" : "CREATE_CHILD_SA request";
+        case Exchange::informational:
+            return isResponse ? "INFORMATIONAL response" : "INFORMATIONAL request";
+        case Exchange::intermediate:
+            return isResponse ? "IKE_INTERMEDIATE response" : "IKE_INTERMEDIATE request";
+        case Exchange::followUp:
+            return isResponse ? "IKE_FOLLOWUP_KE response" : "IKE_FOLLOWUP_KE request";
+    }
+    return "IKE message";
+}
+
 Payload notification(Notify type, const Bytes& data) {
     return {PayloadType::notify, joined({{0, 0}, bytesOf(static_cast<std::uint16_t>(type)), data})};
 }

@@ -22,6 +22,9 @@ enum class Exchange : std::uint8_t {
     followUp = 44,
 };
 
+/// Such as "IKE_AUTH request".
+const char* messageName(Exchange exchange, bool isResponse);
+
 enum class PayloadType : std::uint8_t {
     none = 0,
     proposal = 33,

@@ -30,7 +30,8 @@ void Forger::scheduleAt(Time time) { timer_.startAt(time < stopTime_ ? time : ne
 void Forger::forge() {
     // No key stream gets this far.
     const Bytes keyId(sizeof(std::uint64_t), 0xff);
-    host_.send(socket_, ike::anonymousInitRequest(++sent_, useQuantumKeys, quantumOffer(keyId, keyId)));
+    host_.send(socket_, ike::anonymousInitRequest(++sent_, useQuantumKeys, quantumOffer(keyId, keyId)),
+               "forged IKE_SA_INIT request");
     forged_.add(host_.now());
     scheduleAt(after(host_.now(), interval_));
 }

@@ -17,7 +17,7 @@ class Ipseq : public Protocol, private ike::DataPlane {
     explicit Ipseq(const ProtocolContext& context);
 
     void start() override;
-    std::string status() const override { return ike_.status() + "\nsends under " + sender_.status(); }
+    std::string status() const override { return ike_.status() + "\n" + sender_.status(); }
 
   private:
     ike::Extensions extensions();

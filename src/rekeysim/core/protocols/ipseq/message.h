@@ -25,6 +25,7 @@ struct Message {
     /// No window begins at 0, so that stands for "my key manager lacks this key".
     Message refusal() const { return {spi, number, 0, keyPosition}; }
     bool refuses() const { return firstSequence == 0; }
+    const char* nameAsAnswer() const { return refuses() ? "windowRefusal" : "windowConfirmation"; }
 
     Bytes encode() const {
         Bytes wire(wireBytes);
@@ -43,5 +44,10 @@ struct Message {
                 readBigEndian<std::uint64_t>(wire + 12)};
     }
 };
+
+/// What follows its name in the log.
+inline std::ostream& operator<<(std::ostream& line, const Message& message) {
+    return line << " for window " << message.number << " with key " << message.keyPosition;
+}
 
 }  // namespace rekeysim::core::ipseq

@@ -25,7 +25,7 @@ void Receiver::receive(const std::uint8_t* wire) {
     if (lastAccepted_ && message.keyPosition <= lastAccepted_->keyPosition) {
         // A repetition: the confirmation went down with a connection.
         if (lastInstalled_ && message.keyPosition == lastInstalled_->keyPosition) {
-            channel_.send(lastInstalled_->encode());
+            answer(*lastInstalled_);
         }
         return;
     }
@@ -42,10 +42,14 @@ void Receiver::receive(const std::uint8_t* wire) {
     fetchPending();
 }
 
+void Receiver::answer(const Message& message) {
+    channel_.send(message.encode(), message.nameAsAnswer(), message);
+}
+
 // A confirmation covers all windows before it, so the sender must hear of the exceptions first.
 void Receiver::reconnected() {
     for (const Message& refusal : refusals_) {
-        channel_.send(refusal.encode());
+        answer(refusal);
     }
 }
 
@@ -68,11 +72,11 @@ void Receiver::installPending(const KeyReply& reply) {
         settings_.data.addInboundKey(message.spi, message.firstSequence,
                                      settings_.windowKey(reply.key, child->second));
         lastInstalled_ = message;
-        channel_.send(message.encode());
+        answer(message);
         return;
     }
     refusals_.push_back(message.refusal());
-    channel_.send(refusals_.back().encode());
+    answer(refusals_.back());
     if (refusals_.size() > settings_.keyQueueLength) {
         refusals_.pop_front();
     }

@@ -26,6 +26,7 @@ class Receiver : private ControlChannel::User {
   private:
     void receive(const std::uint8_t* wire) override;
     void reconnected() override;
+    void answer(const Message& message);
     void fetchPending();
     void installPending(const KeyReply& reply);
 

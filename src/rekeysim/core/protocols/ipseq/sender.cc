@@ -98,13 +98,12 @@ void Sender::noteStarvation() {
 
 std::string Sender::status() const {
     if (!child_ || !data_.outbound()) {
-        return "no key";
+        return "no window";
     }
     if (!currentFirst_) {
         return "the child SA's key";
     }
-    return "key " + std::to_string(data_.outbound()->keyPosition) + " for " +
-           std::to_string(currentEnd_ - *currentFirst_) + " packets";
+    return "window of " + std::to_string(currentEnd_ - *currentFirst_) + " packets";
 }
 
 Time Sender::keyTimeLeft() const {
@@ -256,7 +255,7 @@ void Sender::announce() {
     announcedEnd_ = first + reuse;
     shortOfKey_ = dataStarved_ = false;
     noteStarvation();
-    channel_.send(message.encode());
+    channel_.send(message.encode(), "windowAnnouncement", message);
     if (!confirmationTimer_.running()) {
         confirmationTimer_.startAfter(settings_.qkiTimeout);
     }
@@ -265,6 +264,7 @@ void Sender::announce() {
 void Sender::receive(const std::uint8_t* wire) {
     // Key positions rise through all SAs, so an answer for an earlier SA confirms nothing.
     const Message answer = Message::decode(wire);
+    host_.log("receives ", answer.nameAsAnswer(), answer);
     const std::uint64_t position = answer.keyPosition;
     const bool dropped = answer.refuses() && dropWindow(position);
     const std::size_t before = confirmed_;
@@ -300,11 +300,12 @@ bool Sender::dropWindow(std::uint64_t position) {
 
 void Sender::reconnected() {
     for (std::size_t i = confirmed_; i < queue_.size(); ++i) {
-        channel_.send(queue_[i].message.encode());
+        channel_.send(queue_[i].message.encode(), "windowAnnouncement", queue_[i].message);
     }
 }
 
 void Sender::timedOut() {
+    host_.log("resets its control connection, as no confirmation has come for qkiTimeout");
     settings_.context.metrics.count(host_.now(), Event::reset);
     channel_.reconnect();
     confirmationTimer_.startAfter(settings_.qkiTimeout);

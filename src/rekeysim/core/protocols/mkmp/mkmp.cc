@@ -155,7 +155,7 @@ std::string SessionKeyEngine::status() const {
     if (!cache_.sending()) {
         return "no session key";
     }
-    return unanswered_ ? "refreshing" : "established";
+    return (unanswered_ ? "refreshing, " : "established, ") + cache_.keyShown();
 }
 
 void SessionKeyEngine::received(SocketId /*socket*/, const Bytes& bytes) {
@@ -199,7 +199,7 @@ bool SessionKeyEngine::admits(const Message& message) {
     stale_.add(now());
     // A repeated R message may mean that the ACK was lost.
     if (context_ && message.encode() == context_->acknowledged) {
-        host_.send(socket_, context_->ack);
+        host_.send(socket_, context_->ack, "sessionKeyAck", ", again");
     }
     return false;
 }
@@ -270,7 +270,8 @@ void SessionKeyEngine::handleUnder(const MasterKey& key, const Message& message)
             confirm();
             break;
         case Kind::askNonce:
-            host_.send(socket_, sealed(Kind::tellNonce, 0, message.nonceS, context_.value().nonce).encode());
+            host_.send(socket_, sealed(Kind::tellNonce, 0, message.nonceS, context_.value().nonce).encode(),
+                       "tellNonce");
             break;
         case Kind::tellNonce:
             adoptNonce(message.nonceR);
@@ -302,7 +303,7 @@ void SessionKeyEngine::install(const MasterKey& key) {
 // run succeeds, as a late message from before the crash can still change the peer's nonce.
 void SessionKeyEngine::askForNonce() {
     if (context_ && question_) {
-        host_.send(socket_, sealed(Kind::askNonce, 0, *question_, 0).encode());
+        host_.send(socket_, sealed(Kind::askNonce, 0, *question_, 0).encode(), "askNonce");
         questionTimer_.startAfter(settings_.retransmitTimeout);
     }
 }
@@ -353,7 +354,7 @@ void SessionKeyEngine::complete(const Message& r) {
     context.nonce = r.nonceR;
     context.acknowledged = r.encode();
     context.ack = sealed(Kind::ack, run.message.said, r.nonceS, r.nonceR).encode();
-    host_.send(socket_, context.ack);
+    host_.send(socket_, context.ack, "sessionKeyAck");
     use(associate(r, run.message.said, r.said), now(), run.since);
 }
 
@@ -410,7 +411,8 @@ void SessionKeyEngine::sendUntilAnswered(const Message& message, const Associati
 }
 
 void SessionKeyEngine::transmit() {
-    host_.send(socket_, unanswered_.value().message.encode());
+    const Message& message = unanswered_.value().message;
+    host_.send(socket_, message.encode(), message.kind == Kind::s ? "sessionKeyS" : "sessionKeyR");
     retransmitTimer_.startAfter(settings_.retransmitTimeout);
 }
 

@@ -23,6 +23,7 @@ class TunnelCache {
 
     const Suite& suite() const { return channel_.suite(); }
     bool sending() const { return channel_.outbound().has_value(); }
+    std::string keyShown() const { return metrics_.course().keyShown(); }
     bool hasSent() const { return hasSent_; }
 
     Spi newSaid();

@@ -80,7 +80,7 @@ void Broker::finishJob() {
         if (countsOwnBytes_) {
             metrics_.controlPacketSent(host_.now(), replyHeaderBytes + static_cast<int>(reply->size()));
         }
-        host_.send(job.socket, *reply);
+        host_.send(job.socket, *reply, nameOf(readMessage(*reply).value().type));
     }
     if (!jobs_.empty()) {
         serveNext();

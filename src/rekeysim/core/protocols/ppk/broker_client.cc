@@ -52,7 +52,9 @@ void BrokerClient::sendDue() {
         retryTimer_.stop();
         return;
     }
-    host_.send(socket_, due().sealed(sessionKey_.value_or(ratchet_ ? ratchet_->key : Bytes())));
+    const Message message = due();
+    host_.send(socket_, message.sealed(sessionKey_.value_or(ratchet_ ? ratchet_->key : Bytes())),
+               nameOf(message.type));
     retryTimer_.startAfter(backOff_ * settings_.retryInterval);
 }
 

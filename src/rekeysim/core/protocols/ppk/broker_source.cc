@@ -108,7 +108,7 @@ void BrokerSource::lead() {
 }
 
 void BrokerSource::sendOffer() {
-    host_.send(socket_, lead_->offer.sealed({}));
+    host_.send(socket_, lead_->offer.sealed({}), nameOf(MessageType::offer));
     offerTimer_.startAfter(settings_.retryInterval);
 }
 
@@ -143,7 +143,7 @@ void BrokerSource::follow(const Message& offer) {
         acceptance_.reset();
     }
     if (acceptance_) {
-        host_.send(socket_, *acceptance_);
+        host_.send(socket_, *acceptance_, nameOf(MessageType::acceptance));
     } else if (!followDeadline_.running()) {
         followDeadline_.startAfter(timeout_);
         client_.request(offer.number, [this, offer](const Bytes& key) { accept(offer, key); });
@@ -159,7 +159,7 @@ void BrokerSource::accept(const Message& offer, const Bytes& intermediateKey) {
     }
     accepted_.push_back(agreedKey(offer, share, intermediateKey));
     acceptance_ = offer.reply(MessageType::acceptance, share).sealed(confirmationKey(accepted_.back()));
-    host_.send(socket_, *acceptance_);
+    host_.send(socket_, *acceptance_, nameOf(MessageType::acceptance));
 }
 
 void BrokerSource::stopFollowing() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -30,6 +31,18 @@ enum class MessageType : std::uint8_t {
     offer,
     acceptance,
 };
+
+inline const char* nameOf(MessageType type) {
+    constexpr std::array names{"brokerRegistration",
+                               "brokerRegistered",
+                               "brokerAuthentication",
+                               "brokerAuthenticated",
+                               "brokerKeyRequest",
+                               "brokerKeyReply",
+                               "ppkOffer",
+                               "ppkAcceptance"};
+    return names.at(static_cast<std::size_t>(type));
+}
 
 /// The one format of all messages to the broker, from it, and between the peers. It stands for a record of a
 /// confidential channel, so `secret` is not enciphered.

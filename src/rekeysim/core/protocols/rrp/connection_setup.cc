@@ -55,7 +55,7 @@ void ConnectionSetup::send(bool isRequest) {
     writeBigEndian(own.sending, &wire[8]);
     writeBigEndian(own.receiving, &wire[16]);
     writeBigEndian(own.epoch, &wire[24]);
-    host_.send(socket_.value(), wire);
+    host_.send(socket_.value(), wire, isRequest ? "setupRequest" : "setupAnswer");
 }
 
 void ConnectionSetup::received(SocketId /*socket*/, const Bytes& bytes) {

@@ -65,7 +65,7 @@ void Master::send(const Message& message) {
         keepaliveTimer_.startAfter(settings_.keepaliveTimeout);
     }
     message.encode(wire_.data());
-    channel_.send(wire_);
+    channel_.send(wire_, message.name(), message, ", as master");
 }
 
 void Master::receive(const std::uint8_t* wire) {
@@ -73,6 +73,7 @@ void Master::receive(const std::uint8_t* wire) {
         return;  // it had passed IPsec already
     }
     const Message message = Message::decode(wire);
+    host_.log("receives ", message.name(), message, ", as master");
     heardSlave_ = true;
     keepaliveTimer_.stop();
     switch (message.type) {
@@ -99,7 +100,10 @@ void Master::reconnected() {
     }
 }
 
-void Master::keepaliveExpired() { reset_.idle() ? resetAgain() : resetFailed_(++failedResets_); }
+void Master::keepaliveExpired() {
+    host_.log("has had no answer from the slave for keepaliveTimeout");
+    reset_.idle() ? resetAgain() : resetFailed_(++failedResets_);
+}
 
 void Master::resetAgain() {
     channel_.reconnect();
@@ -148,6 +152,7 @@ void Master::changeKey() {
         starvation_.begin();
         keyClock_.postpone();
     } else if (settings_.keyFails()) {
+        host_.log("fails to install key ", next->key.position);
         reset_.initiate();
     } else {
         // On INET a message reaches IPsec only after this event. So that it waits for the SA's installation

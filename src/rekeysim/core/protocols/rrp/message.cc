@@ -1,5 +1,7 @@
 #include "rekeysim/core/protocols/rrp/message.h"
 
+#include <array>
+
 #include "rekeysim/core/base/bytes.h"
 
 namespace rekeysim::core::rrp {
@@ -27,6 +29,18 @@ void Message::encode(std::uint8_t* wire) const {
 Message Message::decode(const std::uint8_t* wire) {
     return {static_cast<MessageType>(wire[0]), readBigEndian<std::uint32_t>(wire + epochOffset),
             readBigEndian<std::uint64_t>(wire + positionOffset), readBigEndian<Spi>(wire + spiOffset)};
+}
+
+const char* Message::name() const {
+    constexpr std::array names{"keyChangeRequest",  "keyChangeAck",  "keyChangeFail",
+                               "resetRequest",      "resetAck",      "resetConfirm",
+                               "controlKeyRequest", "controlKeyAck", "controlKeyConfirm"};
+    return names.at(static_cast<std::size_t>(type) - 1);
+}
+
+std::ostream& operator<<(std::ostream& line, const Message& message) {
+    line << " for key " << message.position;
+    return message.type < MessageType::controlKeyRequest ? line << " in epoch " << message.epoch : line;
 }
 
 }  // namespace rekeysim::core::rrp

@@ -35,6 +35,11 @@ struct Message {
     /// The same into `wire`, which has `wireBytes` bytes, and zeros where no field lies.
     void encode(std::uint8_t* wire) const;
     static Message decode(const std::uint8_t* wire);
+
+    const char* name() const;
 };
+
+/// What follows its name in the log.
+std::ostream& operator<<(std::ostream& line, const Message& message);
 
 }  // namespace rekeysim::core::rrp

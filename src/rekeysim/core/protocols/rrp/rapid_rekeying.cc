@@ -62,6 +62,7 @@ void RapidRekeying::connectOnceKeyed() {
 void RapidRekeying::resetFailed(std::int64_t inARow) {
     if (inARow == maxFailedResets_) {
         halt();
+        host_.log("suspends the tunnel after ", inARow, " failed resets");
         suspended_ = true;
         suspensions_->add(host_.now());
         resumeTimer_.startAfter(suspensionTime_);

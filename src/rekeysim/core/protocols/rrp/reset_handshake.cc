@@ -5,12 +5,15 @@
 namespace rekeysim::core::rrp {
 
 ResetHandshake::ResetHandshake(Host& host, Role role, Time retryInterval, Owner& owner)
-    : role_(role), retryInterval_(retryInterval), owner_(owner), retryTimer_(host, [this] { repeat(); }) {}
+    : host_(host), role_(role), retryInterval_(retryInterval), owner_(owner), retryTimer_(host, [this] {
+          repeat();
+      }) {}
 
 void ResetHandshake::initiate() {
     // The slave's epochs are even and the master's odd, so no two resets share one.
     epoch_ = (epoch_ | 1U) + (role_ == Role::master ? 2 : 1);
     state_ = State::requesting;
+    host_.log("starts the reset of epoch ", epoch_, asRole());
     position_ = owner_.resetBegins();
     repeat();
 }
@@ -57,7 +60,7 @@ void ResetHandshake::receiveAck(const Message& ack) {
         retryTimer_.stop();
         position_ = ack.position;
         owner_.positionAgreed(position_);
-        owner_.resetDone(position_);
+        finish();
     }
     // A repeated ack means that the confirmation was lost, so every ack gets one.
     owner_.send({MessageType::resetConfirm, epoch_, ack.position});
@@ -67,8 +70,13 @@ void ResetHandshake::confirm() {
     if (state_ == State::acknowledging) {
         state_ = State::idle;
         retryTimer_.stop();
-        owner_.resetDone(position_);
+        finish();
     }
+}
+
+void ResetHandshake::finish() {
+    host_.log("ends the reset of epoch ", epoch_, " at key ", position_, asRole());
+    owner_.resetDone(position_);
 }
 
 }  // namespace rekeysim::core::rrp

@@ -52,7 +52,10 @@ class ResetHandshake {
 
     void receiveRequest(const Message& request);
     void receiveAck(const Message& ack);
+    void finish();
+    const char* asRole() const { return role_ == Role::master ? ", as master" : ", as slave"; }
 
+    Host& host_;
     Role role_;
     Time retryInterval_;
     Owner& owner_;

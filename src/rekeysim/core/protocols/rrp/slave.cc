@@ -37,12 +37,13 @@ std::string Slave::status() const {
     if (dataWindow_.empty()) {
         return "no keys";
     }
-    return "keys " + std::to_string(dataWindow_.first()) + " to " + std::to_string(dataWindow_.last());
+    return "keys " + std::to_string(dataWindow_.first()) + " to " + std::to_string(dataWindow_.last()) +
+           (reset_.idle() ? "" : ", resetting");
 }
 
 void Slave::send(const Message& message) {
     message.encode(wire_.data());
-    channel_.send(wire_);
+    channel_.send(wire_, message.name(), message, ", as slave");
 }
 
 void Slave::receive(const std::uint8_t* wire) {
@@ -50,6 +51,7 @@ void Slave::receive(const std::uint8_t* wire) {
         return;  // it had passed IPsec already
     }
     const Message message = Message::decode(wire);
+    host_.log("receives ", message.name(), message, ", as slave");
     switch (message.type) {
         case MessageType::keyChangeRequest:
             if (message.epoch == reset_.epoch()) {
@@ -81,6 +83,7 @@ void Slave::changeKey(const Message& request) {
         return;
     }
     if (request.position - dataWindow_.current() > settings_.maxCatchUp) {
+        host_.log("is at key ", dataWindow_.current(), ", which is more than maxCatchUp behind");
         reset_.initiate();
         return;
     }
@@ -93,6 +96,7 @@ void Slave::changeKey(const Message& request) {
     if (dataWindow_.lacks(request.position)) {
         answer(request, MessageType::keyChangeFail);
     } else if (spi && *spi != request.spi) {
+        host_.log("has another SPI than the master for key ", request.position);
         reset_.initiate();
     } else {
         // A key that has yet to reach this end is installed when it does. A reset would only waste more.

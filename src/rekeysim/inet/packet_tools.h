@@ -1,0 +1,9 @@
+#pragma once
+
+namespace rekeysim {
+
+/// Teaches INET's dissector and printer our ESP and AH packets, for the rest of the run. Those of INET's own
+/// IPsec go on to INET's. It is for initialization, when INET has registered all of its own.
+void registerPacketTools();
+
+}  // namespace rekeysim
