@@ -4,7 +4,7 @@ import inet.applications.contract.IApp;
 
 //
 // An attacker inside the simulation. It starts ~Ipseq handshakes and finishes none, so that the responder
-// spends quantum keys on them. See docs/models/ipseq.md.
+// spends quantum keys on them: 512 bits each, which count as discarded. See docs/models/ipseq.md.
 //
 simple HandshakeForger extends ServiceBase like IApp
 {

@@ -20,7 +20,8 @@ enum class MessageType : std::uint8_t {
     controlKeyConfirm,
 };
 
-/// A control message. docs/models/rapid-rekeying.md gives its layout.
+/// A control message. The paper gives no format. Ours has the type in byte 0, and from byte 4 the other
+/// fields in this order, big-endian. The rest is zero.
 struct Message {
     static constexpr std::size_t wireBytes = 32;
 
