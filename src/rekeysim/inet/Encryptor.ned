@@ -8,6 +8,9 @@ import inet.networklayer.common.InterfaceTable;
 // A layer-2 encryptor: a bump in the wire on full-duplex Ethernet, which works in pairs. Frames from
 // `plain` leave on `cipher` in order, under AES-256 keys from the key supply, and the peer restores
 // them. MAC addresses stay in the clear, so switches may lie between the two. See docs/models/encryptors.md.
+// Cleartext and other pairs' frames on the cipher side count in `packetsDiscardedByPolicy`. Each direction
+// carries at most `queueCapacity` / `processingDelay` frames a second. The receiver holds 256 keys, so a
+// frame that is under way for 255 key changes is out of sync.
 //
 module Encryptor
 {
@@ -22,6 +25,7 @@ module Encryptor
         int shimLength @unit(B) @min(0) @max(256) = default(8B); // what a shim adds to a frame
         // Longest frame on the cipher side, from the destination address to the FCS. A frame that would be longer
         // with a shim is dropped. 1526B is the most that INET carries; 1518B needs hosts with a lower MTU.
+        // Above 1518B, a switch between the pair needs `ethernet.typename = "EthernetLayer"`.
         int maxFrameLength @unit(B) @min(64) @max(1526) = default(1526B);
         double processingDelay @unit(s) @min(0) @max(1) @drawnOnce(frame) = default(0s); // delay of each frame, in either direction; frames overlap, up to `queueCapacity` of them
         int queueCapacity @min(1) @max(1000000) = default(1000); // frames of one direction that may be in processing or wait for the port

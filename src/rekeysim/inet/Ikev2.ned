@@ -20,6 +20,7 @@ simple Ikev2 extends RekeyingProtocolBase like IRekeyingProtocol
         // mlkem512, mlkem768 and mlkem1024, each once, in order and with spaces between. Each takes a round trip.
         string additionalKeyExchanges = default("");
         // How both peers prove who they are: by `psk`, or by a signature and a certificate.
+        // ML-DSA's signatures have the format of RFC 7427, and the others that of RFC 7296.
         string authMethod @enum("psk", "rsa2048", "rsa3072", "rsa4096", "ecdsa256", "ecdsa384", "ecdsa521",
                                 "mldsa44", "mldsa65", "mldsa87") = default("psk");
         string psk = default("rekeysim"); // the pre-shared key; with signatures it stands for the trust anchor. Peers with different ones fail authentication

@@ -3,6 +3,8 @@ package rekeysim.inet;
 //
 // IKEv2 with a post-quantum preshared key (PPK) in its keys, by RFC 8784 and optionally RFC 9867.
 // The PPK is static, comes from the key supply, or is agreed through a ~KeyBroker. See docs/models/ppk.md.
+// A peer that restarts loses the PPKs that it had loaded, and keeps its authentication key for the broker.
+// Its downtime enters `ppkCoverage` once it is up again.
 //
 simple Ikev2Ppk extends Ikev2 like IRekeyingProtocol
 {

@@ -5,6 +5,12 @@ import inet.node.inet.StandardHost;
 //
 // A router that carries what it forwards through `numTunnels` IPsec tunnels, each with its own rekeying
 // protocol. Set `peer`, or for a hub `rekeying[*].peer`. See docs/guides/networks.md.
+// Its policies apply only to traffic that crosses an outside interface. Only a packet's first fragment has
+// ports, so the others match any port in PROTECT rules and `traffic`, and no port in other rules.
+//
+// On INET a tunnel copies DSCP and ECN to the outer header, and a congestion mark back (RFC 6040). A marked
+// packet that is not ECN-capable counts in `packetsDroppedInQueue`. Each gateway takes 1 from the inner time
+// to live, and the outer one starts at 64. IPsec believes a router's report of the path MTU for 10 minutes.
 //
 module IpsecGateway extends StandardHost
 {

@@ -4,6 +4,7 @@ import inet.node.inet.StandardHost;
 
 //
 // INET's standard host with ~Ipsec and a rekeying protocol. Set `rekeying.peer` to the other end.
+// With `hasStatus`, a shutdown drops the queues of its PPP interfaces, as a crash does.
 //
 module IpsecHost extends StandardHost
 {

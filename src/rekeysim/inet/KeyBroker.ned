@@ -5,6 +5,8 @@ import inet.applications.contract.IApp;
 //
 // The third party of a split-trust symmetric key agreement, after Arqit and Intel's white paper. It registers
 // and authenticates ~Ikev2Ppk endpoints and gives them intermediate keys. It never learns a PPK. See docs/models/ppk.md.
+// Put it in `app[]` of a third host, and name that host in the peers' `broker`. Anyone may register, once
+// for each identity, and nothing is revoked. A crash empties its queue and keeps its accounts.
 //
 simple KeyBroker extends ServiceBase like IApp
 {

@@ -5,6 +5,8 @@ import inet.transportlayer.contract.ITcp;
 //
 // TCP as Linux runs it: CUBIC, SACK, RACK, tail loss probes, and its timers and delayed ACKs. Choose it with
 // `**.tcp.typename = "LinuxTcp"`. INET's applications can use it. See docs/models/linux-tcp.md.
+// The window starts at 10 segments, and an attempt to connect ends after 131 s. There is no SACK
+// compression, simultaneous open or urgent data. Only INET's applications close in order or read slowly.
 //
 simple LinuxTcp like ITcp
 {

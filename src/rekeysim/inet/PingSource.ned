@@ -5,6 +5,7 @@ import inet.applications.contract.IApp;
 //
 // Sends ICMP echo requests. ~Metrics records how many are answered, and how soon.
 // Their size and interval are drawn once a run, or again for every request.
+// It skips the requests that fall due while its node is down.
 //
 simple PingSource like IApp
 {

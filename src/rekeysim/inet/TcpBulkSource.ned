@@ -4,6 +4,7 @@ import inet.applications.contract.IApp;
 
 //
 // Opens one TCP connection and writes `sendBytes` at once. It neither closes the connection nor opens another.
+// It starts the transfer anew if its own node restarts, but not if only the sink does.
 //
 simple TcpBulkSource like IApp
 {

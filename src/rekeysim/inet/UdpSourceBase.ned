@@ -2,7 +2,7 @@ package rekeysim.inet;
 
 //
 // What all sources of UDP datagrams share. The `@core` property names the pattern of their sizes
-// and times in the core.
+// and times in the core. A source skips the datagrams that fall due while its node is down.
 //
 simple UdpSourceBase
 {

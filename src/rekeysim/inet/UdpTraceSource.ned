@@ -5,6 +5,8 @@ import inet.applications.contract.IApp;
 //
 // Replays a CSV log of times and packet sizes, such as Wireshark's export, with one UDP datagram for
 // each row. `rekeysim trace` makes such a log from a capture.
+// The datagram's IP packet has the original length: its payload is a frame's size less 42 B, or an IP
+// packet's less 28 B, and at least 1 B. All rows go to `destAddress`, so export one direction only.
 //
 simple UdpTraceSource extends UdpSourceBase like IApp
 {

@@ -6,6 +6,10 @@ import inet.applications.contract.IApp;
 // Sends UDP datagrams at a constant rate, as a Poisson process, or in on and off periods.
 // Its size and rate are drawn once a run, or again for every datagram.
 //
+// The gap after a datagram is its payload over `dataRate`, so a mix of sizes keeps that rate, but is
+// burstier than a Poisson process. A rate that is drawn for every datagram gives the harmonic mean of its
+// draws. While such a rate is 0, the source sends nothing and reads it again every 10 ms.
+//
 simple UdpTrafficSource extends UdpSourceBase like IApp
 {
     parameters:

@@ -20,7 +20,7 @@ struct Note {
     std::uint64_t position = 0;
 };
 
-/// How one frame was encrypted.
+/// How one frame was encrypted. A shim stands for a 16-bit marker, an 8-bit key number and a 40-bit counter.
 struct Seal {
     /// Without a shim, `keyPosition` and `counter` are not on the wire. They then serve only to tell whether
     /// the receiver's own count deciphers the frame.

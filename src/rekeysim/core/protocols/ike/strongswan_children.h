@@ -9,12 +9,17 @@
 
 namespace rekeysim::core::ike {
 
-/// Handles child SAs as strongSwan 5.9.8 does with its ESP in user space. docs/models/strongswan.md lists the
-/// rules.
+/// Handles child SAs as strongSwan 5.9.8 does with its ESP in user space. docs/models/strongswan.md has the
+/// main rules.
 ///
 /// Each direction of a child has limits of its own. Reaching one only queues a task, and tasks take their
 /// turn on the IKE SA's window: deletes, then new children, then rekeyings. So a task may find its child
 /// changed or gone, and both peers may replace the same child, which leaves two.
+///
+/// In strongSwan's source, the limits are in vici_config.c, child_cfg.c, child_sa.c and ipsec_sa.c, the tasks
+/// in task_manager_v2.c, rekey_child_sa_job.c and child_{create,rekey,delete}.c, and the choice of the SA
+/// that sends in ipsec_sa_mgr.c. One rule is from version 6: a refused rekeying does not bring back a child
+/// that the peer has replaced meanwhile.
 class StrongswanChildren : public Children {
   public:
     explicit StrongswanChildren(Local& local);
