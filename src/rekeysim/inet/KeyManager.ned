@@ -7,6 +7,10 @@ import inet.applications.contract.IApp;
 // names its node, and gives keys to the protocols whose `keySourceModule` names it. A ~QkdSite has one, and
 // it can stand in `app[]` of any other node. See docs/models/key-networks.md.
 //
+// If relayed keys are stuck on a dead path, the manager sends the same keys again under new pads, so none is
+// lost or given twice. When several tunnels have waited for a block of key, the link hands it out at twice
+// its mean rate, or the nearest tunnel would take it all.
+//
 simple KeyManager extends ServiceBase like IApp
 {
     parameters:
@@ -23,12 +27,22 @@ simple KeyManager extends ServiceBase like IApp
         int highThreshold @min(1) @max(10000) = default(16); // "ahead": the most keys that it is filled to
 
         string routing @enum("fewestHops", "widest", "storeLevel") = default("fewestHops"); // the path with the fewest links, the fastest slowest link, or the fullest emptiest store; the same at all managers
-        int paths @min(1) @max(8) = default(1); // paths that a tunnel's keys take at once, with as few links in common as can be
+        // Paths that a tunnel's keys take at once, with as few links in common as can be. Each order goes
+        // where the fewest are open. An order that has waited for two `retryInterval`s is placed again, if
+        // another path keeps up or has become the best.
+        int paths @min(1) @max(8) = default(1);
         double detectionDelay @unit(s) @min(0) @max(86400) = default(1s); // a link is reported as cut once it has made no key for this long, or the neighbour has left a repeated message unacknowledged
-        double reportInterval @unit(s) @min(0.001) @max(86400) = default(1s); // how often the manager reads its stores' levels, and reports those that the routing needs
-        double admissionRetryInterval @unit(s) @min(0.001) @max(86400) = default(5s); // mean wait of a tunnel whose reservedKeyRate was refused, before it asks again
+        // How often the manager reads its stores' levels. It reports the rates and levels that the routing
+        // needs once they have changed by a tenth.
+        double reportInterval @unit(s) @min(0.001) @max(86400) = default(1s);
+        // Mean wait of a tunnel whose `reservedKeyRate` three paths have refused, before it asks again. A
+        // reservation closes when its protocol goes down. When its path is cut, the tunnel asks anew, and
+        // shares with the others meanwhile.
+        double admissionRetryInterval @unit(s) @min(0.001) @max(86400) = default(5s);
 
-        string delivery @enum("direct", "etsi014", "etsi004") = default("direct"); // how protocols get keys from the buffers: at once, or in the manner of ETSI GS QKD 014 or 004
+        // How protocols get keys from the buffers: at once, or in the manner of ETSI GS QKD 014 or 004. Under
+        // 014, the key IDs cross the network as packets.
+        string delivery @enum("direct", "etsi014", "etsi004") = default("direct");
         double requestLatency @unit(s) @min(0) @max(3600) @drawnOnce(request) = default(5ms); // 014 and 004: from a call to its answer, if the key is there
         int keysPerRequest @min(1) @max(10000) = default(1); // 014: keys that the master wants from one enc_keys
         int maxKeysPerRequest @min(1) @max(10000) = default(128); // 014: the manager's limit, to which a request is cut

@@ -11,5 +11,7 @@ simple MeasuredKeySource extends FibreKeySourceBase like IKeySource
         @core(measured);
         string device @enum("ait", "ipseq") = default("ait"); // chooses the default of points
         string points = default(this.device == "ait" ? "0km: 12500bps, 25km: 3300bps, 50km: 550bps" : "0km: 100kbps, 150km: 1kbps"); // secret key rates by rising distance
-        bool extrapolate = default(false); // outside the points, go on as between the nearest two; otherwise such a hop is an error
+        // Outside the points, go on as between the nearest two; otherwise such a hop is an error. This
+        // overstates the rate far out, where real links reach a cut-off.
+        bool extrapolate = default(false);
 }

@@ -10,10 +10,18 @@ simple Metrics
     parameters:
         @class(rekeysim::MetricsModule);
         @display("i=block/table");
-        bool perTunnel = default(false); // also record the packet ledger and the common metrics of each sending direction, as scalars of its rekeying module or ~EncryptorUnit
+        // Also record the packet ledger and the common metrics of each sending direction, as scalars of its
+        // rekeying module or ~EncryptorUnit. Their attribute `tunnel` is `SENDER->PEER#INDEX`. Each needs
+        // `scalar-recording` on, both for itself and for the total of its name, as in `ini/common.ini`.
+        bool perTunnel = default(false);
         double disturbanceEnd @unit(s) @min(-1) @max(9e6) = default(-1s); // when a disturbance ends and `recoveryTime` starts; if negative, that is not recorded
-        double recoveryWindow @unit(s) @min(0.001) @max(3600) = default(5s); // how long data must flow for the run to have recovered
-        double recoveryShare @min(0) @max(1) = default(0.99); // share of that window's packets that must be deciphered, leaving out those that a link or queue loses
+        // How long data must flow for the run to have recovered. Windows start in steps of a thousandth of
+        // this, and a run is watched for at most 1,000 windows. `recoveryTime` and `recovered` are NaN if the
+        // run ends within one window of `disturbanceEnd`.
+        double recoveryWindow @unit(s) @min(0.001) @max(3600) = default(5s);
+        // Share of that window's packets that must be deciphered, leaving out those that a link or queue
+        // loses. Below 1, `recoveryTime` can end while one direction is still refused.
+        double recoveryShare @min(0) @max(1) = default(0.99);
         double forgeryRate @unit(Hz) @min(0) @max(1e12) = default(1Hz); // forgeries a second that the attacker of `epsilonCipher` tries on each direction that sends
         @scalar[decipheredRatio](title="deciphered / sent"; kind=share);
         @scalar[outOfSyncRatio](title="out of sync / arrived"; kind=share);

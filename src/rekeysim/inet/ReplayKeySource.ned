@@ -5,6 +5,15 @@ package rekeysim.inet;
 // holds until the next row, and the last one to the end. A log whose columns or units are in doubt is
 // refused, until the parameters settle them.
 //
+// The log is UTF-8 text of up to 100 MB, separated by commas, semicolons, tabs, bars or spaces. It may have
+// quotes, empty rows, title rows and `#` comments. Without a header, the time comes first and the rate
+// second. With one, the rate's column is found by its name.
+//
+// Units may stand in the header, in a row below it, or after a number. Only a unit after a number overrules
+// `timeUnit` and `rateUnit`. Numbers may have a decimal point or comma, an exponent, and separators between
+// thousands. Times are numbers, or look like `1:02:03`, `2025-03-01 12:00:05` (with or without a zone) or
+// `01.03.2025 12:00`. A cell with two readings, such as `01/03/2025` or `12:30`, is refused.
+//
 simple ReplayKeySource extends LimitedKeySourceBase like IKeySource
 {
     parameters:

@@ -5,6 +5,10 @@ package rekeysim.inet;
 // range and the path through the air. The default of `keyPerPass` is the most that Li et al. (2024,
 // arXiv:2408.10994v1) report of a microsatellite; the other defaults are assumptions.
 //
+// During a pass the rate follows the light in 21 steps. It falls with the square of the range, and by
+// `zenithLoss` / sin(elevation) in dB. Key is usable as it is made, unless `inBlocks` is set. Passes may not
+// overlap, and 106 days may hold up to 50,000.
+//
 simple SatelliteKeySource extends LimitedKeySourceBase like IKeySource
 {
     parameters:
