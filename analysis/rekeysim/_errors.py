@@ -2,4 +2,4 @@
 
 
 class RekeysimError(Exception):
-    """A fault in the user's input or set-up. The message gives the place, the cause and the mend."""
+    """A fault in your input or set-up. The message says where it is, what is wrong and how to mend it."""

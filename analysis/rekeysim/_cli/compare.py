@@ -1,4 +1,4 @@
-"""Test whether two sweeps differ. Exit 0: no significant change; 1: a change; 2: cannot compare."""
+"""Test whether the results of two sweeps differ by more than chance."""
 
 import argparse
 import sys
@@ -10,16 +10,25 @@ from rekeysim._errors import RekeysimError
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("old", type=Path, metavar="OLD", help="the result folder from before the change")
-    parser.add_argument("new", type=Path, metavar="NEW", help="the result folder from after it")
+    parser.add_argument("new", type=Path, metavar="NEW", help="the result folder from after the change")
     parser.add_argument("-c", "--config", help="the config to compare, if the results hold several")
     parser.add_argument(
         "--metric",
         nargs="+",
         action="extend",
         metavar="NAME",
-        help="the metrics to test (default: all). Fewer tests find smaller changes.",
+        help="the metrics to test; fewer tests can find smaller changes (default: all)",
     )
-    parser.add_argument("--csv", action="store_true", help="print every test as CSV, and the rest on stderr")
+    parser.add_argument(
+        "--csv",
+        action="store_true",
+        help="print a CSV row for each point and metric, with the columns of rekeysim.compare's table; "
+        "the verdict then goes to standard error",
+    )
+    parser.epilog = (
+        "The exit status is 0 if there is no significant change, 1 if there is one, and 2 if the "
+        "results cannot be compared."
+    )
 
 
 def execute(args: argparse.Namespace) -> int:

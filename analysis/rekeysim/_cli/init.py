@@ -10,7 +10,12 @@ from rekeysim._paths import project_root, studies_dir
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="DIR", help="it is created, and no file is overwritten")
+    parser.add_argument(
+        "folder",
+        type=Path,
+        metavar="DIR",
+        help="the folder to copy into; it is created if needed, and no file in it is overwritten",
+    )
 
 
 def execute(args: argparse.Namespace) -> int:

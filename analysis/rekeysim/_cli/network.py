@@ -9,23 +9,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "links",
         metavar="LINKS",
-        help="CSV file: a, b, keyRate or distance, and optionally outages, datarate, delay, dropProbability",
+        help="a CSV file with a row for each QKD link; it needs the columns a and b (the two sites) "
+        "and keyRate or distance, and may have outages, datarate, delay and dropProbability",
     )
     parser.add_argument(
         "tunnels",
         metavar="TUNNELS",
-        help="CSV file: a, b, dataRate, and optionally keyInterval, protocol, priority, reservedKeyRate",
+        help="a CSV file with a row for each tunnel; it needs the columns a, b and dataRate (each "
+        "way), and may have keyInterval, protocol, priority and reservedKeyRate",
     )
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="DIR", help="the folder for the NED file and omnetpp.ini"
+        "-o",
+        "--output",
+        type=Path,
+        metavar="DIR",
+        help="write the NED file and omnetpp.ini into this folder (default: only print the key rates)",
     )
-    parser.add_argument("--force", action="store_true", help="overwrite those files even if they are edited")
+    parser.add_argument(
+        "--force", action="store_true", help="overwrite those files even if you have edited them"
+    )
     parser.add_argument(
         "--effort",
         type=float,
         default=1,
         metavar="FACTOR",
-        help="scales the work that a large network gets; inf leaves nothing out (default: 1)",
+        help="multiply the work that is allowed for a large network; with inf, nothing is left out "
+        "(default: 1)",
     )
 
 

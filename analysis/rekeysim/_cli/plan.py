@@ -1,4 +1,4 @@
-"""Find the fewest SAs and a key interval that meet your targets, and write them as an ini config."""
+"""Find how many security associations (SAs), and what key interval, Rapid Rekeying needs on your link."""
 
 import argparse
 import itertools
@@ -12,72 +12,141 @@ from rekeysim._errors import RekeysimError
 NO_PLAN = 3
 
 _OPTIONS = {
-    "link": (
-        ("--link-rate", "RATE", "such as 2Mbps"),
-        ("--delay", "TIME", "one way, such as 15ms (default: 0s)"),
-        ("--jitter", "TIME", "each packet's delay is uniform within this of --delay, so packets overtake"),
-        ("--drop", "RATIO", "drop probability, as 1%% or 0.01 (default: 0)"),
+    "link (alike in both directions, with a queue of 100 packets)": (
+        ("--link-rate", "RATE", "the link's bit rate, such as 2Mbps (required without INI)"),
+        ("--delay", "TIME", "the one-way delay, such as 15ms (default: 0s)"),
+        (
+            "--jitter",
+            "TIME",
+            "draw each packet's delay uniformly within this much of --delay, so that packets overtake "
+            "each other (default: none)",
+        ),
+        ("--drop", "RATIO", "the chance that the link loses a packet, such as 1%% (default: 0)"),
     ),
     "traffic": (
-        ("--traffic", "RATE", "UDP payload at a constant rate, such as 1.5Mbps"),
-        ("--packet-size", "SIZE", "payload of a packet (default: 1400B)"),
+        ("--traffic", "RATE", "the constant rate of UDP payload, such as 1.5Mbps (required without INI)"),
+        ("--packet-size", "SIZE", "the payload of one packet (default: 1400B)"),
     ),
     "keys (default: unlimited)": (
-        ("--key-rate", "RATE", "secret key rate, such as 12.5kbps"),
-        ("--distance", "LENGTH", "length of the fibre, such as 25km"),
-        ("--device", "NAME", "what turns the distance into a rate: ait (default), ipseq or bb84"),
+        ("--key-rate", "RATE", "the rate at which the QKD link makes secret key, such as 12.5kbps"),
+        ("--distance", "LENGTH", "the length of the fibre, such as 25km, in place of --key-rate"),
+        (
+            "--device",
+            "NAME",
+            "the QKD system that gives the key rate at that distance: ait (default), ipseq or bb84",
+        ),
     ),
     "protocol": (
-        ("--transport", "NAME", "of the control channel: tcp (default) or udp"),
-        ("--tcp", "NAME", "which TCP: inet (default), the Reno of the paper's model, or linux"),
-        ("--suite", "NAME", "of the data channel (default: aes256ccm12)"),
+        ("--transport", "NAME", "what carries the control messages: tcp (default) or udp"),
+        (
+            "--tcp",
+            "NAME",
+            "the model of TCP: inet (default), as in the paper's simulation, or linux, which is "
+            "nearer to what you will deploy",
+        ),
+        ("--suite", "NAME", "the cipher suite that protects the data (default: aes256ccm12)"),
     ),
     "targets (give at least one of the first four)": (
-        ("--max-rekeying-loss", "RATIO", "the packets that the protocol costs, such as 0.1%%"),
-        ("--max-out-of-sync", "RATIO", "such as 0.1%%"),
-        ("--min-deciphered", "RATIO", "such as 98%%"),
-        ("--min-goodput", "RATE", "of all sources together"),
-        ("--max-data-per-key", "SIZE", "the most data under one data key, such as 10MB"),
-        ("--max-data-bits-per-key-bit", "N", "such as 10000"),
-        ("--max-sas", "N", "default: 10000"),
-        ("--max-interval", "TIME", "default: 60s"),
+        (
+            "--max-rekeying-loss",
+            "RATIO",
+            "the highest mean rekeyingLossRatio, which is the share of packets that the protocol "
+            "costs, such as 0.1%%",
+        ),
+        (
+            "--max-out-of-sync",
+            "RATIO",
+            "the highest mean outOfSyncRatio, which is the share of arriving packets whose key the "
+            "receiver lacks; it ignores packets that the sender holds back during a reset",
+        ),
+        (
+            "--min-deciphered",
+            "RATIO",
+            "the lowest mean decipheredRatio, which is the share of sent packets that are deciphered; "
+            "the link's own losses count against it",
+        ),
+        ("--min-goodput", "RATE", "the lowest mean goodput, of all sources together"),
+        ("--max-data-per-key", "SIZE", "the most data under one data key in any run, such as 10MB"),
+        (
+            "--max-data-bits-per-key-bit",
+            "N",
+            "the highest mean dataBitsPerKeyBit, the paper's security ratio; it also counts control "
+            "keys, which protect no data",
+        ),
+        ("--max-sas", "N", "the most SAs that the plan may install (default: 10000)"),
+        (
+            "--max-interval",
+            "TIME",
+            "the longest key interval that the plan may have (default: 60s, the paper's longest)",
+        ),
     ),
     "search": (
         (
             "--duration",
             "TIME",
-            "length of a run, with the warm-up of 10s or the config's (default: automatic)",
+            "the length of a run, which then starts with an empty key store; it includes the config's "
+            "warm-up, or else one of 10s or half the run, whichever is less (default: sized to the "
+            "key interval)",
         ),
-        ("--effort", "FACTOR", "scales the number of runs (default: 1)"),
-        ("--seed", "N", "0 to 499, for another set of seeds (default: 0)"),
+        ("--effort", "FACTOR", "multiply the number of runs, to decide close cases (default: 1)"),
+        ("--seed", "N", "choose another set of seeds, from 0 to 499 (default: 0)"),
     ),
 }
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "ini", metavar="INI", nargs="?", help="take the link, traffic and keys from this file or study"
+        "ini",
+        metavar="INI",
+        nargs="?",
+        help="take the link, traffic, keys and times from this ini file or shipped study, whose values "
+        "the options replace; it must use PointToPoint and UdpTrafficSource, and a run must hold "
+        "10 key intervals",
     )
     actions = [
-        parser.add_argument("-c", "--config", default="General", help="its config (default: General)"),
-        parser.add_argument("-r", "--filter", help="one point of that config, such as '$delay==15'"),
         parser.add_argument(
-            "-o", "--output", type=Path, metavar="FILE", help="default: plan.ini, or a free plan-N.ini"
+            "-c", "--config", default="General", help="the config of that file to use (default: General)"
         ),
-        parser.add_argument("--force", action="store_true", help="overwrite that file"),
         parser.add_argument(
-            "-j", "--jobs", type=int, metavar="N", help="runs at a time (default: usable cores)"
+            "-r",
+            "--filter",
+            help="choose one point, such as '$delay==15', if the config sweeps more than the SAs and the "
+            "key interval",
+        ),
+        parser.add_argument(
+            "-o",
+            "--output",
+            type=Path,
+            metavar="FILE",
+            help="the ini file to write (default: plan.ini, or plan-N.ini if that exists)",
+        ),
+        parser.add_argument("--force", action="store_true", help="overwrite that file if it exists"),
+        parser.add_argument(
+            "-j",
+            "--jobs",
+            type=int,
+            metavar="N",
+            help="how many runs to do at a time; it does not affect the results (default: one for each core)",
         ),
     ]
     for title, options in _OPTIONS.items():
         group = parser.add_argument_group(title)
         actions += [group.add_argument(flag, metavar=metavar, help=text) for flag, metavar, text in options]
         if title == "traffic":
-            actions.append(group.add_argument("--both-ways", action="store_true", help="send as much back"))
+            actions.append(
+                group.add_argument(
+                    "--both-ways",
+                    action="store_true",
+                    help="send the same traffic in the other direction too",
+                )
+            )
     parser.set_defaults(overrides=(), own_options={flag for each in actions for flag in each.option_strings})
     parser.epilog = (
-        "Other parameters are overrides, as for run: '--**.tcp.nagleEnabled=false'. "
-        f"The exit status is {NO_PLAN} if nothing meets the targets."
+        "Quantities take the units of ini files, and a ratio is written as 0.1% or 0.001. You can override "
+        "other parameters as for run, as in '--**.tcp.nagleEnabled=false'. If one of the options above would "
+        "leave an override without effect, the command stops and says so. It otherwise prints a report and "
+        f"writes an ini file that runs the plan. The exit status is {NO_PLAN} if nothing meets the targets, "
+        "1 for bad input and 2 for a malformed command line."
     )
 
 

@@ -10,29 +10,37 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_study_arguments(
         parser,
         parser.add_argument(
-            "-j", "--jobs", type=int, metavar="N", help="runs at a time (default: usable cores)"
+            "-j",
+            "--jobs",
+            type=int,
+            metavar="N",
+            help="how many runs to do at a time; it does not affect the results (default: one for each core)",
         ),
         parser.add_argument(
             "--metric",
             action="append",
             metavar="NAME",
-            help="outOfSyncRatio or rekeyingLossRatio (default: both)",
+            help="the ratio to estimate: outOfSyncRatio or rekeyingLossRatio (default: both)",
         ),
         parser.add_argument(
             "--precision",
             type=_share,
             default=0.1,
             metavar="SHARE",
-            help="add runs until the 95%% interval is within this share of the mean (default: 10%%)",
+            help="add runs until the 95%% interval is within this share of the mean, whatever the config's "
+            "repeat is (default: 10%%)",
         ),
         parser.add_argument(
             "--effort",
             type=float,
             default=60,
             metavar="SECONDS",
-            help="roughly the most CPU time for each point (default: 60)",
+            help="the most work for each point, roughly in CPU seconds; it is counted and not timed, so "
+            "the numbers do not depend on the machine's speed (default: 60)",
         ),
         parser.add_argument("--csv", action="store_true", help="print CSV at full precision"),
+        notes="The command prints a table and writes no files. The column trusted says whether an "
+        "estimate passed its checks, and a warning gives the reason if it did not.",
     )
 
 

@@ -1,4 +1,4 @@
-"""Write one self-contained HTML page with figures, tables, warnings and provenance."""
+"""Write one self-contained HTML page with the figures, tables, warnings and origin of results."""
 
 import argparse
 import sys
@@ -9,9 +9,16 @@ from rekeysim._cli._figure import add_by_argument, add_interval_argument, add_me
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="DIR", help="result folders or .sca files")
-    parser.add_argument("-c", "--config", help="report only this config (default: a section for each)")
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="the page (default: report.html beside the results)"
+        "-c", "--config", help="report only this config (default: a section for each config and engine)"
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="the page, ending in .html, or an existing folder for it; an earlier page is replaced "
+        "(default: report.html beside the results)",
     )
     parser.add_argument("--title", help="the page's heading")
     add_metric_argument(

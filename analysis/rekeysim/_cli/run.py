@@ -1,4 +1,4 @@
-"""Run a sweep, or what it still lacks."""
+"""Run a sweep. Runs that the result folder already holds are not repeated."""
 
 import argparse
 import logging
@@ -11,31 +11,58 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_study_arguments(
         parser,
         parser.add_argument(
-            "--engine", choices=("embedded", "inet"), default="embedded", help="default: embedded"
+            "--engine",
+            choices=("embedded", "inet"),
+            default="embedded",
+            help="the simulator: embedded (the default) needs nothing else, and inet needs OMNeT++ and INET",
         ),
         parser.add_argument(
-            "-j", "--jobs", type=int, metavar="N", help="runs at a time (default: usable cores)"
+            "-j",
+            "--jobs",
+            type=int,
+            metavar="N",
+            help="how many runs to do at a time; it does not affect the results (default: one for each core)",
         ),
         parser.add_argument(
-            "--result-dir", metavar="DIR", help="default: results/CONFIG, or results/CONFIG-inet"
+            "--result-dir",
+            metavar="DIR",
+            help="the result folder (default: the ini file's result-dir, relative to that file; or else "
+            "results/CONFIG, which on INET is results/CONFIG-inet)",
         ),
         parser.add_argument(
             "--move-aside",
             action="store_true",
-            help="if the folder holds results of a different sweep, move them to DIR.old-N",
+            help="if the folder holds results of a different sweep, move them to DIR.old-N and go on; "
+            "without this, the command refuses",
         ),
-        parser.add_argument("--timeout", type=float, metavar="SECONDS", help="kill a run that takes longer"),
+        parser.add_argument(
+            "--timeout",
+            type=float,
+            metavar="SECONDS",
+            help="fail any run that takes longer than this in real time (default: no limit)",
+        ),
         parser.add_argument(
             "--precision",
             action="append",
             default=[],
             metavar="METRIC=HALF_WIDTH",
-            help="add repetitions until the 95%% interval is this narrow: decipheredRatio=0.01, goodput=2%%",
+            help="add repetitions until the metric's 95%% interval reaches no further than this from its "
+            "mean, in the metric's unit (decipheredRatio=0.01) or as a share of the mean "
+            "(goodput=2%%); repeat the option for more targets, which must all be met",
         ),
         parser.add_argument(
-            "--max-repeat", type=int, metavar="N", help="the cap of --precision (default: 1000)"
+            "--max-repeat",
+            type=int,
+            metavar="N",
+            help="the most repetitions that --precision may give a point (default: 1000)",
         ),
-        parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers"),
+        parser.add_argument(
+            "--scheduler",
+            metavar="ADDRESS",
+            help="do the runs on the workers of this Dask scheduler, such as tcp://HOST:8786",
+        ),
+        notes="The exit status is 0 when every run has finished, 1 after bad input or a failed run, 2 "
+        "for a malformed command line, and 130 after an interrupt.",
     )
 
 

@@ -1,4 +1,4 @@
-"""List the runs of a config, as `opp_run -q runs` does."""
+"""List the runs of a config without running them, as `opp_run -q runs` does."""
 
 import argparse
 

@@ -11,13 +11,20 @@ from rekeysim._traces import read_capture
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("capture", type=Path, metavar="CAPTURE", help="a pcap or pcapng file")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="CSV", help="the file to write")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="CSV",
+        help="the file to write, with a row for the time and size of each IP packet",
+    )
     for end, way in (("source", "from"), ("destination", "to")):
         parser.add_argument(
             f"--{end}",
             type=address,
             metavar="ADDRESS",
-            help=f"keep only packets {way} this address, or a network such as 10.1.0.0/16",
+            help=f"keep only packets {way} this address, or this network, such as 10.1.0.0/16",
         )
 
 

@@ -1,4 +1,4 @@
-"""Show published figures beside ours, by kind. Exits 1 if a verdict is not the documented one."""
+"""Run the model, and show its figures beside the published ones."""
 
 import argparse
 import sys
@@ -7,15 +7,28 @@ import sys
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--csv", action="store_true", help="print CSV at full precision")
     parser.add_argument(
-        "--study", nargs="+", action="extend", default=[], metavar="NAME", help="such as rrp (default: all)"
+        "--study",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="the studies to check, such as rrp (default: all)",
     )
     parser.add_argument(
         "--engine",
         choices=("embedded", "inet"),
         default="embedded",
-        help="default: embedded; checks that need INET run there, or are skipped without it",
+        help="the simulator (default: embedded); checks that need INET run there in either case, and "
+        "are skipped if it is missing",
     )
-    parser.add_argument("-j", "--jobs", type=int, metavar="N", help="runs at a time (default: usable cores)")
+    parser.add_argument(
+        "-j",
+        "--jobs",
+        type=int,
+        metavar="N",
+        help="how many runs to do at a time; it does not affect the results (default: one for each core)",
+    )
+    parser.epilog = "The exit status is 1 if a verdict is not the one that the manual gives."
 
 
 def execute(args: argparse.Namespace) -> int:

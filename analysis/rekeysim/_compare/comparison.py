@@ -17,13 +17,17 @@ from rekeysim._results.study import Results, load_study
 class Comparison:
     """What `compare` found. Printed, it reads as the output of ``rekeysim compare``."""
 
+    #: Whether the results are identical, differ only by chance, or have changed.
     verdict: Verdict
+    #: A row for each point and metric, with the columns that `compare` describes.
     table: pd.DataFrame
+    #: The settings and versions that differ, and what was not compared.
     notes: tuple[str, ...]
     _text: str
 
     @property
     def changes(self) -> pd.DataFrame:
+        """The rows of `table` that changed."""
         return self.table[self.table["changed"]]
 
     def __repr__(self) -> str:
@@ -35,17 +39,24 @@ def compare(
 ) -> Comparison:
     """Test whether two sets of results differ by more than chance, at the points that both have.
 
-    `old`, `new`, `metrics` and `config` are as in `summarize`. Runs are paired by seed where the sides
-    share seeds; otherwise Welch's test is used. The chance of any false alarm is at most 5%.
+    - `old` and `new` are result folders or files, or rows of a frame from `read_scalars`.
+    - `metrics` names the metrics to test, by default all. Fewer tests can find smaller changes.
+    - `config` chooses one config, if the results hold several.
 
-    The result prints as ``rekeysim compare`` does, and has:
+    Runs are paired by seed if the sides share all the seeds of the smaller side, or at least 3 seeds and half
+    of the smaller side. Other runs are then left out. Otherwise Welch's test is used. The tests are set to
+    give any false alarm in at most 5% of comparisons, which is not assured with fewer than 6 pairs or 4
+    unpaired runs a side.
 
-    - ``verdict``: ``"identical"``, ``"same statistics"`` or ``"changed"``;
-    - ``table``: a column for each iteration variable, then ``metric``, ``paired``, ``n_old``, ``n_new``,
-      the means ``old`` and ``new``, ``effect`` (new - old), its simultaneous 95% interval ``ci_low`` and
-      ``ci_high``, ``detectable`` (the effect that would be found 80% of the time) and ``changed``;
-    - ``changes``: the rows of ``table`` that changed;
-    - ``notes``: differing settings and versions, and what was not compared.
+    The result is a `Comparison`, which prints as `rekeysim compare` does. Its `table` has a column for each
+    iteration variable, and then these:
+
+    - `metric` is the metric's name, and `paired` says whether the runs were paired by seed.
+    - `n_old` and `n_new` count each side's finite values, and `old` and `new` are their means.
+    - `effect` is `new - old`. `ci_low` and `ci_high` are its interval, which is widened so that all the
+      intervals hold together with 95% confidence.
+    - `detectable` is the size of effect that the test would find four times in five.
+    - `changed` says whether the interval excludes 0.
 
     Raises `RekeysimError` if the results cannot be read, share no point, or have too few runs to test.
     """

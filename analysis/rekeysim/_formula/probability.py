@@ -47,14 +47,22 @@ def out_of_sync_probability(
     max_catch_up: int | None = None,
     retry_interval: float = 1.0,
 ) -> float:
-    """The chance that a data packet arrives without its SA, under Rapid Rekeying with control over UDP.
+    """Return the expected `outOfSyncRatio` of Rapid Rekeying with control over UDP, from a formula.
 
-    This is the expected ``outOfSyncRatio``. Times are in seconds, and the arguments are the NED parameters
-    of the same names: `max_catch_up` is `installed_sas` by default. `delay` is one way. A pair
-    ``(least, most)`` is a delay drawn uniformly for each packet, so that packets overtake each other.
+    This is the chance that a data packet arrives when the receiver lacks its security association (SA). All
+    times are in seconds.
 
-    It assumes independent losses, plentiful keys, no queueing and no keepalive timeout. It does not hold
-    for TCP control or `advanceOnData`.
+    - `installed_sas` is the number of SAs that the receiver keeps installed.
+    - `key_interval` is the time between key changes.
+    - `drop_probability` is the chance that the link loses a packet.
+    - `delay` is the one-way delay. A pair `(least, most)` is a delay that is drawn uniformly for each packet,
+      so that packets overtake each other.
+    - `max_catch_up` is the most keys that the receiver moves on by for one request, by default
+      `installed_sas`.
+    - `retry_interval` is the wait before a handshake message is repeated.
+
+    The formula assumes independent losses, plentiful keys, no queueing and no keepalive timeout. It does not
+    hold for control over TCP, or with `advanceOnData`.
     """
     losses = _losses(installed_sas, key_interval, drop_probability, delay, max_catch_up, retry_interval)
     return float(losses["outOfSyncRatio"])
@@ -69,9 +77,10 @@ def rekeying_loss_probability(
     max_catch_up: int | None = None,
     retry_interval: float = 1.0,
 ) -> float:
-    """The expected ``rekeyingLossRatio``: data that is out of sync, or held back during a reset.
+    """Return the expected `rekeyingLossRatio` of Rapid Rekeying with control over UDP, from a formula.
 
-    Its arguments and assumptions are those of `out_of_sync_probability`.
+    This is the share of data packets that are out of sync, or are held back during a reset. The arguments and
+    assumptions are those of `out_of_sync_probability`.
     """
     losses = _losses(installed_sas, key_interval, drop_probability, delay, max_catch_up, retry_interval)
     return float(losses["rekeyingLossRatio"])

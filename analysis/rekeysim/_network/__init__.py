@@ -16,13 +16,15 @@ __all__ = ["network"]
 def network(
     links: Table, tunnels: Table, output: str | Path | None = None, *, force: bool = False, effort: float = 1
 ) -> NetworkLimits:
-    """Work out what a QKD network sustains, and write its files, as ``rekeysim network`` does.
+    """Work out what key rates a QKD network sustains, and write its files, as `rekeysim network` does.
 
-    ``links`` and ``tunnels`` are CSV files or DataFrames, with the columns of docs/guides/network-tables.md.
-    ``output`` is the folder for the NED file and ``omnetpp.ini``, and ``force`` overwrites edited ones.
-    ``effort`` scales the work that a large network gets. The result has the DataFrames ``tunnels``,
-    ``links`` and ``cuts``, the ``notes``, and the path ``ini``. It prints as the command does.
-    Raises ``RekeysimError`` for a fault in a table, before anything is written.
+    - `links` and `tunnels` are CSV files or DataFrames, with the columns that `rekeysim network` takes.
+    - `output` is the folder for the NED file and `omnetpp.ini`. Without it, nothing is written.
+    - `force` overwrites those files even if you have edited them.
+    - `effort` multiplies the work that is allowed for a large network. With `math.inf`, nothing is left out.
+
+    The result is a `NetworkLimits`, which prints as the command does. A fault in a table raises
+    `RekeysimError`, before anything is written.
     """
     if not effort >= 0:
         raise RekeysimError(f"the effort is {effort}. Give a factor of 0 or more, or inf for no limit.")

@@ -28,12 +28,14 @@ class NetworkLimits:
     max-min fair share on the ``fewestHops`` paths and under the ``best`` routing.
     """
 
-    #: row, a, b, protocol, priority, keyInterval, need, fewestHops, best, moduleA and moduleB.
+    #: A row for each tunnel: its `row` in your table, its sites `a` and `b`, `protocol`, `priority`,
+    #: `keyInterval`, the rates `need`, `fewestHops` and `best`, and its modules `moduleA` and `moduleB`.
     tunnels: pd.DataFrame
-    #: row, a, b, keyRate, use (on fewest hops), bindsFewestHops, bindsBest and module.
+    #: A row for each link: `row`, `a`, `b`, `keyRate`, the share of that in `use` on the paths of fewest
+    #: hops, whether the link limits a tunnel (`bindsFewestHops`, `bindsBest`), and its `module`.
     links: pd.DataFrame
-    #: One row for each link and each tunnel that its cut starves: the rows link and tunnel, need, and the
-    #: rates fewestHops and best after the cut.
+    #: A row for each link and each tunnel that starves when that link is cut: their rows `link` and `tunnel`,
+    #: the tunnel's `need`, and its rates `fewestHops` and `best` after the cut.
     cuts: pd.DataFrame
     #: What was not read, not written or not worked out.
     notes: tuple[str, ...]

@@ -55,14 +55,27 @@ def plan(
     jobs: int | None = None,
     progress: bool = True,
 ) -> Plan:
-    """The fewest installed SAs, and a key interval, with which Rapid Rekeying meets the targets.
+    """Find how many security associations (SAs), and what key interval, Rapid Rekeying needs on a link.
 
-    The arguments are the options of ``rekeysim plan``. A quantity is text as in an ini file,
-    such as ``"15ms"`` or ``"0.1%"``, or a number of seconds, bits a second, bytes or kilometres.
-    Without ``ini``, ``link_rate`` and ``traffic`` are needed. With it, arguments replace the config's values.
+    Each keyword means what the option of the same name does in `rekeysim plan`: `link_rate` is `--link-rate`.
+    A quantity is text as in an ini file, such as `"15ms"` or `"0.1%"`, or a plain number in seconds, bits a
+    second, bytes or kilometres.
 
-    The result has ``installed_sas``, ``key_interval``, ``confirmation``, ``ruled_out``, ``ini``, ``write``.
-    Raises ``NoPlanError`` if nothing meets the targets, and ``RekeysimError`` for bad input.
+    - `link_rate`, `delay`, `jitter` and `drop` describe the link.
+    - `traffic`, `packet_size` and `both_ways` describe the data.
+    - `key_rate`, or else `distance` and `device`, describe the supply of key, which is otherwise unlimited.
+    - `transport`, `tcp` and `suite` choose the control channel's transport, its TCP and the data's cipher.
+    - `max_rekeying_loss`, `max_out_of_sync`, `min_deciphered` and `min_goodput` are targets for delivery.
+      Give at least one.
+    - `max_data_per_key` and `max_data_bits_per_key_bit` are targets for security.
+    - `max_sas` and `max_interval` bound the answer.
+    - `ini`, `config` and `filter` choose one point of a config of your own, whose values the other arguments
+      replace. Without `ini`, you must give `link_rate` and `traffic`.
+    - `duration` is the length of a run, `effort` multiplies the work, and `seed` chooses the set of seeds.
+    - `overrides`, `jobs` and `progress` are as in `run`.
+
+    The result is a `Plan`, which prints as the command's report. Raises `NoPlanError` if nothing meets the
+    targets, and `RekeysimError` for bad input.
     """
     delivery = (max_out_of_sync, max_rekeying_loss, min_deciphered, min_goodput)
     targets = options.targets(*delivery, max_data_bits_per_key_bit, max_data_per_key)

@@ -13,7 +13,11 @@ _UNITS |= {"max_interval": "s", "duration": "s", "warmup_period": "s"}
 
 
 class NoPlanError(RekeysimError):
-    """No setting meets the targets. `limit` names what binds, and `reachable` has values that work."""
+    """Raised by `plan` when no setting meets the targets.
+
+    `limit` names what stands in the way, such as `"key rate"`. The dict `reachable` holds the values that the
+    message advises in place of yours.
+    """
 
     def __init__(self, limit: str, explanation: str, reachable: dict[str, float]) -> None:
         super().__init__(limit, explanation, reachable)

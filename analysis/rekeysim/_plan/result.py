@@ -28,14 +28,15 @@ _MOST_CONTROL_KEY = 0.25
 class Plan:
     """The answer of `rekeysim.plan`. Printing it gives the command's report."""
 
+    #: How many security associations (SAs) the receiver must keep installed.
     installed_sas: int
-    #: In seconds.
+    #: The time between key changes, in seconds.
     key_interval: float
     #: A row for each target: ``metric``, ``target``, ``n``, ``mean``, ``ci_low`` and ``ci_high``.
     confirmation: "pd.DataFrame" = field(repr=False)
     #: The most SAs that were shown to miss a target, or 0.
     ruled_out: int
-    #: The text of a config that needs no other file.
+    #: The text of an ini file that runs the plan and needs no other file.
     ini: str = field(repr=False)
     _report: str = field(repr=False)
 
@@ -43,7 +44,7 @@ class Plan:
         return self._report
 
     def write(self, path: str | Path, *, overwrite: bool = False) -> Path:
-        """Write the config. An existing file is an error, unless `overwrite` is set."""
+        """Write `ini` to `path`, and return the path. Only with `overwrite` is a file replaced."""
         path = Path(path)
         check_destination(path, overwrite)
         write_whole({path: self.ini})

@@ -32,14 +32,18 @@ def rare(
     precision: float = 0.1,
     effort: float = 60,
 ) -> pd.DataFrame:
-    """Estimate ``outOfSyncRatio`` and ``rekeyingLossRatio`` of Rapid Rekeying, however small they are.
+    """Estimate `outOfSyncRatio` and `rekeyingLossRatio` of Rapid Rekeying where plain runs see no loss.
 
-    `ini`, `config`, `filter`, `overrides` and `jobs` are as for `run`. `metrics` defaults to both.
-    Each point gets runs until its 95% intervals are within `precision` of their means, as a share, or
-    until it has had `effort`, which is roughly in CPU seconds. The same arguments give the same numbers.
+    - `ini`, `config`, `filter`, `overrides` and `jobs` are as in `run`.
+    - `metrics` names one of the two ratios, by default both.
+    - `precision` is a share of the mean, so 0.1 means 10%. Each point gets runs until its 95% intervals are
+      that narrow, whatever `repeat` is.
+    - `effort` is the most work for a point, roughly in CPU seconds. The work is counted and not timed, so the
+      same arguments give the same numbers.
 
-    The result has the columns of `summarize`, then ``trusted``, and ``doubt``, which says why not.
-    The ratios are those of a tunnel that is up: the first handshake does not count.
+    The result is a DataFrame with the columns of `summarize` and two more. `trusted` says whether the
+    estimate passed its checks, and `doubt` gives the reason if it did not. The ratios are those of a tunnel
+    that is up: the first handshake does not count. No files are written.
     """
     names = _metrics(metrics)
     if not (isinstance(precision, Real) and 0 < precision < 1):

@@ -22,15 +22,20 @@ def report(
     interval: Interval = "t",
     by: By = None,
 ) -> Path:
-    """Write one HTML page with the figures, tables, warnings and provenance of `results`. Return its path.
+    """Write one HTML page with the figures, tables, warnings and origin of results, and return its path.
 
-    `results` is what `read_scalars` takes, or rows of what it returns. Each config and engine gets a section,
-    unless `config` chooses one. `output` is the page, or a folder for it; by default the page is
-    ``report.html`` beside the results. `metrics` are drawn and tabulated first, in place of the headline
-    metrics. `interval` is that of `summarize`. ``by="tunnel"`` follows each section with one on its sending
-    directions, and ``by="link"`` with one on its QKD links. The page needs no network and no other file.
+    - `results` is result folders or files, or rows of a frame from `read_scalars`.
+    - `output` is the page, or an existing folder for it. By default the page is `report.html` beside the
+      results. An earlier page is replaced.
+    - `metrics` names the metrics to draw and to tabulate first, in place of the headline metrics.
+    - `config` chooses one config. By default each config and engine gets a section.
+    - `title` is the page's heading.
+    - `interval` is `"t"` or `"bootstrap"`, as in `summarize`.
+    - `by="tunnel"` follows each section with one on its sending directions, and `by="link"` with one on its
+      QKD links.
 
-    Each warning on the page is also a `UserWarning`. Errors are those of `summarize`.
+    The page needs no network and no other file. Each warning on it is also a `UserWarning`. Errors are those
+    of `summarize`.
     """
     names = [metrics] if isinstance(metrics, str) else list(metrics or ())
     path, notes = write_report(results, output, names, config, title, interval, by)

@@ -25,20 +25,23 @@ _FIELDS = {name: name for name in ("count", "mean", "stddev", "min", "max", "sum
 
 
 def read_statistics(paths: Paths) -> pd.DataFrame:
-    """Read the summary statistics of OMNeT++ scalar files, those of histograms included.
+    """Read the summary statistics in OMNeT++ scalar files, those of histograms included.
 
-    `paths` and the frame are as for `read_scalars`. In place of ``value`` stand ``count``, ``mean``,
-    ``stddev``, ``min``, ``max``, ``sum`` and ``sqrsum``, and for weighted statistics ``weights``,
-    ``weighted_sum``, ``sqrsum_weights`` and ``weighted_sqrsum``. What a file does not record is NaN.
+    `paths` is as in `read_scalars`. The result has one row for each statistic of each run, with the columns
+    of `read_scalars`. In place of `value` it has `count`, `mean`, `stddev`, `min`, `max`, `sum` and `sqrsum`,
+    and for weighted statistics `weights`, `weighted_sum`, `sqrsum_weights` and `weighted_sqrsum`. A field
+    that the file does not record is NaN. `attrs["units"]` also maps each name to its unit, if all modules
+    agree on it.
     """
     return read_rows(paths, dict.fromkeys(_FIELDS, float), _statistics, result_units=True)
 
 
 def read_histograms(paths: Paths) -> pd.DataFrame:
-    """Read the histograms of OMNeT++ scalar files, one row a bin.
+    """Read the histograms in OMNeT++ scalar files.
 
-    `paths` and the frame are as for `read_scalars`. A bin covers ``lower`` <= x < ``upper``, and its
-    ``value`` is a count or a sum of weights. Underflows are the bin from -inf, and overflows that to inf.
+    `paths` is as in `read_scalars`. The result has one row for each bin, with the columns of `read_scalars`
+    and also `lower` and `upper`. A bin covers `lower <= x < upper`, and its `value` is a count or a sum of
+    weights. Underflows are in the bin that starts at `-inf`, and overflows in the bin that ends at `inf`.
     """
     return read_rows(paths, dict.fromkeys(("lower", "upper", "value"), float), _bins, result_units=True)
 
@@ -46,8 +49,10 @@ def read_histograms(paths: Paths) -> pd.DataFrame:
 def read_parameters(paths: Paths) -> pd.DataFrame:
     """Read the module parameters that OMNeT++ scalar files record.
 
-    `paths` and the frame are as for `read_scalars`. ``text`` is a parameter as an ini file would spell
-    it. If that is a quantity, ``value`` and ``unit`` hold its parts; otherwise they are NaN and empty.
+    `paths` is as in `read_scalars`. The result has one row for each parameter of each run, with the columns
+    of `read_scalars` and also `unit` and `text`. `text` is the value as an ini file would spell it, such as
+    `1.5Mbps`. If that is a quantity, `value` and `unit` hold its two parts. Otherwise `value` is NaN and
+    `unit` is empty.
     """
     return read_rows(paths, {"value": float, "unit": str, "text": str}, _parameters)
 

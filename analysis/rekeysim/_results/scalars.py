@@ -18,14 +18,27 @@ COLUMNS = columns_around(["value"])
 
 
 def read_scalars(paths: Paths) -> pd.DataFrame:
-    """Read OMNeT++ scalar files, of version 2 or 3 and from any model.
+    """Read OMNeT++ scalar files, of version 2 or 3 and from any model, into a DataFrame.
 
-    `paths` is a ``.sca`` file, a folder that is searched for them, or several of either.
+    `paths` is a `.sca` file, a folder, or several of either. Folders are searched to any depth, without their
+    hidden entries. Files may be compressed as `.sca.gz`. Convert SQLite results first, with
+    `opp_scavetool export -T sth -o text.sca FILE.sca`.
 
-    The result has one row a scalar and run, with the columns ``run``, ``config``, ``module``, ``name``,
-    ``value``, ``repetition`` and one for each iteration variable. ``attrs["units"]`` maps variables
-    to their units. A truncated or malformed file raises `RekeysimError`, with its name and line.
-    One that has changed since its sweep wrote it gives a `UserWarning`.
+    The result has one row for each scalar of each run. Its columns are `run`, `config`, `module`, `name`,
+    `value`, `repetition` and one for each iteration variable. `attrs["units"]` maps the variables to their
+    units. A variable's column holds:
+
+    - 25 and 50 for `${keyInterval=25,50}ms`, with the unit `ms`. Old version 2 files do not record a unit
+      that stands outside the braces. For a variable with a single value, such a unit is found only if the
+      parameter has the variable's name.
+    - 500 and 1000 for `${gap=500ms,1s}`, with the smallest of the units.
+    - Booleans for `true` and `false`, and text for strings or for values of mixed kinds.
+
+    A variable that has the name of another column gets a leading `$`, as in `$value`.
+
+    A truncated or malformed file raises `RekeysimError` with its name and line, and so do two copies of one
+    run. A version 2 file has no end mark, so a cut between two of its lines goes unnoticed. A file that has
+    changed since its sweep wrote it gives a `UserWarning`.
     """
     return read_rows(paths, {"value": float}, lambda section: section.scalars)
 

@@ -73,21 +73,24 @@ def summarize(
     interval: Interval = "t",
     by: By = None,
 ) -> pd.DataFrame:
-    """The mean and its 95% confidence interval, for each parameter point and metric.
+    """Return the mean and its 95% confidence interval, for each parameter point and metric.
 
-    `results` is what `read_scalars` takes, or rows of what it returns. `metrics` defaults to all.
-    `where` keeps the runs with the given values, as in `plot`. `config` chooses among several configs.
-    `interval` is ``"t"`` for Student's t, or ``"bootstrap"``, which covers better where runs are skewed.
-    ``by="tunnel"`` gives each sending direction its own rows, and a column ``tunnel`` that `where` can name.
-    ``by="link"`` does the same for the QKD links of a key network.
+    - `results` is result folders or files, or rows of a frame from `read_scalars`.
+    - `metrics` names the metrics, by default all.
+    - `where` keeps the runs with the given values, as in `{"installedSas": 5, "keyInterval": [25, 50]}`.
+    - `config` chooses one config, if the results hold several.
+    - `interval` is `"t"` for Student's t, or `"bootstrap"`, which covers slightly better on skewed runs.
+    - `by="tunnel"` gives each sending direction its own rows, and a column `tunnel` that `where` can name.
+      `by="link"` does the same for the QKD links of a key network. Both need runs that were made with
+      `*.metrics.perTunnel = true`.
 
-    The result has a column for each iteration variable, then ``metric``, ``n``, ``mean``, ``ci_low``
-    and ``ci_high``. ``n`` counts the runs that have a value; below 2, the interval is NaN.
-    An interval stays within its metric's range, so it need not be symmetric. For an event that no run
-    had, it is what n such runs rule out. ``attrs["units"]`` maps variables and metrics to their units.
+    The result is a DataFrame with a column for each iteration variable, then `metric`, `n`, `mean`, `ci_low`
+    and `ci_high`. `n` counts the runs that have a value, and below 2 the interval is NaN. An interval stays
+    within its metric's range, so it need not be symmetric. For an event that no run had, the interval holds
+    the values that n such runs cannot rule out. `attrs["units"]` maps variables and metrics to their units.
 
-    Missing runs, edited files, NaN values, skewed samples and events that were not seen give a
-    `UserWarning`. Runs that are not repetitions of one experiment raise `RekeysimError`.
+    Missing runs, edited files, NaN values, skewed samples and events that were not seen give a `UserWarning`.
+    Runs that are not repetitions of one experiment raise `RekeysimError`.
     """
     study = load_study(results, config, where, interval, by)
     names = [metrics] if isinstance(metrics, str) else list(metrics or ())

@@ -23,16 +23,22 @@ _LISTED = 20
 
 
 def read_vectors(paths: Paths, *, module: Patterns = None, name: Patterns = None) -> pd.DataFrame:
-    """Read vectors from OMNeT++ vector files, of version 2 or 3 and from any model.
+    """Read time series from OMNeT++ vector files, of version 2 or 3 and from any model, into a DataFrame.
 
-    `paths` is a ``.vec`` file, a folder that is searched for them, or several of either. `module` and
-    `name` are each a wildcard pattern as in an ini file, or several: ``module="**.alice.**"``.
-    ``name="masterKey"`` also matches ``masterKey:vector``. Only the selected vectors take memory.
+    - `paths` is a `.vec` or `.vec.gz` file, a folder that is searched for them, or several of either.
+    - `module` selects modules by a pattern as in an ini file, or a list of them. For example, `"**.alice.**"`
+      selects every module inside `alice`. `**` crosses dots and `*` does not.
+    - `name` selects vectors in the same way. `"masterKey"` also matches `masterKey:vector`.
 
-    The result has one row a sample, ordered by run, vector and time, with the columns ``run``,
-    ``config``, ``module``, ``name``, ``time`` (in seconds), ``value``, ``repetition`` and one for each
-    iteration variable. Text columns are categorical. ``attrs["units"]`` maps variables and vector names
-    to their units. A truncated or malformed file, or a selection that matches no vector, raises
+    The result has one row for each sample, ordered by run, vector and time. Its columns are `run`, `config`,
+    `module`, `name`, `time`, `value`, `repetition` and one for each iteration variable. Text columns are
+    categorical. `attrs["units"]` maps variables and vector names to their units. Times are seconds as 64-bit
+    floats, which resolve picoseconds up to about 8,000 s.
+
+    Only the selected vectors take memory, about 40 bytes a sample and 8 more for each numeric variable. For
+    more than fits, use `stream_vectors`. No `.vci` index is needed.
+
+    A truncated file, a malformed sample of a selected vector, or a selection that matches no vector raises
     `RekeysimError`. A file that has changed since its sweep wrote it gives a `UserWarning`.
     """
     selection = _Selection(paths, module, name)
@@ -46,10 +52,11 @@ def read_vectors(paths: Paths, *, module: Patterns = None, name: Patterns = None
 
 
 def stream_vectors(paths: Paths, *, module: Patterns = None, name: Patterns = None) -> Iterator[pd.DataFrame]:
-    """The rows of `read_vectors` in frames of bounded size, for vectors that do not fit in memory.
+    """Read vectors that do not fit in memory, as an iterator of small DataFrames.
 
-    A frame holds samples of one run, from about 1 MiB of its file and in the file's order. All frames
-    have the same columns and types. Every file is checked for truncation before this call returns.
+    The arguments and the columns are those of `read_vectors`. Each frame holds samples of one run, from about
+    1 MiB of its file and in the file's order. Every file is checked for truncation before this call returns,
+    but a malformed sample raises `RekeysimError` only when the iterator reaches it.
     """
     selection = _Selection(paths, module, name)
     return (selection.frame(*piece) for piece in selection.samples())

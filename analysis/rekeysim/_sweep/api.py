@@ -31,17 +31,44 @@ def run(
     max_repeat: int | None = None,
     client: "Client | str | None" = None,
 ) -> Path:
-    """Run what a sweep lacks, as ``rekeysim run`` does, and return its result folder.
+    """Run a sweep, as `rekeysim run` does, and return the path of its result folder.
 
-    ``ini`` is a path or the name of a shipped study. ``filter`` chooses runs as ``opp_run -r`` does.
-    ``points`` runs one point for each row. A column is a parameter's name or pattern, or an iteration
-    variable, and its heading may end in a unit: ``"keyInterval (ms)"``. The results have these columns,
-    and the index as ``row``, or under its own name.
-    ``overrides`` are written as on the command line: ``["--repeat=5", "--**.installedSas=40"]``.
-    ``timeout`` is in seconds a run. ``move_aside`` moves away the results of a different sweep.
-    ``precision``, such as ``"goodput=2%"``, adds repetitions up to ``max_repeat``.
-    ``client`` is a Dask client, or the address of a scheduler.
-    Raises ``RekeysimError`` for bad input, before any run, and for failed runs, after the others.
+    Runs that the folder already holds are not repeated.
+
+    - `ini` is an ini file, or the name of a shipped study such as `"rrp"`. `config` is the config to run.
+    - `points` is a DataFrame with one row for each parameter point, as described below.
+    - `engine` is `"embedded"`, or `"inet"`, which needs OMNeT++ and INET.
+    - `jobs` is the number of runs at a time, by default one for each core. It does not affect the results.
+    - `filter` chooses runs by number, as in `"0,4..7"`, or by value, as in `"$installedSas==15"`.
+    - `result_dir` is the result folder. By default it is the ini file's `result-dir`, or else
+      `results/CONFIG`, which on INET is `results/CONFIG-inet`.
+    - `overrides` replace settings of the ini file: `["--repeat=5", "--**.installedSas=40"]`.
+    - `progress` shows the sweep's progress on standard error.
+    - `timeout` fails any run that takes longer than this many seconds of real time.
+    - `move_aside` moves away the results of a different sweep, where the call would otherwise refuse.
+    - `precision`, such as `"goodput=2%"` or a list of such targets, adds repetitions until the 95% intervals
+      are that narrow. `max_repeat` is the most that a point may get, by default 1000.
+    - `client` is a Dask client, or the address of a scheduler, whose workers then do the runs.
+
+    The heading of a column of `points` says what the column sets. It is one of these:
+
+    - An iteration variable, whose list the column replaces. Numbers are in the unit after its braces.
+    - A parameter's name, a pattern such as `**.link.delay`, or one of `sim-time-limit`, `warmup-period` and
+      `seed-set`. Numbers are in the unit that NED declares. The column takes precedence over the ini file,
+      and `overrides` take precedence over the column.
+    - Either of these with a unit of your choice, as in `keyInterval (ms)`.
+
+    A cell is a number, a boolean, a string without quotes, or an expression such as `"uniform(5ms, 25ms)"`.
+    Numbers for an integer parameter are rounded, with a warning. Each row gets the config's `repeat`, and is
+    crossed with the iteration variables that no column replaces. All rows share their seeds, unless a column
+    `seed-set` gives each its first.
+
+    The results have the same columns, with the values that were used. The frame's index becomes the column
+    `row`, or keeps its own names. If you call again with a changed frame, only new values run, and earlier
+    rows stay in the results unless a new row takes their label.
+
+    Bad input raises `RekeysimError` before any run. A failed run raises it after the others have finished. At
+    most 100 rows of `points` are set up in advance, so a fault in another row may show as a failed run.
     """
     campaign = load_campaign(ini, config, engine, filter, result_dir, _listed(overrides), points)
     wish = read_precision(_listed(precision or ()), max_repeat, campaign)
@@ -52,7 +79,11 @@ def run(
 def runs(
     ini: str | Path, config: str = "General", *, filter: str | None = None, overrides: Sequence[str] = ()
 ) -> "pd.DataFrame":
-    """The runs of a config: ``runnumber``, a column for each iteration variable, and ``repetition``."""
+    """List the runs of a config without running them.
+
+    The arguments are those of `run`. The result has one row for each run, with the columns `runnumber`, one
+    for each iteration variable, and `repetition`.
+    """
     import pandas as pd
 
     chosen = load_study(ini, config, _listed(overrides)).runs(filter)

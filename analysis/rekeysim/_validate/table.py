@@ -33,14 +33,18 @@ Rows = list[tuple[str, Check]]
 def validate(
     studies: str | Iterable[str] | None = None, *, engine: Engine = "embedded", jobs: int | None = None
 ) -> pd.DataFrame:
-    """Published figures beside rekeysim's, each computed by running the model.
+    """Run the model, and return its figures beside the published ones.
 
-    The columns are ``study``, ``check``, ``source``, ``expected``, ``measured``, ``tolerance``, ``kind``
-    and ``verdict``. Of the kinds ``predicted``, ``reproduced``, ``verified``, ``assumed`` and
-    ``calibrated``, only the first tests the model against a real system. A source that ends in "lower
-    bound" or "upper bound" is met by any value on its side. A verdict other than the documented one gives a
-    `UserWarning`. Checks that need INET run there whatever ``engine`` is. Without INET their verdict is
-    ``skipped``, and ``measured`` is NaN.
+    - `studies` names the studies to check, such as `"rrp"`, by default all.
+    - `engine` is `"embedded"` or `"inet"`. Checks that need INET run there in either case. Without INET their
+      verdict is `skipped`, and `measured` is NaN.
+    - `jobs` is the number of runs at a time, by default one for each core.
+
+    The result is a DataFrame with one row for each check. Its columns are `study`, `check`, `source`,
+    `expected`, `measured`, `tolerance`, `kind` and `verdict`. Of the kinds `predicted`, `reproduced`,
+    `verified`, `assumed` and `calibrated`, only the first tests the model against a real system. A source
+    that ends in "lower bound" or "upper bound" is met by any value on its side. A verdict other than the one
+    in the manual gives a `UserWarning`.
     """
     rows = measure([studies] if isinstance(studies, str) else list(studies or ()), engine, jobs)
     for surprise in surprises(rows):
