@@ -1,5 +1,6 @@
 """tools/generate_docs.py. test_validate.py holds the validation tables to the model."""
 
+import argparse
 import html
 import re
 
@@ -8,13 +9,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from manual import DOCS, ROOT, generate_docs
+import generate_docs
+import rekeysim
+from docgen import commands
+from docgen.markup import escape, prose, table
+from docgen.ned import Reference
+from docgen.python_api import python_page
+from docgen.validation import markers, validation_page
+from manual import DOCS, ROOT
 from rekeysim import RekeysimError
+from rekeysim._cli._parser import parse
 from rekeysim._validate.check import Check
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-BEGIN, END = generate_docs.markers("mine")
-COUNTS = "\n".join(generate_docs.markers("counts"))
+BEGIN, END = markers("mine")
+COUNTS = "\n".join(markers("counts"))
 PAGE = f"Before.\n\n{BEGIN}\n{END}\n\nAfter.\n"
 
 
@@ -27,7 +36,7 @@ def cells(text):
 
 def reference(folder, text):
     (folder / "Mine.ned").write_text(text)
-    return generate_docs.Reference.of([folder / "Mine.ned"])
+    return Reference.of([folder / "Mine.ned"])
 
 
 def test_the_reference_is_current_and_every_parameter_has_a_comment(capsys):
@@ -73,7 +82,7 @@ def test_a_type_shows_its_own_parameters_and_links_the_inherited_ones(tmp_path):
         ["gap", "volatile double", "", "required", "at least 0", "pause"],
         ["hue", "string", "", '"k"', "see below", "colour"],
     ]
-    assert "Like [Old](#old). See [keys.md](keys.md)." in text
+    assert "Like [Old](#old). See [keys.md](../models/keys.md)." in text
     assert '`hue` is one of `"r"`, `"g"`, `"b"`, `"k"`.' in text
     assert "It inherits from [Old](#old)." in text
     assert "It sets `size = 3B`, `stuck = true` (fixed)." in text
@@ -102,13 +111,70 @@ def test_what_lacks_a_description_is_refused_at_its_line(tmp_path, text, message
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from([*"ab *_|<>[]()~#!$\\", "&lt;", "<b>"])).map("".join))
 def test_a_comment_stays_text(comment):
-    table = generate_docs.table(("Meaning", "Next"), [(generate_docs.escape(f"x{comment}x"), "y")])
-    assert cells(table) == [[" ".join(f"x{comment}x".split()), "y"]]
+    text = table(("Meaning", "Next"), [(escape(f"x{comment}x"), "y")])
+    assert cells(text) == [[" ".join(f"x{comment}x".split()), "y"]]
+
+
+def sections(text, level):
+    return dict(re.findall(rf"^{level} (.*)\n((?:(?!#+ ).*\n)*)", text, re.M))
+
+
+def test_the_commands_have_the_options_that_their_help_shows(capsys):
+    def help_of(*command):
+        with pytest.raises(SystemExit):
+            parse([*command, "--help"])
+        return capsys.readouterr().out
+
+    found = sections(commands.commands_page(), "##")
+    assert list(found) == re.findall(r"^    (\w+)", help_of(), re.M)
+    for name, text in found.items():
+        usage = help_of(name).partition("\n\n")[0]
+        rows = [re.findall(r"(?<![\w-])--?\w[\w-]*", row[0]) for row in cells(text)]
+        shown = set(re.findall(r"(?<![\w-])--?\w[\w-]*", usage)) - {"-h"}
+        assert all(shown & set(flags) for flags in rows if flags)
+        assert shown <= {flag for flags in rows for flag in flags}
+
+
+def test_a_command_is_shown_as_it_is_typed():
+    parser = argparse.ArgumentParser(
+        "rekeysim try", epilog="Or '--**.a=*' and docs/glossary.md.", add_help=False
+    )
+    parser.add_argument("paths", nargs="+", metavar="DIR", help="<any> of *these*")
+    parser.add_argument("-o", "--output", required=True, help="up to 5%%")
+    parser.add_argument("--kind", choices=("a", "b"), default="a", help="default: %(default)s")
+    text = "\n\n".join(commands.section("try", parser))
+    assert "\nrekeysim try DIR ... -o OUTPUT [OPTIONS]\n" in text
+    assert cells(text) == [
+        ["DIR ...", "<any> of *these*"],
+        ["-o, --output OUTPUT", "up to 5%"],
+        ["--kind a|b", "default: a"],
+    ]
+    assert "Or `'--**.a=*'` and [glossary.md](../glossary.md)." in text
+
+
+def test_the_python_page_has_every_public_name_and_the_members_of_results():
+    found = sections(python_page(), "###")
+    assert set(rekeysim.__all__) - {name.removeprefix("class ") for name in found} == {"__version__"}
+    assert "    jobs: int | None = None,\n" in found["run"]
+    assert ["key_interval", "float"] in [row[:2] for row in cells(found["class Plan"])]
+    assert "Plan.write(path: str | Path, *, overwrite: bool = False) -> Path" in found["class Plan"]
+    members = {row[0] for row in cells(found["class Comparison"])}
+    assert members == {"verdict", "table", "notes", "changes"}
+
+
+def test_a_docstring_keeps_its_lists_and_examples():
+    text = prose("Use ``a_b``, not a_b::\n\n    x = a_b * 2\n\nIt has:\n- one,\n  continued;\n- two.")
+    assert text.split("\n\n") == [
+        r"Use `a_b`, not a\_b:",
+        "```text\nx = a_b * 2\n```",
+        "It has:",
+        "- one,\n  continued;\n- two.",
+    ]
 
 
 def validation(folder, page, *checks):
     (folder / "validation.md").write_text(page if "begin counts" in page else page + COUNTS)
-    return generate_docs.validation_page(folder / "validation.md", [("mine", check) for check in checks])
+    return validation_page(folder / "validation.md", [("mine", check) for check in checks])
 
 
 def test_the_tables_are_replaced_and_the_prose_stays(tmp_path):

@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 import rekeysim
-from manual import DOCS, generate_docs
+from docgen.validation import validation_page
+from generate_docs import publish
+from manual import DOCS
 from rekeysim._cli import main
 from rekeysim._validate import table
 from rekeysim._validate.check import KINDS, Bench, Check, last_step
@@ -21,8 +23,8 @@ def test_every_verdict_and_figure_is_the_one_in_the_manual(monkeypatch, capsys):
     assert list(rows.measured) == pytest.approx([check.measured for _, check in measured], nan_ok=True)
     skipped = rows.verdict == "skipped"
     assert (skipped == ((rows.study == "encryptors") & bool(Bench.why_no_inet()))).all()
-    pages = {"validation.md": generate_docs.validation_page(DOCS / "validation.md", measured)}
-    assert generate_docs.publish(pages, DOCS, check=True) == 0, capsys.readouterr().out
+    pages = {"validation.md": validation_page(DOCS / "reference/validation.md", measured)}
+    assert publish(pages, DOCS / "reference", check=True) == 0, capsys.readouterr().out
 
     checks = [check for _, check in measured]
     assert {check.kind for check in checks} == set(KINDS)
