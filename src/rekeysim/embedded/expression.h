@@ -11,7 +11,10 @@
 
 namespace rekeysim::embedded {
 
-/// A parameter's value as a plan gives it, in prefix order. See docs/reference/run-plans.md.
+/// A parameter's value as a plan gives it, in prefix order with single spaces between the tokens:
+/// `min(uniform(0, 1), 0.05)` is `min uniform 0 1 0.05`. A token is a number, `simTime`, another parameter as
+/// `@PATH:NAME`, or an operator or function of expression.cc. Python has folded the constants and converted
+/// the units. False is 0 and true is 1.
 class Expression {
   public:
     using Reference = std::function<double(core::Time)>;

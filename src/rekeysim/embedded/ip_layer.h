@@ -120,7 +120,7 @@ class IpLayer : public PacketSink {
     PacketSink* icmp_ = nullptr;
     core::FlatPointers<Interface> otherAddresses_;
     core::FlatPointers<Interface> ways_;
-    /// For ESP and for AH, by source and destination.
+    /// The ways of other nodes' ESP and of their AH, by source and destination. The policies are asked once.
     std::array<core::FlatPointers<Interface>, 2> shortCuts_;
     /// By destination, where it is not the address of the way out.
     core::FlatMap<core::Address, anyAddress> sources_;
