@@ -88,6 +88,16 @@ baselines: all
 docs: all
 	$(BIN)/python tools/generate_docs.py -j $(JOBS)
 
+# The generated pages are committed, so the site needs no engine.
+.PHONY: site
+site: .venv/site.stamp
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
+	@echo "Open build/site/index.html in a browser."
+
+.venv/site.stamp: pyproject.toml | $(BIN)/pip
+	$(PIP) install $$($(BIN)/python -c 'import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)["project"]["optional-dependencies"]["site"])' <$<)
+	@touch $@
+
 bench: all
 	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done
 

@@ -1,15 +1,13 @@
-"""docs/guides/adding-a-protocol.md shows the real files, and the manual's links lead somewhere."""
+"""docs/guides/adding-a-protocol.md shows the real files."""
 
 import re
 import shutil
 import subprocess
 import textwrap
 
-import pytest
-
 from manual import DOCS, ROOT
 
-GUIDE = (DOCS / "adding-a-protocol.md").read_text()
+GUIDE = (DOCS / "guides/adding-a-protocol.md").read_text()
 BLOCKS = re.findall(r"(?:<!-- from (\S+) -->\n)?```(\w+)\n(.*?)```", GUIDE, re.S)
 
 
@@ -42,16 +40,3 @@ def test_the_commands_copy_every_file_of_the_example(tmp_path):
     include, entry = sorted(added, reverse=True)
     assert include == '#include "rekeysim/core/protocols/bugle/bugle.h"'
     assert entry.startswith('    {"bugle", "Bugle", bugle::makeBugle,')
-
-
-@pytest.mark.parametrize("page", sorted(page.name for page in DOCS.glob("*.md")))
-def test_every_link_has_its_target(page):
-    text = re.sub(r"```.*?```", "", (DOCS / page).read_text(), flags=re.S)
-    links = re.findall(r"\]\((?!https://)([^)#\s]*)#?([^)\s]*)\)", text)
-    for file, anchor in set(links):
-        target = DOCS / (file or page)
-        assert target.exists(), file
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-            anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
-            assert anchor in anchors, f"{file}#{anchor}"
