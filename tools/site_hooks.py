@@ -2,15 +2,16 @@
 
 import re
 
-#: A table cell with more words than this is kept wide by docs/assets/site.css.
-FEW_WORDS = 8
+#: In letters. docs/assets/site.css keeps a short table cell on one line, and a long one wide.
+SHORT, LONG = 10, 45
 
 
 def on_page_content(html: str, **_: object) -> str:
     def cell(found: re.Match[str]) -> str:
         # GitHub needs a backslash before a pipe in a table, even in code. MkDocs would show that backslash.
         text = found[0].replace(r"\|", "|")
-        is_wordy = len(re.sub("<.*?>", "", text).split()) > FEW_WORDS
-        return text.replace("<td", '<td class="wordy"', 1) if is_wordy else text
+        length = len(re.sub("<.*?>", "", text))
+        kind = "short" if length <= SHORT else "long" if length >= LONG else ""
+        return text.replace("<td", f'<td class="{kind}"', 1) if kind else text
 
     return re.sub(r"<td\b.*?</td>", cell, html)

@@ -22,7 +22,7 @@ This example runs a short sweep, summarizes it and draws it:
 import rekeysim
 
 folder = rekeysim.run("rrp", "Quick")
-print(rekeysim.summarize(folder))
+print(rekeysim.summarize(folder, metrics="goodput"))
 rekeysim.plot(folder, "goodput").savefig("goodput.pdf")
 ```
 
