@@ -70,7 +70,9 @@ class EncryptorModule : public CoreModule {
             parameters.reject("keySourceModule", "the peer has another key source. Give both the same one.");
         }
         ledger_ = MetricsModule::of(*getParentModule()).ledger();
-        display_.emplace(*getParentModule());
+        if (hasGUI()) {
+            display_.emplace(*getParentModule());
+        }
         plain_ = port("plainOut", 0);
         cipher_ = port("cipherOut", 1);
         inet::ProtocolGroup* etherTypes = inet::ProtocolGroup::getEthertypeProtocolGroup();
@@ -174,6 +176,9 @@ class EncryptorModule : public CoreModule {
         }
         const bool firstCopy = body->journey && body->journey->arrive();
         const Action action = encryptor_->fromPeer(body->seal, plain_.waiting(), firstCopy);
+        if (display_) {
+            display_->noteDataArrival(encryptor_->isOutOfSync());
+        }
         if (action == Action::forward) {
             forward(new inet::Packet(frame.getName(), body->payload), plain_);
         }

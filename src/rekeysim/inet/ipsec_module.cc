@@ -162,6 +162,9 @@ IpsecModule::Result IpsecModule::datagramPostRoutingHook(inet::Packet* packet) {
         nameAfterContent(*packet);
     }
     if (departure.action != core::Departure::Action::sendProtected) {
+        if (display_) {
+            NodeDisplay::colourPlain(*packet);
+        }
         return departure.action == core::Departure::Action::sendPlain
                    ? releaseAt(departure.readyAt, packet)
                    : dropAs(core::Fate::notForwarded, packet);

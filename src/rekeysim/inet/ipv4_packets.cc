@@ -6,6 +6,8 @@
 #include <inet/transportlayer/tcp_common/TcpHeader.h>
 #include <inet/transportlayer/udp/UdpHeader_m.h>
 
+#include "rekeysim/inet/checksums.h"
+
 namespace rekeysim {
 namespace {
 
@@ -58,8 +60,7 @@ inet::Ptr<inet::Ipv4Header> outerHeader(const inet::Ipv4Header& inner, const cor
     outer->setTypeOfService(inner.getTypeOfService());
     outer->setDontFragment(copiesDontFragment && inner.getDontFragment());
     outer->setTimeToLive(outerTimeToLive);
-    outer->setChecksumMode(inner.getChecksumMode());
-    outer->setChecksum(inner.getChecksum());
+    checksums::set(*outer, checksums::modeOf(inner), checksums::valueOf(inner));
     return outer;
 }
 
@@ -120,7 +121,7 @@ void unwrap(inet::Packet* packet, const ProtectedPacket& wrapper, core::Ecn ecn)
         auto header = inner.peekAtFront<inet::Ipv4Header>();
         if (static_cast<core::Ecn>(header->getEcn()) != ecn) {
             const auto marked = withEcn(*header, ecn);
-            marked->updateChecksum();
+            checksums::update(*marked);
             header = marked;
         }
         const inet::b start = header->getChunkLength();

@@ -15,7 +15,8 @@ namespace rekeysim {
 core::Flow flowOf(const inet::Packet& packet);
 
 inline bool isIpsec(const inet::Ipv4Header& header) {
-    return header.getProtocolId() == inet::IP_PROT_ESP || header.getProtocolId() == inet::IP_PROT_AH;
+    const auto protocol = static_cast<core::IpProtocol>(header.getProtocolId());
+    return protocol == core::IpProtocol::esp || protocol == core::IpProtocol::ah;
 }
 
 /// The ESP or AH packet that follows the IPv4 header, of which this may be a fragment.

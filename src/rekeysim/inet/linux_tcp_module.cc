@@ -3,8 +3,8 @@
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/socket/SocketTag_m.h>
 #include <inet/networklayer/common/L3AddressTag_m.h>
+#include <inet/networklayer/contract/INetfilter.h>
 #include <inet/transportlayer/base/TransportProtocolBase.h>
-#include <inet/transportlayer/tcp_common/TcpChecksumInsertionHook.h>
 
 #include <algorithm>
 #include <map>
@@ -14,6 +14,7 @@
 #include <tuple>
 
 #include "rekeysim/inet/adapters.h"
+#include "rekeysim/inet/checksums.h"
 #include "rekeysim/inet/linux_tcp_socket.h"
 #include "rekeysim/inet/tcp_headers.h"
 
@@ -67,7 +68,7 @@ class LinuxTcpModule : public inet::TransportProtocolBase {
     int ephemeralPort();
 
     std::unique_ptr<core::tcp::Settings> settings_;
-    inet::ChecksumMode checksumMode_ = inet::CHECKSUM_DECLARED_CORRECT;
+    checksums::Mode checksumMode_ = checksums::declared;
     std::map<int, Idle> idle_;
     std::map<int, LinuxTcpSocket> sockets_;
     std::map<Key, LinuxTcpSocket*> byPath_;
@@ -101,10 +102,9 @@ void LinuxTcpModule::initialize(int stage) {
         inet::registerProtocol(inet::Protocol::tcp, gate("ipOut"), gate("ipIn"));
         if (par("checksumMode").stdstringValue() == "computed") {
             // Only IP knows the source address, so INET sums in a hook of IP's.
-            checksumMode_ = inet::CHECKSUM_COMPUTED;
+            checksumMode_ = checksums::computed;
             omnetpp::cModule* hook =
-                omnetpp::cModuleType::get("inet.transportlayer.tcp_common.TcpChecksumInsertionHook")
-                    ->createScheduleInit("checksums", this);
+                omnetpp::cModuleType::get(checksums::tcpHookType)->createScheduleInit("checksums", this);
             omnetpp::check_and_cast<inet::INetfilter*>(getModuleByPath("^.ipv4.ip"))
                 ->registerHook(0, omnetpp::check_and_cast<inet::INetfilter::IHook*>(hook));
         }
@@ -161,11 +161,16 @@ void LinuxTcpModule::open(int id, const inet::TcpOpenCommand& request, bool list
     if (listens ? std::any_of(idle_.begin(), idle_.end(), clashes) : byPath_.count(keyOf(path)) != 0) {
         throw omnetpp::cRuntimeError("TCP port %d is in use. Give each application its own.", path.localPort);
     }
+#if INET_VERSION < 0x0406
+    const bool autoRead = true;  // its applications cannot ask to read at their own pace
+#else
+    const bool autoRead = request.getAutoRead();
+#endif
     if (listens) {
-        idle_[id] = {path, true, request.getFork(), request.getAutoRead()};
+        idle_[id] = {path, true, request.getFork(), autoRead};
         return;
     }
-    LinuxTcpSocket& socket = add(id, path, request.getAutoRead());
+    LinuxTcpSocket& socket = add(id, path, autoRead);
     socket.connection().connect(now());
     settle(socket);
 }
@@ -178,10 +183,12 @@ void LinuxTcpModule::command(LinuxTcpSocket& socket, omnetpp::cMessage& message)
         case inet::TCP_C_ACCEPT:
             socket.accept();
             break;
+#if INET_VERSION >= 0x0406
         case inet::TCP_C_READ:
             socket.requestRead(
                 omnetpp::check_and_cast<inet::TcpReadCommand*>(message.getControlInfo())->getMaxByteCount());
             break;
+#endif
         case inet::TCP_C_CLOSE:
             socket.connection().close(now());
             break;

@@ -37,13 +37,13 @@ inet::TcpStatusInd indicationOf(Ending ending) {
 
 }  // namespace
 
-inet::Packet* TcpPath::wrap(const core::tcp::Header& header, inet::ChecksumMode mode,
+inet::Packet* TcpPath::wrap(const core::tcp::Header& header, checksums::Mode mode,
                             const inet::Ptr<const inet::Chunk>& payload) const {
     auto* packet = payload ? new inet::Packet("data", payload) : new inet::Packet(header.syn ? "syn" : "ack");
     const inet::Ptr<inet::tcp::TcpHeader> chunk = toInet(header);
     chunk->setSrcPort(static_cast<std::uint16_t>(localPort));
     chunk->setDestPort(static_cast<std::uint16_t>(remotePort));
-    chunk->setChecksumMode(mode);
+    checksums::set(*chunk, mode, 0);
     inet::insertTransportProtocolHeader(packet, inet::Protocol::tcp, chunk);
     packet->addTag<inet::DispatchProtocolReq>()->setProtocol(remote.getAddressType()->getNetworkProtocol());
     const auto& addresses = packet->addTag<inet::L3AddressReq>();
@@ -62,7 +62,7 @@ inet::Packet* TcpPath::wrap(const core::tcp::Header& header, inet::ChecksumMode 
 }
 
 LinuxTcpSocket::LinuxTcpSocket(omnetpp::cSimpleModule& module, const core::tcp::Settings& settings,
-                               inet::ChecksumMode mode, int id, const TcpPath& path, bool autoRead,
+                               checksums::Mode mode, int id, const TcpPath& path, bool autoRead,
                                std::optional<int> listenerId)
     : id(id),
       path(path),
@@ -93,7 +93,9 @@ Info* LinuxTcpSocket::described() const {
     info->setRemoteAddr(path.remote);
     info->setLocalPort(path.localPort);
     info->setRemotePort(path.remotePort);
+#if INET_VERSION >= 0x0406
     info->setAutoRead(autoRead_);
+#endif
     return info;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <inet/common/checksum/ChecksumMode_m.h>
 #include <inet/common/packet/ChunkQueue.h>
 #include <inet/common/packet/Packet.h>
 #include <inet/common/packet/ReorderBuffer.h>
@@ -10,6 +9,7 @@
 #include <optional>
 
 #include "rekeysim/core/transport/tcp/connection.h"
+#include "rekeysim/inet/checksums.h"
 
 namespace rekeysim {
 
@@ -24,7 +24,7 @@ struct TcpPath {
     int tos = -1;
 
     /// Adds the header to a payload, and the tags that IP needs.
-    inet::Packet* wrap(const core::tcp::Header& header, inet::ChecksumMode mode,
+    inet::Packet* wrap(const core::tcp::Header& header, checksums::Mode mode,
                        const inet::Ptr<const inet::Chunk>& payload = nullptr) const;
 };
 
@@ -32,9 +32,8 @@ struct TcpPath {
 class LinuxTcpSocket {
   public:
     /// `listenerId` names the socket that offers it to the application, if it is not the application's own.
-    LinuxTcpSocket(omnetpp::cSimpleModule& module, const core::tcp::Settings& settings,
-                   inet::ChecksumMode mode, int id, const TcpPath& path, bool autoRead,
-                   std::optional<int> listenerId = {});
+    LinuxTcpSocket(omnetpp::cSimpleModule& module, const core::tcp::Settings& settings, checksums::Mode mode,
+                   int id, const TcpPath& path, bool autoRead, std::optional<int> listenerId = {});
     LinuxTcpSocket(const LinuxTcpSocket&) = delete;
     LinuxTcpSocket& operator=(const LinuxTcpSocket&) = delete;
     ~LinuxTcpSocket() { module_.cancelAndDelete(timer_); }

@@ -4,11 +4,12 @@
 
 #include "rekeysim/inet/core_module.h"
 #include "rekeysim/inet/ipsec_module.h"
+#include "rekeysim/inet/ipv4_packets.h"
 
 namespace rekeysim {
 namespace {
 
-enum Colour : std::uint8_t { red, green, blue };
+enum Colour : std::uint8_t { red, green, blue, white };
 
 /// More would cover the neighbours. Each tunnel's own module shows its state too.
 constexpr int mostTunnelsShown = 3;
@@ -53,6 +54,12 @@ void NodeDisplay::refresh() const {
     omnetpp::cDisplayString& display = node_.getDisplayString();
     display.setTagArg("t", 0, omnetpp::opp_trim(tunnelStates() + losses).c_str());
     display.setTagArg("t", 2, isOutOfSync_ ? "red" : "");
+}
+
+void NodeDisplay::colourPlain(inet::Packet& packet) {
+    if (!isIpsec(*packet.peekAtFront<inet::Ipv4Header>())) {
+        packet.setKind(white);
+    }
 }
 
 void NodeDisplay::colour(inet::Packet& packet, const core::Flow& flow, const core::Envelope& envelope) {

@@ -21,6 +21,8 @@ class NodeDisplay {
     /// Gives a protected packet the kind by which Qtenv colours it: green for control, blue for data, and red
     /// for data whose key the receiver lacks as it leaves.
     void colour(inet::Packet& packet, const core::Flow& flow, const core::Envelope& envelope);
+    /// White, unless it is another node's protected packet.
+    static void colourPlain(inet::Packet& packet);
 
   private:
     std::string tunnelStates() const;

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "rekeysim/inet/adapters.h"
+#include "rekeysim/inet/checksums.h"
 
 namespace rekeysim {
 namespace {
@@ -20,8 +21,8 @@ core::Bytes serialized(const ChunkPointer& chunk, inet::b offset, inet::b length
     try {
         inet::Chunk::serialize(stream, chunk, offset, length);
     } catch (const omnetpp::cRuntimeError&) {
-        stream.clear();
-        stream.writeByteRepeatedly(core::wire::filler, inBytes(length));
+        core::Bytes filler(static_cast<std::size_t>(inBytes(length)), core::wire::filler);
+        return filler;
     }
     return stream.getData();
 }
@@ -30,17 +31,16 @@ core::Bytes serialized(const ChunkPointer& chunk, inet::b offset, inet::b length
 template <typename Header>
 ChunkPointer withChecksum(const Header& header, std::uint16_t checksum) {
     const auto copy = inet::staticPtrCast<Header>(header.dupShared());
-    copy->setChecksumMode(inet::CHECKSUM_COMPUTED);
-    copy->setChecksum(checksum);
+    checksums::set(*copy, checksums::computed, checksum);
     return copy;
 }
 
 ChunkPointer serializable(const ChunkPointer& chunk) {
     if (const auto* udp = dynamic_cast<const inet::UdpHeader*>(chunk.get())) {
-        return udp->getChecksumMode() == inet::CHECKSUM_COMPUTED ? chunk : withChecksum(*udp, 0);
+        return checksums::modeOf(*udp) == checksums::computed ? chunk : withChecksum(*udp, 0);
     }
     if (const auto* tcp = dynamic_cast<const inet::tcp::TcpHeader*>(chunk.get())) {
-        return tcp->getChecksumMode() == inet::CHECKSUM_COMPUTED ? chunk : withChecksum(*tcp, 0);
+        return checksums::modeOf(*tcp) == checksums::computed ? chunk : withChecksum(*tcp, 0);
     }
     if (const auto* ip = dynamic_cast<const inet::Ipv4Header*>(chunk.get())) {
         const core::Bytes unsummed = serialized(withChecksum(*ip, 0), inet::b(0), ip->getChunkLength());
@@ -50,30 +50,30 @@ ChunkPointer serializable(const ChunkPointer& chunk) {
 }
 
 // A slice may come from a TCP stream of gigabytes, so only the range is serialized.
-void appendRange(inet::MemoryOutputStream& stream, const ChunkPointer& chunk, inet::b offset,
-                 inet::b length) {
+void appendRange(core::Bytes& bytes, const ChunkPointer& chunk, inet::b offset, inet::b length) {
     if (const auto* slice = dynamic_cast<const inet::SliceChunk*>(chunk.get())) {
-        appendRange(stream, slice->getChunk(), slice->getOffset() + offset, length);
+        appendRange(bytes, slice->getChunk(), slice->getOffset() + offset, length);
     } else if (const auto* sequence = dynamic_cast<const inet::SequenceChunk*>(chunk.get())) {
         for (const auto& part : sequence->getChunks()) {
             const inet::b first = std::max(offset, inet::b(0));
             const inet::b end = std::min(offset + length, part->getChunkLength());
             if (first < end) {
-                appendRange(stream, part, first, end - first);
+                appendRange(bytes, part, first, end - first);
             }
             offset -= part->getChunkLength();
         }
     } else {
-        stream.writeData(serialized(serializable(chunk), offset, length), inet::b(0), length);
+        const core::Bytes part = serialized(serializable(chunk), offset, length);
+        bytes.insert(bytes.end(), part.begin(), part.end());
     }
 }
 
 }  // namespace
 
 core::Bytes bytesOf(const ChunkPointer& chunk) {
-    inet::MemoryOutputStream stream;
-    appendRange(stream, chunk, inet::b(0), chunk->getChunkLength());
-    return stream.getData();
+    core::Bytes bytes;
+    appendRange(bytes, chunk, inet::b(0), chunk->getChunkLength());
+    return bytes;
 }
 
 core::wire::Capture& captureOfRun() {

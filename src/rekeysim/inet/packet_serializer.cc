@@ -43,6 +43,8 @@ class ProtectedPacketSerializer : public inet::FieldsChunkSerializer {
 
 }  // namespace
 
+// The macro takes these names as its own namespace has them.
+using inet::ChunkSerializerRegistry;
 using inet::CodeFragment;
 using omnetpp::LF_PRE_NETWORK_SETUP;
 Register_Serializer(ProtectedPacket, ProtectedPacketSerializer);

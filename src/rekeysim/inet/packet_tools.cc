@@ -3,7 +3,6 @@
 #include <inet/common/ProtocolGroup.h>
 #include <inet/common/packet/dissector/ProtocolDissectorRegistry.h>
 #include <inet/common/packet/printer/ProtocolPrinterRegistry.h>
-#include <inet/networklayer/common/IpProtocolId_m.h>
 
 #include <memory>
 #include <utility>
@@ -13,6 +12,9 @@
 
 namespace rekeysim {
 namespace {
+
+constexpr int esp = static_cast<int>(core::IpProtocol::esp);
+constexpr int ah = static_cast<int>(core::IpProtocol::ah);
 
 #if INET_VERSION < 0x0406
 const inet::Protocol espProtocol("ipsecEsp", "IPsec ESP", inet::Protocol::NetworkLayer);
@@ -90,14 +92,13 @@ void registerPacketTools() {
     }
     inet::ProtocolGroup* ip = inet::ProtocolGroup::getIpProtocolGroup();
 #if INET_VERSION < 0x0406
-    ip->addProtocol(inet::IP_PROT_ESP, &espProtocol);
-    ip->addProtocol(inet::IP_PROT_AH, &ahProtocol);
+    ip->addProtocol(esp, &espProtocol);
+    ip->addProtocol(ah, &ahProtocol);
 #endif
     auto& dissectors = inet::ProtocolDissectorRegistry::getInstance();
     auto& printers = inet::ProtocolPrinterRegistry::getInstance();
     // A registry forgets what it replaces, so ours own that from here on.
-    for (const inet::Protocol* protocol :
-         {ip->getProtocol(inet::IP_PROT_ESP), ip->getProtocol(inet::IP_PROT_AH)}) {
+    for (const inet::Protocol* protocol : {ip->getProtocol(esp), ip->getProtocol(ah)}) {
         dissectors.registerProtocolDissector(protocol,
                                              new Dissector(dissectors.findProtocolDissector(protocol)));
         printers.registerProtocolPrinter(protocol, new Printer(printers.findProtocolPrinter(protocol)));

@@ -9,6 +9,7 @@
 
 #include "rekeysim/core/traffic/traffic.h"
 #include "rekeysim/inet/adapters.h"
+#include "rekeysim/inet/checksums.h"
 #include "rekeysim/inet/metrics_module.h"
 #include "rekeysim/inet/source_module.h"
 
@@ -64,7 +65,7 @@ class PingSourceModule : public SourceModule {
         const auto request = inet::makeShared<inet::IcmpEchoRequest>();
         request->setIdentifier(identifier());
         request->setSeqNumber(static_cast<std::uint16_t>(sent_++));
-        inet::Icmp::insertChecksum(inet::CHECKSUM_COMPUTED, request, packet);
+        checksums::insert(request, packet);
         packet->insertAtFront(request);
         packet->addTag<inet::PacketProtocolTag>()->setProtocol(&inet::Protocol::icmpv4);
         socket_->sendTo(packet, destination_);

@@ -79,6 +79,10 @@ Verdict::Action Encryptor::fromPeer(const Seal& seal, std::size_t waiting, bool 
     if (fate == Fate::deciphered && !inbound_.admit(now, waiting)) {
         fate = Fate::droppedInQueue;
     }
+    isOutOfSync_ = fate == Fate::outOfSync;
+    if (fate != Fate::deciphered) {
+        host_.log("drops a frame under key ", seal.keyPosition, ": ", inWords(fate));
+    }
     if (firstCopy) {
         Metrics& sender = metrics_.reverse();
         sender.packetArrived(seal.sentAt);

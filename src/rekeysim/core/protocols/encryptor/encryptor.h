@@ -46,6 +46,8 @@ class Encryptor : public Service {
     std::string status() const override { return sender_.status(); }
 
     Time delay() const { return outbound_.delay(); }
+    /// Whether the peer's last frame came out of sync.
+    bool isOutOfSync() const { return isOutOfSync_; }
     std::size_t inboundKeys() const { return receiver_.keysHeld(); }
 
     Verdict fromPlain(int frameBytes, std::size_t waiting);
@@ -65,6 +67,7 @@ class Encryptor : public Service {
     Pipeline inbound_;
     int longestPlainBytes_;
     Tally& framesTooLong_;
+    bool isOutOfSync_ = false;
 };
 
 }  // namespace rekeysim::core::encryptor
