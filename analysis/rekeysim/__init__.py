@@ -53,13 +53,14 @@ _HOMES = {
     "stream_vectors": "_results",
     "summarize": "_results",
     "timeline": "_plots",
-    "to_latex": "_results.tables",
+    "to_latex": "_latex",
     "validate": "_validate",
 }
 
 if TYPE_CHECKING:
     from rekeysim._compare import compare
     from rekeysim._formula import out_of_sync_probability, rekeying_loss_probability
+    from rekeysim._latex import to_latex
     from rekeysim._network import network
     from rekeysim._plan import NoPlanError, plan
     from rekeysim._plots import plot, timeline
@@ -74,7 +75,6 @@ if TYPE_CHECKING:
         stream_vectors,
         summarize,
     )
-    from rekeysim._results.tables import to_latex
     from rekeysim._sweep.api import run, runs
     from rekeysim._validate import validate
     from rekeysim._version import __version__

@@ -15,7 +15,7 @@ from rekeysim._plots.sets import default_charts
 from rekeysim._results import study as results
 from sca_files import write_sweep
 
-EXAMPLE = re.search(r"```toml\n(.*?)```", (DOCS / "figures.md").read_text(), re.S)[1]
+EXAMPLE = re.search(r"```toml\n(.*?)```", (DOCS / "guides/figures.md").read_text(), re.S)[1]
 INI = f"""include {studies_dir() / "rrp.ini"}
 [Config Mine]
 **.rekeying.installedSas = ${{installedSas=5, 15}}

@@ -6,10 +6,13 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 
 def add_result_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="DIR", help="result folders or .sca files")
+    parser.add_argument(
+        "paths", nargs="+", type=Path, metavar="DIR", help="result folders or .sca files, read as one sweep"
+    )
     parser.add_argument("-c", "--config", help="the config to use, if the results hold several")
     parser.add_argument(
         "--where",
@@ -17,7 +20,7 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=_condition,
         metavar="VAR=VALUE",
-        help="keep only these runs; repeat it for more variables or more values",
+        help="keep only the runs with this value, as in installedSas=5. Repeat it for more of them",
     )
 
 
@@ -45,11 +48,60 @@ def add_by_argument(parser: argparse.ArgumentParser) -> None:
 def add_figure_arguments(parser: argparse.ArgumentParser) -> None:
     add_result_arguments(parser)
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="DIR", help="where to write (default: beside the results)"
+        "-o", "--output", type=Path, metavar="DIR", help="where to write (default: the first result folder)"
     )
     parser.add_argument(
-        "--width", help="column (3.5 in), page (7.16 in), or a length such as 3.3in, 8.5cm, 85mm or 241pt"
+        "--width",
+        help="the figure's width: column (3.5 in), page (7.16 in), or a length from 2 to 30 inches "
+        "such as 3.3in, 8.5cm, 85mm or 241pt",
     )
+
+
+def add_text_arguments(parser: argparse.ArgumentParser, example: str, *axes: str) -> None:
+    """A figure has `axes`, and a table has none."""
+    group = parser.add_argument_group("titles and labels" if axes else "titles and labels, with --latex")
+    title = "the figure's title; '' for none" if axes else "put the table in a float with this caption"
+    group.add_argument("--title", metavar="TEXT", help=title)
+    for axis in axes:
+        group.add_argument(
+            f"--{axis}label",
+            metavar="TEXT",
+            help=f"the label of the {axis} axis. The unit is added unless the text ends with it",
+        )
+    group.add_argument(
+        "--label",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "TEXT"),
+        help=f"show TEXT in place of {example}. Repeat it for more names",
+    )
+    if axes:
+        group.add_argument("--legend-title", metavar="TEXT", help="the title of the legend")
+        group.add_argument(
+            "--no-notes",
+            action="store_true",
+            help="leave out the lines that say what is drawn, such as n. Your caption must then say it",
+        )
+    else:
+        group.add_argument(
+            "--readable", action="store_true", help="use the words of the figures, such as 'key interval'"
+        )
+    group.add_argument(
+        "--math",
+        action="store_true",
+        help=r"set what stands between two $ in these texts as LaTeX maths, as in '$\Delta t$'",
+    )
+
+
+def texts(args: argparse.Namespace) -> dict[str, Any]:
+    """A figure's, as the keyword arguments of `given_labels`."""
+    places = {name: getattr(args, name, None) for name in ("title", "xlabel", "ylabel", "legend_title")}
+    return {"labels": dict(args.label), "math": args.math, "notes": not args.no_notes, **places}
+
+
+def seconds(text: str) -> float:
+    return float(text.removesuffix("s"))
 
 
 def conditions(args: argparse.Namespace) -> dict[str, list[str]]:

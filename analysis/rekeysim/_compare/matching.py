@@ -83,7 +83,7 @@ def match_metrics(old: Study, new: Study, wanted: Sequence[str]) -> tuple[dict[M
             notes.append(f"{owners} scalars for each {by}. The totals alone were compared")
     matches = {metric: news[key] for key, metric in olds.items() if key in news}
     named = both.find_metrics(name for name in wanted if name != ALL_METRICS)
-    for release, scalars in _redefined_between(old, new).items():
+    for release, scalars in redefined_between(old, new).items():
         redefined = [metric for metric in matches if metric.scalar in scalars]
         left_out = [metric for metric in redefined if _identity(metric) not in map(_identity, named)]
         if names := " and ".join(metric.name for metric in left_out):
@@ -102,7 +102,7 @@ def match_metrics(old: Study, new: Study, wanted: Sequence[str]) -> tuple[dict[M
     return matches, notes
 
 
-def _redefined_between(old: Study, new: Study) -> dict[str, tuple[str, ...]]:
+def redefined_between(old: Study, new: Study) -> dict[str, tuple[str, ...]]:
     """By release. The runs of a study are of one version, and those of other models have none."""
     texts = (next(iter(s.points.values()))[0].provenance.get("rekeysimVersion", "") for s in (old, new))
     earlier, later = sorted(tuple(map(int, re.findall("[0-9]{1,9}", text)[:3])) for text in texts)

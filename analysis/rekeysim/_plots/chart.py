@@ -1,7 +1,7 @@
-"""Decides what a figure shows: every variable is an axis, the series, the panels or a constant."""
+"""What a figure shows, and the plan of one that has a metric's means against a variable."""
 
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
@@ -14,27 +14,19 @@ from rekeysim._errors import RekeysimError
 from rekeysim._formula.probability import METRICS as FORMULA_METRICS
 from rekeysim._formula.recorded import formula_at_points
 from rekeysim._plots.labels import Labels
-from rekeysim._plots.style import COLOURS, COLUMN_WIDTH, PAGE_WIDTH, inches
+from rekeysim._plots.layout import CURVE_KINDS, NETWORK_KINDS, Layout, Panel, lay_out
+from rekeysim._plots.maths import as_typed
 from rekeysim._results.intervals import Interval
 from rekeysim._results.kinds import Unseen
 from rekeysim._results.study import ALL_METRICS, Metric, Study
 from rekeysim._results.summary import UNSEEN, Summary
-from rekeysim._results.variables import Value, Variable
+from rekeysim._results.variables import Value, spell
 
 Kind = Literal["line", "bar", "heatmap"]
-#: The values of the facet variables in one panel.
-Panel = tuple[Value, ...]
 
 FORMULA = "formula_value"
-#: The most that a layout chooses by itself.
-MAX_SERIES = 8
-MAX_PANELS = 24
 # These span many powers of ten.
 _LOGARITHMIC_METRICS = ("epsilon", "epsilonCipher")
-# In inches, with the panel's labels.
-_NARROWEST_PANEL = 1.1
-_USUAL_PANEL = 2.3
-_CELLS_IN_A_COLUMN = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,29 +45,18 @@ class Cells:
     formula: NDArray[np.float64] | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Chart:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Chart(Layout):
     config: str
     metric: Metric
     #: The summary's rows for this metric, with a column `FORMULA` if that is drawn.
     table: pd.DataFrame
-    #: None for a study without iteration variables.
-    x: Variable | None
-    #: The series, or the y axis of a heat map.
-    hue: Variable | None
-    facets: tuple[Variable, ...]
-    constants: tuple[Variable, ...]
-    kind: Kind
-    #: The panels, row by row.
-    grid: tuple[tuple[Panel, ...], ...]
-    #: In inches.
-    width: float
     #: Whether the metric's axis is logarithmic.
     log: bool = False
     #: The same layout for the metric on the horizontal axis. The values of `x` then label the points.
     against: "Chart | None" = None
     #: For a figure with a layout of its own, in place of the one that the other fields describe.
-    drawn_by: Callable[[], Figure] | None = None
+    drawn_by: Callable[["Chart"], Figure] | None = None
     interval: Interval = "t"
     labels: Labels = field(default_factory=Labels)
     #: In place of the config's name.
@@ -85,16 +66,29 @@ class Chart:
     #: Who published `marks`. Each has a `value`, and the values of the variables that place it.
     source: str = ""
     marks: tuple[Mapping[str, Value], ...] = ()
+    #: What a label can name in it, besides variables and metrics.
+    words: tuple[str, ...] = ()
 
     @property
     def numbers(self) -> pd.DataFrame:
         """The summary's rows for all that is drawn."""
         return pd.concat([self.table, self.against.table], ignore_index=True) if self.against else self.table
 
-    def cells(self, panel: Panel, divisor: float) -> Cells:
+    def rows(self, panel: Panel) -> pd.DataFrame:
         rows = self.table
         for facet, value in zip(self.facets, panel, strict=True):
             rows = rows[rows[facet.name] == value]
+        return rows
+
+    def heading(self, notes: Iterable[str]) -> list[str]:
+        constants = ", ".join(self.labels.describe(each, each.values[0]) for each in self.constants)
+        return self.labels.heading(self.title or self.config, constants, notes)
+
+    def panel_title(self, panel: Panel) -> str:
+        return "\n".join(self.labels.describe(*pair) for pair in zip(self.facets, panel, strict=True))
+
+    def cells(self, panel: Panel, divisor: float) -> Cells:
+        rows = self.rows(panel)
         down, across = (
             [axis.values.index(value) for value in rows[axis.name]] if axis else [0] * len(rows)
             for axis in (self.hue, self.x)
@@ -118,6 +112,17 @@ class Chart:
         formula[down, across] = rows[FORMULA] / divisor
         formula[formula <= 0 if self.log else False] = np.nan
         return Cells(np.where(shown, mean, np.nan), reach, gaps, unseen, formula)
+
+
+def free_chart(study: Study, subject: str, table: pd.DataFrame, draw: Callable[[], Figure]) -> Chart:
+    """For a figure that is about no single metric, and has a layout of its own."""
+    layout, metric = Layout(None, None, (), (), "line", (), 0), Metric(as_typed(subject), "", "", "", "")
+    return Chart(**vars(layout), config=study.config, metric=metric, table=table, drawn_by=lambda _: draw())
+
+
+def choices(study: Study, selected: Iterable[str]) -> list[str]:
+    """The values that ``--where`` has left, for a file's name."""
+    return [f"{name}={'+'.join(map(spell, study.variable(name).values))}" for name in selected]
 
 
 def whiskers(rows: pd.DataFrame) -> NDArray[np.float64]:
@@ -179,54 +184,19 @@ def plan_chart(
     for name, value in (fixed or {}).items():
         rows = rows[rows[name] == value]
     table = rows[rows["metric"] == metric.name]
-    free = {variable.name: _narrow(variable, table) for variable in study.variables}
 
     kind = kind or ("heatmap" if y else "line" if against or log else None)
     if kind != "line" and (against or log):
         feature = "one metric against another" if against else "a logarithmic axis"
         raise RekeysimError(f"only lines can show {feature}. Leave out kind and y.")
     _check_kind(kind, hue, y)
-    roles: dict[str, str] = {}
-    chosen: dict[str, Variable] = {}
-    for role, wanted in {"x": x, "y": y, "hue": hue, "row": row, "col": col}.items():
-        if wanted:
-            name = study.variable(wanted).name
-            if roles.setdefault(name, role) != role:
-                raise RekeysimError(f"{wanted} cannot be both {roles[name]} and {role}. Give it one place.")
-            chosen[role] = free.pop(name)
-
-    across = chosen.get("x") or _take_axis(free)
-    if kind == "heatmap":
-        series = chosen.get("y") or _take_axis(free)
-        if series is None:
-            raise RekeysimError(
-                "a heat map needs two iteration variables for its axes. Draw lines or bars instead."
-            )
-    else:
-        series = chosen.get("hue") or _take_series(free)
-        if series and len(series.values) > len(COLOURS):
-            raise RekeysimError(
-                f"{series.name} has {len(series.values)} values, and a figure holds {len(COLOURS)} series. "
-                f"Put it on the x axis, draw a heat map, or keep some with --where {series.name}=VALUE."
-            )
-    kind = kind or ("line" if across and across.is_numeric else "bar")
-
-    size = None if width is None else inches(width)
-    others = [variable for variable in free.values() if len(variable.values) > 1]
-    facets, grid = _arrange(table, chosen.get("row"), chosen.get("col"), others, kind, size or PAGE_WIDTH)
-    cells = len(across.values) if across and kind == "heatmap" else 1
-    size = size or (COLUMN_WIDTH if len(grid[0]) == 1 and cells <= _CELLS_IN_A_COLUMN else PAGE_WIDTH)
-    if size / len(grid[0]) < _NARROWEST_PANEL:
-        raise RekeysimError(
-            f"{len(grid[0])} panels side by side do not fit in {size:.3g} inches. Put {facets[-1].name} in "
-            f"the rows, give a larger --width, or keep some with --where {facets[-1].name}=VALUE."
-        )
-    constants = tuple(variable for variable in free.values() if len(variable.values) == 1)
-    if formula and metric.scalar in FORMULA_METRICS and kind != "heatmap" and not against:
+    wishes = {"x": x, "y": y, "hue": hue, "row": row, "col": col}
+    layout = lay_out(study.variables, table, kind, wishes, width)
+    if formula and metric.scalar in FORMULA_METRICS and layout.kind != "heatmap" and not against:
         table = _with_formula(summary, table, metric.scalar)
     table = table.reset_index(drop=True)
-    log = kind == "line" and _suits_logarithm(metric, table) if log is None else log
-    chart = Chart(study.config, metric, table, across, series, facets, constants, kind, grid, size, log)
+    log = layout.kind == "line" and _suits_logarithm(metric, table) if log is None else log
+    chart = Chart(**vars(layout), config=study.config, metric=metric, table=table, log=log)
     chart = replace(chart, interval=study.interval)
     if against is None:
         return chart
@@ -247,57 +217,9 @@ def _suits_logarithm(metric: Metric, table: pd.DataFrame) -> bool:
 
 def _check_kind(kind: Kind | None, hue: str | None, y: str | None) -> None:
     if kind not in (None, *get_args(Kind)):
-        raise RekeysimError(f"there is no kind of figure {kind!r}. Choose from: {', '.join(get_args(Kind))}.")
+        kinds = ", ".join((*get_args(Kind), *CURVE_KINDS, *NETWORK_KINDS))
+        raise RekeysimError(f"there is no kind of figure {kind!r}. Choose from: {kinds}.")
     if kind == "heatmap" and hue:
         raise RekeysimError(f"a heat map has no series. Give {hue} as y, row or col instead of hue.")
     if kind != "heatmap" and y:
         raise RekeysimError(f"only a heat map has a variable on its y axis. Give {y} as hue instead of y.")
-
-
-def _take_axis(free: dict[str, Variable]) -> Variable | None:
-    return free.pop(max(free.values(), key=_fitness_for_axis).name) if free else None
-
-
-def _take_series(free: dict[str, Variable]) -> Variable | None:
-    few = [variable for variable in free.values() if 1 < len(variable.values) <= MAX_SERIES]
-    return free.pop(max(few, key=lambda variable: len(variable.values)).name) if few else None
-
-
-def _arrange(
-    table: pd.DataFrame,
-    row: Variable | None,
-    col: Variable | None,
-    others: list[Variable],
-    kind: Kind,
-    width: float,
-) -> tuple[tuple[Variable, ...], tuple[tuple[Panel, ...], ...]]:
-    """The facets, and their panels. Those that the user left open take the side that is left open."""
-    down = ([row] if row else []) + (others if col else [])
-    across = [col] if col else others
-    lefts, tops = _combinations(table, down), _combinations(table, across)
-    facets = (*down, *across)
-    if (count := len(lefts) * len(tops)) > MAX_PANELS:
-        raise RekeysimError(
-            f"{' and '.join(facet.name for facet in facets)} would need {count} panels, and a figure holds "
-            f"{MAX_PANELS}. Keep some with --where {facets[0].name}=VALUE."
-        )
-    if row or col:
-        return facets, tuple(tuple(left + top for top in tops) for left in lefts)
-    # The cells of a heat map need room for their numbers.
-    columns = max(1, min(2 if count == 4 or kind == "heatmap" else 3, int(width / _USUAL_PANEL)))
-    return facets, tuple(tuple(tops[first : first + columns]) for first in range(0, count, columns))
-
-
-def _combinations(table: pd.DataFrame, variables: list[Variable]) -> list[Panel]:
-    present = set(zip(*(table[variable.name].tolist() for variable in variables), strict=True)) or {()}
-    return sorted(present, key=lambda key: [v.values.index(x) for v, x in zip(variables, key, strict=True)])
-
-
-def _narrow(variable: Variable, table: pd.DataFrame) -> Variable:
-    present = set(table[variable.name].tolist())
-    return replace(variable, values=tuple(value for value in variable.values if value in present))
-
-
-def _fitness_for_axis(variable: Variable) -> tuple[bool, bool, bool, int, bool]:
-    count = len(variable.values)
-    return count > 1, count > MAX_SERIES, variable.is_numeric, count, bool(variable.unit)

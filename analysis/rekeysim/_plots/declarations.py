@@ -12,33 +12,49 @@ from rekeysim._config.entries import Origin, suggestion
 from rekeysim._errors import RekeysimError
 from rekeysim._figure_files import SUFFIX, find_files
 from rekeysim._paths import studies_dir
-from rekeysim._plots.labels import Labels
+from rekeysim._plots.labels import PLACES, Labels, labels_from
+from rekeysim._plots.maths import marked
 from rekeysim._results.study import Study
 
 #: A table of the file. Where a list may stand, it holds a list.
 Table = Mapping[str, Any]
 
-#: The kinds that network/ draws.
-NETWORK_KINDS = ("map", "stores")
-
 _FORMAT = 1
 # A shape is a type, a list of one shape, or a table of shapes in which "*" is any key and "!" marks a must.
 _VALUE = str | int | float
-_ANY_KIND = {"kind": str, "name": str, "title": str, "caption": str, "labels": {"*": str}, "optional": bool}
+_NUMBER = int | float
+_ANY_KIND = dict.fromkeys(("kind", "name", "caption", "title", "legend_title"), str) | {
+    "labels": {"*": str},
+    "notes": bool,
+    "optional": bool,
+}
+_AXES = {"xlabel": str, "ylabel": str}
+_SPAN = {"start": _NUMBER, "end": _NUMBER}
+_CURVES = _AXES | _SPAN | {"log": bool, "where": {"*": _VALUE}} | dict.fromkeys(("hue", "row", "col"), str)
 _ORDINARY = (
     {"metric!": [str], "log": bool, "formula": bool, "where": {"*": _VALUE}, "expect": {"*": [_VALUE]}}
-    | dict.fromkeys(("x", "y", "hue", "row", "col", "against"), str)
+    | dict.fromkeys(("x", "y", "hue", "row", "col", "against", *_AXES), str)
     | {"published": {"source!": str, "points!": [{"value!": int | float, "*": _VALUE}]}}
 )
 _PANEL = {"metric!": [str], "title": str, "each": str, "first": str, "where": {"*": _VALUE}}
 _KINDS: dict[str, Table] = dict.fromkeys(("line", "bar", "heatmap"), _ORDINARY) | {
-    "dots": {"y!": str, "hue!": str, "panels!": [_PANEL]},
-    "frontier": {"x!": str, "hue!": str, "col!": str, "note": str},
-    "best": {"x!": str, "hue!": str, "col!": str, "over!": str, "each": str, "suffix": str},
+    "dots": {"y!": str, "hue!": str, "panels!": [_PANEL], **_AXES},
+    "frontier": {"x!": str, "hue!": str, "col!": str, "note": str, **_AXES},
+    "best": {"x!": str, "hue!": str, "col!": str, "over!": str, "each": str, "suffix": str, **_AXES},
+    "cdf": {"metric": [str], "vector": [str], **_CURVES},
+    "time": {"vector!": [str], "bin": _NUMBER, "rate": bool, **_CURVES},
     "map": {"where": {"*": _VALUE}},
-    "stores": {"where": {"*": _VALUE}, "repetition": int, "start": int | float, "end": int | float},
+    "stores": {"where": {"*": _VALUE}, "repetition": int, "xlabel": str, **_SPAN},
 }
-_FILE = {"format!": int, "labels": {"*": str}, "values": {"*": {"*": str}}, "figures": {"*": [dict]}}
+_FILE = {
+    "format!": int,
+    "math": bool,
+    "labels": {"*": str},
+    "values": {"*": {"*": str}},
+    "figures": {"*": [dict]},
+}
+# The keys under which text is drawn, and so may have maths.
+_DRAWN = (*PLACES, "labels", "values", "note", "source")
 _TYPES: dict[Any, str] = {
     int | float: "a number",
     str: "text in quotes",
@@ -63,14 +79,18 @@ class Declaration:
 def declarations(study: Study) -> tuple[Labels, list[Declaration]]:
     """The labels of the study's own files, and the figures that may suit it, nearest first."""
     run = next(iter(study.points.values()))[0]
-    configs, texts = find_files(run.path.parent, study.config, run.attributes.get("inifile", ""))
+    return declarations_of(run.path.parent, run.config, run.attributes.get("inifile", ""))
+
+
+def declarations_of(folder: Path, config: str, ini: str) -> tuple[Labels, list[Declaration]]:
+    configs, texts = find_files(folder, config, ini)
     own = {file: _parse(file, text) for file, text in texts.items()}
     found = list(_declared(own, configs, own, is_own=True))
     if not any("figures" in content for content in own.values()):
         shipped = {file: _parse(file, file.read_text("utf-8")) for file in studies_dir().glob(f"*{SUFFIX}")}
         common = {file: content for file, content in shipped.items() if file.name == f"common{SUFFIX}"}
         for file, content in sorted(shipped.items()):
-            found += _declared({file: content}, [study.config], {**own, file: content} | common, is_own=False)
+            found += _declared({file: content}, [config], {**own, file: content} | common, is_own=False)
     return _labels(own), found
 
 
@@ -85,9 +105,10 @@ def _declared(
 
 
 def _labels(files: Mapping[Path, Table]) -> Labels:
-    return Labels(
-        *(ChainMap(*(each.get(key, {}) for each in files.values())) for key in ("labels", "values"))
+    names, values = (
+        ChainMap(*(each.get(key, {}) for each in files.values())) for key in ("labels", "values")
     )
+    return labels_from({"labels": names}).over(Labels(values=values))
 
 
 def _parse(file: Path, text: str) -> Table:
@@ -101,22 +122,45 @@ def _parse(file: Path, text: str) -> Table:
         checked: dict[str, Any] = _check(content, _FILE, "")
         for config, figures in checked.get("figures", {}).items():
             figures[:] = [_check_figure(each, f"figures.{config}[{n}]") for n, each in enumerate(figures, 1)]
+        if checked.get("math"):
+            checked = _with_maths(checked, "", is_drawn=False)
     except tomllib.TOMLDecodeError as error:
-        raise Origin(file).error(str(error), 'Write TOML, with text in quotes: x = "delay".') from None
+        mend = 'Write TOML, with text in quotes: x = "delay".'
+        if "\\" in str(error):
+            mend = r"Put text with a backslash in single quotes: xlabel = '$\tau$'."
+        raise Origin(file).error(str(error), mend) from None
     except RekeysimError as error:
         raise RekeysimError(f"{Origin(file)}: {error}") from None
     return checked
 
 
 def _check_figure(figure: Table, key: str) -> Any:
-    if (kind := str(figure.get("kind", "line"))) not in _KINDS:
+    if (kind := str(figure.get("kind", "time" if "vector" in figure else "line"))) not in _KINDS:
         raise RekeysimError(f"{key}.kind cannot be {kind!r}. Choose from: {', '.join(_KINDS)}.")
+    if kind == "cdf" and ("metric" in figure) == ("vector" in figure):
+        raise RekeysimError(f"{key} is a CDF of a metric or of a vector. Give one of these two keys.")
     return _check(figure, {**_ANY_KIND, **_KINDS[kind]}, key)
+
+
+def _with_maths(value: Any, key: str, is_drawn: bool) -> Any:
+    if isinstance(value, list):
+        return [_with_maths(item, f"{key}[{n}]", is_drawn) for n, item in enumerate(value, 1)]
+    if isinstance(value, dict):
+        # The keys of these are the user's names.
+        is_free = key.endswith((".where", ".expect")) or key == "figures" or ".points[" in key
+        return {
+            name: _with_maths(each, f"{key}.{name}".lstrip("."), is_drawn or (name in _DRAWN and not is_free))
+            for name, each in value.items()
+        }
+    try:
+        return marked(value) if is_drawn else value
+    except RekeysimError as error:
+        raise RekeysimError(f"{key}: {error}") from None
 
 
 def _check(value: Any, shape: Any, key: str) -> Any:
     """The value, with a list wherever the shape has one."""
-    if value in ("", []) and shape not in ([dict], _VALUE):
+    if value in ("", []) and shape not in ([dict], _VALUE) and not key.endswith(PLACES):
         raise RekeysimError(f"{key} is empty. Fill it in, or remove it.")
     if isinstance(shape, list):
         if not isinstance(value, list):

@@ -10,14 +10,14 @@ from matplotlib.ticker import MaxNLocator
 from rekeysim._plots.chart import FORMULA, Cells, Chart, unseen_captions
 from rekeysim._plots.fonts import add_fonts
 from rekeysim._plots.heatmap import draw_heatmaps, write_in_cells
-from rekeysim._plots.labels import Labels
+from rekeysim._plots.paper import PaperFigure, own_style
 from rekeysim._plots.scales import XScale, x_scale, y_scale
 from rekeysim._plots.series import draw_marks, draw_series, legend_handle
 from rekeysim._plots.style import (
     FONT_SIZE,
     LETTERS_PER_INCH,
     LINE_HEIGHT,
-    NotebookFigure,
+    add_heading,
     add_legend,
     legend_columns,
     plain,
@@ -36,7 +36,8 @@ _MARGIN = 0.65
 
 
 def draw(chart: Chart) -> Figure:
-    return add_fonts(chart.drawn_by() if chart.drawn_by else _draw_panels(chart))
+    with own_style():
+        return add_fonts((chart.drawn_by or _draw_panels)(chart))
 
 
 def _draw_panels(chart: Chart) -> Figure:
@@ -49,9 +50,11 @@ def _draw_panels(chart: Chart) -> Figure:
     panel_letters = int((chart.width - _MARGIN * (2 if y else 1)) * LETTERS_PER_INCH / columns)
     x = labels.of(chart.x) if chart.x else Variable("config", "", (chart.config,))
     scale = x_scale(x, panel_letters - 1, categorical=chart.kind != "line")
-    divisor, metric = _metric_axis(chart, labels)
+    divisor, unit = y_scale(chart)
+    metric = labels.metric(chart.metric), unit
+    y_label = labels.at("ylabel", *((y.name, y.unit) if y else metric))
 
-    figure = NotebookFigure(layout="constrained")
+    figure = PaperFigure(layout="constrained")
     panels: dict[Axes, Cells] = {}
     for down, row in enumerate(chart.grid):
         for across, panel in enumerate(row):
@@ -59,28 +62,27 @@ def _draw_panels(chart: Chart) -> Figure:
             axes = figure.add_subplot(rows, columns, down * columns + across + 1, sharey=first)
             panels[axes] = chart.cells(panel, divisor)
             if chart.against:
-                x_divisor, x_label = _metric_axis(chart.against, labels)
+                x_divisor, x_unit = y_scale(chart.against)
+                x_label = labels.at("xlabel", labels.metric(chart.against.metric), x_unit)
                 against = chart.against.cells(panel, x_divisor)
                 panels[axes] = draw_tradeoff(axes, chart, panels[axes], against, scale)
             else:
-                x_label = with_unit(x.name, x.unit)
+                x_label = labels.at("xlabel", x.name, x.unit)
                 if not y:
                     draw_series(axes, chart, panels[axes], scale)
                     draw_marks(axes, chart, panel, scale, divisor)
                 _set_x_axis(axes, scale)
             axes.set_xlabel(plain(x_label, max(panel_letters, 20)), fontsize=FONT_SIZE)
             if across == 0:
-                axes.set_ylabel(plain(with_unit(y.name, y.unit) if y else metric, 28), fontsize=FONT_SIZE)
+                axes.set_ylabel(plain(y_label, 28), fontsize=FONT_SIZE)
             else:
                 axes.tick_params(labelleft=False)
-            names = (labels.describe(facet, value) for facet, value in zip(chart.facets, panel, strict=True))
-            axes.set_title("\n".join(plain(name, panel_letters) for name in names), fontsize=FONT_SIZE)
+            axes.set_title(plain(chart.panel_title(panel), panel_letters), fontsize=FONT_SIZE)
 
     _set_logarithmic_axes(chart, panels)
     method = "confidence" if chart.interval == "t" else chart.interval
     shown = f"mean {'± half the' if y else 'and'} {CONFIDENCE:.0%} {method} interval"
-    title = figure.suptitle(_title(chart, panels.values(), shown, letters), fontsize=FONT_SIZE)
-    lines = len(title.get_text().splitlines())
+    lines = add_heading(figure, _title(chart, panels.values(), shown), letters)
     lines += rows * max(len(axes.get_title().splitlines()) for axes in panels)
     lines += math.ceil(len(series) / legend_columns(series, letters)) + 1 if series else 0
     height = max(_PANEL_HEIGHT, min(_CELL_HEIGHT * (len(y.values) + 2), _TALLEST_PANEL) if y else 0)
@@ -89,22 +91,17 @@ def _draw_panels(chart: Chart) -> Figure:
     )
 
     if y:
-        draw_heatmaps(figure, panels, y, plain(metric, 28 * rows))
+        draw_heatmaps(figure, panels, y, plain(labels.at("legend_title", *metric), 28 * rows))
         if not write_in_cells(figure, panels):
-            title.set_text(_title(chart, panels.values(), "mean (no room for the intervals)", letters))
+            add_heading(figure, _title(chart, panels.values(), "mean (no room for the intervals)"), letters)
     elif hue:
         handles = [legend_handle(chart, index, scale) for index in range(len(series))]
-        add_legend(figure, handles, series, letters, plain(with_unit(hue.name, hue.unit), letters))
+        add_legend(
+            figure, handles, series, letters, plain(labels.at("legend_title", hue.name, hue.unit), letters)
+        )
     if chart.against:
         untangle_labels(figure, panels)
     return figure
-
-
-def _metric_axis(chart: Chart, labels: Labels) -> tuple[float, str]:
-    divisor, unit = y_scale(chart)
-    return divisor, with_unit(
-        labels.names.get(chart.metric.name, chart.metric.title or chart.metric.name), unit
-    )
 
 
 def _set_logarithmic_axes(chart: Chart, panels: Mapping[Axes, Cells]) -> None:
@@ -118,13 +115,8 @@ def _set_logarithmic_axes(chart: Chart, panels: Mapping[Axes, Cells]) -> None:
         axes.tick_params(which="minor", labelsize=FONT_SIZE)
 
 
-def _title(chart: Chart, panels: Collection[Cells], shown: str, letters: int) -> str:
-    constants = ", ".join(chart.labels.describe(each, each.values[0]) for each in chart.constants)
-    name = chart.title or chart.config
-    lines = [
-        f"{name}: {constants}" if constants else name,
-        with_sample_size(shown, list(chart.numbers["n"])),
-    ]
+def _title(chart: Chart, panels: Collection[Cells], shown: str) -> list[str]:
+    lines = [with_sample_size(shown, list(chart.numbers["n"]))]
     if captions := unseen_captions(chart.numbers):
         is_filled = chart.kind == "line" and any(
             c.unseen.keys() - c.gaps.keys() or chart.against for c in panels
@@ -145,7 +137,7 @@ def _title(chart: Chart, panels: Collection[Cells], shown: str, letters: int) ->
         )
     if unrun:
         lines.append(f"no runs at {unrun} of {points} points")
-    return "\n".join(plain(line, letters) for line in lines)
+    return chart.heading(lines)
 
 
 def _set_x_axis(axes: Axes, scale: XScale) -> None:

@@ -11,7 +11,6 @@ from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
-import matplotlib.style
 from matplotlib.figure import Figure
 
 from rekeysim._files import shortened, write_whole
@@ -78,11 +77,9 @@ def write_chart(chart: Chart, folder: Path, name: str) -> list[Path]:
 
 def write_figure(make: Callable[[], Figure], numbers: str, folder: Path, name: str) -> list[Path]:
     png, pdf = io.BytesIO(), io.BytesIO()
-    # The same files whatever the user's matplotlibrc says. Publishers refuse the default Type 3 fonts.
-    with matplotlib.style.context(["default", {"pdf.fonttype": 42}]):
-        figure = make()
-        figure.savefig(png, format="png", dpi=300)
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    figure = make()
+    figure.savefig(png, format="png")
+    figure.savefig(pdf, format="pdf")
     paths, contents = _paths(folder, name), (png.getvalue(), pdf.getvalue(), numbers.encode())
     write_whole(dict(zip(paths, contents, strict=True)), "Choose another folder with --output.")
     return paths

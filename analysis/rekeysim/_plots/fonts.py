@@ -3,6 +3,7 @@
 from functools import cache
 
 from matplotlib import font_manager
+from matplotlib.cbook import is_math_text
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -18,7 +19,9 @@ def add_fonts(figure: Figure) -> Figure:
     for text in figure.findobj(Text):
         families = {_family(each) for each in text.get_text() if not each.isascii()} - {_DEFAULT, ""}
         if families:
-            text.set_fontfamily([_DEFAULT, *sorted(families)])
+            # Beside a formula, matplotlib takes all letters from the first font.
+            fonts = [_DEFAULT, *sorted(families)]
+            text.set_fontfamily(fonts[1:] if is_math_text(text.get_text()) else fonts)
     return figure
 
 

@@ -9,8 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from rekeysim._plots.declarations import declarations
 from rekeysim._plots.fonts import add_fonts
+from rekeysim._plots.labels import Labels
 from rekeysim._plots.levels import draw_level, shade, shade_outages
+from rekeysim._plots.paper import PaperFigure, own_style
 from rekeysim._plots.samples import Samples
 from rekeysim._plots.scales import prefixed
 from rekeysim._plots.style import (
@@ -18,18 +21,26 @@ from rekeysim._plots.style import (
     FONT_SIZE,
     LETTERS_PER_INCH,
     LINE_HEIGHT,
-    NotebookFigure,
+    add_heading,
     add_legend,
     plain,
     style_axes,
 )
 from rekeysim._plots.trace import LOSSES, Trace
+from rekeysim._results.variables import spell_unit
 from rekeysim._results.vec import Floats
 from rekeysim._results.wiring import Period
 
 _KEY, _WINDOW, _RESET, _STORE, _STARVED = COLOURS[4], "#B3DDF5", COLOURS[3], COLOURS[0], "#FBE7BD"
 _LOSS_COLOURS = dict(zip(LOSSES, (COLOURS[1], COLOURS[2], COLOURS[8]), strict=True))
 _STORES = {"keyBuffer": "key buffer", "storeLevel": "key store"}
+_PANELS = {"keys": "key position", "lead": "keys ahead of the window", "age": "key age", "whole": "packets"}
+_WHOLE_RUN = "time (s) in the whole run; the span above is shaded"
+# All that a label can replace.
+_WORDS = (
+    *(*_PANELS.values(), *_STORES.values(), _WHOLE_RUN, "master's key", "key in use", "slave's window"),
+    *("out of sync", "held back", "not authentic, or replayed", "reset", "waiting for a key", "QKD outage"),
+)
 # In inches: the panels, and all that is around them.
 _HEIGHTS = {"keys": 1.8, "lead": 1.2, "age": 0.9, "store": 0.9, "whole": 0.55}
 _MARGINS = 1.15
@@ -41,34 +52,42 @@ _WITHOUT_VECTORS = {"packetsLostOnLink": "lost on the link", "packetsDroppedInQu
 _REJECTED = {"packetsFailedAuthentication": "failed authentication", "packetsReplayed": "replayed"}
 
 
-def draw_timeline(trace: Trace, start: float, end: float, width: float) -> Figure:
+def timeline_labels(trace: Trace, given: Labels) -> tuple[Labels, list[str]]:
+    """With the study's own, and warnings."""
+    return given.over(declarations(trace.study)[0]), given.unused(trace.study.variables, _WORDS)
+
+
+def draw_timeline(trace: Trace, start: float, end: float, width: float, words: Labels) -> Figure:
+    with own_style():
+        return add_fonts(_draw(trace, start, end, width, words))
+
+
+def _draw(trace: Trace, start: float, end: float, width: float, words: Labels) -> Figure:
     letters = int(width * LETTERS_PER_INCH)
-    title = "\n".join(plain(line, letters) for line in _title(trace))
     store = next((name for name in _STORES if name in trace.vectors), "")
     has_age = "keyInstalledAt" in trace.vectors and (store or not trace.has_window)
     absent = {"lead": not trace.has_window, "age": not has_age, "store": not store}
     heights = {name: height for name, height in _HEIGHTS.items() if not absent.get(name)}
-    height = sum(heights.values()) + _MARGINS + len(title.splitlines()) * LINE_HEIGHT
-    figure = NotebookFigure(figsize=(width, height), layout="constrained")
-    figure.suptitle(title, fontsize=FONT_SIZE)
+    figure = PaperFigure(layout="constrained")
+    lines = add_heading(figure, _title(trace, words), letters) + bool(words.at("legend_title", ""))
+    figure.set_size_inches(width, sum(heights.values()) + _MARGINS + lines * LINE_HEIGHT)
     panels = dict(zip(heights, figure.subplots(len(heights), height_ratios=[*heights.values()]), strict=True))
 
     handles = _draw_keys(panels["keys"], trace, start, end, None)
-    labels = {"keys": "key position", "lead": "keys ahead of\nthe window", "whole": "packets"}
+    names, units = _PANELS | {"store": _STORES.get(store, "")}, {}
     if "lead" in panels:
         _draw_keys(panels["lead"], trace, start, end, trace["windowLast"])
     if "age" in panels:
-        labels["age"] = f"key age\n({_draw_age(panels['age'], trace, start, end)})"
+        units["age"] = _draw_age(panels["age"], trace, start, end)
     if "store" in panels:
         level = trace[store].outline(start, end)
-        divisor, unit = prefixed(np.nanmax(level.values, initial=0), "b")
+        divisor, units["store"] = prefixed(np.nanmax(level.values, initial=0), "b")
         # A store is read when key is drawn, and the line between few readings is a guess.
         marker = "." if level.is_linear and level.times.size <= _FEW_READINGS else ""
         draw_level(
             panels["store"], level, divisor, color=_STORE, marker=marker, markersize=3, markevery=slice(1, -1)
         )
         panels["store"].update_datalim([(start, 0)])
-        labels["store"] = f"{_STORES[store]}\n({'bit' if unit == 'b' else unit})"
     _draw_whole_run(panels["whole"], trace, start, end)
 
     *spanned, whole = panels.values()
@@ -82,12 +101,12 @@ def draw_timeline(trace: Trace, start: float, end: float, width: float) -> Figur
     handles += [_shade_starved(axes, starved) for axes in spanned[: -1 if store else None] if starved][:1]
     handles += shade_outages(spanned[-1], outages)
     spanned[0].set_xlim(start, end)
-    spanned[-1].set_xlabel("time (s)", fontsize=FONT_SIZE)
-    across = "time (s) in the whole run; the span above is shaded"
-    whole.set_xlabel(plain(across, letters - 10), fontsize=FONT_SIZE)
+    spanned[-1].set_xlabel(plain(words.at("xlabel", "time", "s"), letters - 10), fontsize=FONT_SIZE)
+    whole.set_xlabel(plain(words.word(_WHOLE_RUN), letters - 10), fontsize=FONT_SIZE)
     for name, axes in panels.items():
         style_axes(axes)
-        axes.set_ylabel(labels[name], fontsize=FONT_SIZE)
+        unit = f"\n({spell_unit(units[name])})" if name in units else ""
+        axes.set_ylabel(plain(words.word(names[name]), 15) + unit, fontsize=FONT_SIZE)
         is_count = name not in ("age", "store")
         axes.yaxis.set_major_locator(
             MaxNLocator("auto", integer=is_count, steps=[1, 2, 5, 10], min_n_ticks=1)
@@ -95,23 +114,26 @@ def draw_timeline(trace: Trace, start: float, end: float, width: float) -> Figur
         axes.ticklabel_format(useOffset=False, style="plain")
     whole.yaxis.set_major_locator(MaxNLocator(2, integer=True))
     figure.align_ylabels()
-    add_legend(figure, handles, [str(handle.get_label()) for handle in handles], letters)
-    return add_fonts(figure)
+    # An entry may end in its counts.
+    entries = (str(handle.get_label()).partition(" (") for handle in handles)
+    texts = [plain(words.word(name) + "".join(counts), letters - 7) for name, *counts in entries]
+    add_legend(figure, handles, texts, letters, plain(words.at("legend_title", ""), letters))
+    return figure
 
 
-def _title(trace: Trace) -> list[str]:
+def _title(trace: Trace, words: Labels) -> list[str]:
     study = trace.study
-    point = [variable.describe(variable.values[0]) for variable in study.variables]
+    point = [words.describe(variable, variable.values[0]) for variable in study.variables]
     run = ", ".join([*point, f"repetition {trace.run.repetition}", trace.direction.words])
     fates = _WITHOUT_VECTORS | ({} if "rejected" in trace.vectors else _REJECTED)
-    lines = [f"{study.config}: {run}"]
+    lines = []
     if others := [f"{n:,.0f} {fate}" for name, fate in fates.items() if (n := trace.totals.get(name))]:
         lines.append(f"packets of the whole run that are not drawn: {', '.join(others)}")
     if not trace.key.times.size:
         lines.append("no key went into use in the recorded time")
     if any(key.endswith("vector-recording-intervals") for key in trace.run.settings):
         lines.append("outside vector-recording-intervals, the last key seems to stay in use")
-    return lines
+    return words.heading(study.config, run, lines)
 
 
 def _draw_keys(axes: Axes, trace: Trace, start: float, end: float, origin: Samples | None) -> list[Artist]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rekeysim._plots.chart import Chart
+from rekeysim._plots.maths import length
 from rekeysim._results.variables import Variable, spell
 
 _PREFIXED_UNITS = {
@@ -35,7 +36,7 @@ def x_scale(variable: Variable, room: int, *, categorical: bool) -> XScale:
     numbers = [float(value) for value in variable.values] if variable.is_numeric else []
     if categorical or len(numbers) < 2 or not all(map(math.isfinite, numbers)):
         places = tuple(map(float, range(len(labels))))
-        needed = len(labels) * (max(map(len, labels)) + 1)
+        needed = len(labels) * (max(map(length, labels)) + 1)
         # Numbers can be guessed from their neighbours, and names cannot.
         step = math.ceil(needed / room) if numbers and len(labels) > room / 3 else 1
         ticks = dict(zip(places[::step], labels[::step], strict=True))

@@ -11,12 +11,13 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from rekeysim._plots.chart import Cells, Chart, Panel
+from rekeysim._plots.chart import Cells, Chart
+from rekeysim._plots.layout import Panel
 from rekeysim._plots.scales import XScale
 from rekeysim._plots.style import COLOURS, MARKERS, SMALL_FONT_SIZE
 from rekeysim._results.variables import spell
 
-_DASHES = ("-", "--", "-.", ":")
+DASHES = ("-", "--", "-.", ":")
 _HATCHES = ("", "/////", "\\\\\\\\\\", "xxxxx", "", "-----", ".....", "+++++", "|||||", "ooo")
 
 
@@ -53,7 +54,7 @@ def draw_series(axes: Axes, chart: Chart, cells: Cells, scale: XScale) -> None:
 
 def draw_marks(axes: Axes, chart: Chart, panel: Panel, scale: XScale, divisor: float) -> None:
     for mark in chart.marks:
-        if chart.x and tuple(mark[facet.name] for facet in chart.facets) == panel:
+        if chart.x and all(mark.get(f.name, own) == own for f, own in zip(chart.facets, panel, strict=True)):
             x = scale.positions[chart.x.values.index(mark[chart.x.name])]
             axes.plot(x, float(mark["value"]) / divisor, "*", color="black", markersize=6, gid="published")
 
@@ -102,7 +103,7 @@ def line_style(index: int, scale: XScale) -> dict[str, Any]:
         "markeredgewidth": 0.8,
         "linewidth": 1,
         # A line between categories would suggest values in between.
-        "linestyle": "none" if scale.categorical else _DASHES[index % len(_DASHES)],
+        "linestyle": "none" if scale.categorical else DASHES[index % len(DASHES)],
     }
 
 

@@ -1,6 +1,5 @@
 """What all figures share: their sizes, colours and lettering."""
 
-import io
 import re
 import textwrap
 
@@ -10,6 +9,7 @@ from matplotlib.figure import Figure
 
 from rekeysim._errors import RekeysimError
 from rekeysim._plots.fonts import drawable
+from rekeysim._plots.maths import has_maths, rendered, signs
 
 # The widths of one column and of a whole page in a two-column paper, in inches.
 COLUMN_WIDTH = 3.5
@@ -38,15 +38,8 @@ _NAMED_WIDTHS = {"column": COLUMN_WIDTH, "page": PAGE_WIDTH}
 # The point is TeX's, so that the output of \the\columnwidth can be pasted.
 _UNITS_PER_INCH = {"": 1, "in": 1, "cm": 2.54, "mm": 25.4, "pt": 72.27}
 _NARROWEST, _WIDEST = 2, 30
-
-
-class NotebookFigure(Figure):
-    """Jupyter shows a plain Figure as a picture only once pyplot has chosen a backend."""
-
-    def _repr_png_(self) -> bytes:
-        picture = io.BytesIO()
-        self.savefig(picture, format="png", dpi=150)
-        return picture.getvalue()
+# While text is wrapped, these halves of surrogate pairs hold a formula's place, one for each of its signs.
+_FORMULA, _FILL = "\ud801", "\ud802"
 
 
 def inches(width: float | str) -> float:
@@ -63,12 +56,22 @@ def inches(width: float | str) -> float:
 
 
 def plain(text: str, letters: int) -> str:
-    """Wrapped, and with no $ left to start a formula."""
-    return textwrap.fill(drawable(text), letters).replace("$", r"\$")
+    """Wrapped, and with no $ left to start a formula but those that the user asked for."""
+    formulas: list[str] = []
+
+    def stand_in(formula: str) -> str:
+        formulas.append(f"${formula}$")
+        return _FORMULA.ljust(signs(formula), _FILL)
+
+    lines = rendered(text, drawable, stand_in).split("\n")
+    wrapped = "\n".join(textwrap.fill(line, letters) for line in lines).replace("$", r"\$")
+    return re.sub(_FORMULA, lambda _: formulas.pop(0), wrapped.replace(_FILL, ""))
 
 
 def clipped(text: str, letters: int) -> str:
     """Without its middle if it is too long, since names differ at either end. Pass it on to `plain`."""
+    if has_maths(text):
+        return text
     text = drawable(text)
     tail = (letters - 1) // 2
     return text if len(text) <= letters else f"{text[: letters - 1 - tail]}…{text[len(text) - tail :]}"
@@ -78,6 +81,13 @@ def with_sample_size(shown: str, counts: list[int]) -> str:
     fewest, most = min(counts), max(counts)
     n = f"n = {most}" if fewest == most else f"n = {fewest} to {most}"
     return f"{shown}, {n}" if most > 1 else f"{n}, so no intervals"
+
+
+def add_heading(figure: Figure, lines: list[str], letters: int) -> int:
+    """Gives the number of its lines."""
+    text = "\n".join(plain(line, letters) for line in lines)
+    figure.suptitle(text, fontsize=FONT_SIZE).set_in_layout(bool(text))
+    return len(text.splitlines())
 
 
 def style_axes(axes: Axes) -> None:
@@ -98,7 +108,7 @@ def add_legend(
     figure.legend(
         handles,
         labels,
-        title=title,
+        title=title or None,
         loc="outside lower center",
         ncols=legend_columns(labels, letters),
         fontsize=FONT_SIZE,

@@ -5,8 +5,6 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import matplotlib.style
-
 from rekeysim._errors import RekeysimError
 from rekeysim._plots.by_part import part_charts
 from rekeysim._plots.chart import Chart
@@ -131,9 +129,8 @@ def _left_out(error: RekeysimError) -> ChartSet:
 def _picture(chart: Chart) -> Picture:
     """An SVG in an ``img`` prints sharply, and can neither run a script nor clash with another's IDs."""
     svg = io.BytesIO()
-    with matplotlib.style.context(["default", {"svg.hashsalt": "rekeysim"}]):
-        figure = draw(chart)
-        figure.savefig(svg, format="svg", metadata={"Date": None})
+    figure = draw(chart)
+    figure.savefig(svg, format="svg")
     caption = chart.metric.name
     caption += f" against {chart.x.name}" if chart.x else ""
     caption += f", for each {chart.hue.name}" if chart.hue else ""

@@ -95,7 +95,7 @@ class Study:
         return load_study(rows, self.config, None, self.interval, by)
 
     def variable(self, name: str) -> Variable:
-        return _variable(self.variables, name)
+        return find_variable(self.variables, name)
 
     def find_metrics(self, names: Iterable[str]) -> list[Metric]:
         """A bare scalar name stands for that scalar in every module that records it, and ``all`` for all."""
@@ -216,7 +216,7 @@ def _select(
     variables: list[Variable], points: dict[Point, list[Run]], where: Where
 ) -> tuple[list[Variable], dict[Point, list[Run]]]:
     for name, wanted in where.items():
-        variable = _variable(variables, name)
+        variable = find_variable(variables, name)
         kept = []
         for value in [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else wanted:
             found = variable.find(value)
@@ -279,7 +279,7 @@ def _samples(
     return tuple(metrics), samples
 
 
-def _variable(variables: Sequence[Variable], name: str) -> Variable:
+def find_variable(variables: Sequence[Variable], name: str) -> Variable:
     for wanted in (name, f"${name}"):
         for variable in variables:
             if variable.name == wanted:

@@ -42,7 +42,19 @@ class Summary:
         rows = self.table.dropna(subset=UNSEEN)
         words = dict(zip(row_keys(rows, keys), map(str, rows[UNSEEN]), strict=True))
         frame = self.table.drop(columns=UNSEEN)
-        frame.attrs |= {"interval": self.study.interval, "unseen": json.dumps(words)}
+        run = next(iter(self.study.points.values()))[0]
+        study = {
+            "folder": str(run.path.parent.absolute()),
+            "config": run.config,
+            "ini": run.attributes.get("inifile", ""),
+            # The title would not tell the scalars of several modules apart.
+            "titles": {metric.name: metric.title for metric in self.metrics if metric.name == metric.scalar},
+        }
+        frame.attrs |= {
+            "interval": self.study.interval,
+            "unseen": json.dumps(words),
+            "study": json.dumps(study),
+        }
         return frame
 
     def unseen_warnings(self, names: Sequence[str]) -> list[str]:

@@ -48,7 +48,7 @@ class Variable:
         if not self.is_numeric:
             return next((value for value in self.values if spell(value) == unquote(text)), None)
         match = _QUANTITY.fullmatch(text)
-        number = _convert(match[1], match[2] or self.unit, self.unit) if match else None
+        number = convert(match[1], match[2] or self.unit, self.unit) if match else None
         return next((value for value in self.values if value == number), None)
 
 
@@ -121,13 +121,13 @@ def _type_values(texts: list[str]) -> tuple[Mapping[str, Value], str]:
         units = {match[2] for match in matches}
         scale = next((scale for scale in _SCALES if units <= scale.keys()), {})
         unit = min(units, key=lambda unit: scale.get(unit, 1))
-        numbers = {m[0]: number for m in matches if (number := _convert(m[1], m[2], unit)) is not None}
+        numbers = {m[0]: number for m in matches if (number := convert(m[1], m[2], unit)) is not None}
         if len(numbers) == len(texts):
             return numbers, unit
     return {text: unquote(text) for text in texts}, ""
 
 
-def _convert(digits: str, unit: str, target: str) -> float | None:
+def convert(digits: str, unit: str, target: str) -> float | None:
     number = float(digits)
     if unit != target:
         scale = next((scale for scale in _SCALES if unit in scale and target in scale), None)

@@ -8,14 +8,15 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from rekeysim._errors import RekeysimError
-from rekeysim._plots.chart import Chart, fixed_values, one_metric
+from rekeysim._plots.chart import Chart, fixed_values, free_chart, one_metric
 from rekeysim._plots.contest.dots import CONTROL, RECOVERY, Panel, axis_of, draw_dots
 from rekeysim._plots.contest.frontier import draw_frontier, keyless
 from rekeysim._plots.contest.limits import best_settings, draw_limits
 from rekeysim._plots.contest.parts import Contest
 from rekeysim._plots.declarations import Table
 from rekeysim._plots.labels import Labels, filled
-from rekeysim._plots.style import COLOURS, PAGE_WIDTH, inches
+from rekeysim._plots.look import Look
+from rekeysim._plots.style import COLOURS, PAGE_WIDTH
 from rekeysim._results.study import Metric, Study
 from rekeysim._results.summary import Summary
 from rekeysim._results.variables import spell
@@ -58,7 +59,7 @@ def explains_gaps(summary: Summary, figure: Table) -> bool:
 
 
 def charts(
-    summary: Summary, figure: Table, metrics: list[Metric], labels: Labels, width: float | str | None
+    summary: Summary, figure: Table, metrics: list[Metric], labels: Labels, look: Look
 ) -> Iterator[tuple[str, Chart]]:
     study, kind = summary.study, figure["kind"]
     table = summary.table[summary.table["metric"].isin([metric.name for metric in metrics])]
@@ -67,13 +68,12 @@ def charts(
         for role in ("x", "y", "hue", "col", "over", "each")
         if role in figure
     }
-    name, size = figure.get("name", f"{study.config}-{kind}"), PAGE_WIDTH if width is None else inches(width)
+    name, size = figure.get("name", f"{study.config}-{kind}"), look.inches(PAGE_WIDTH)
 
     def chart(rows: pd.DataFrame, draw: Callable[[Contest], Figure], texts: pd.DataFrame = table) -> Chart:
         title, note = (filled(figure.get(key, ""), texts) for key in ("title", "note"))
-        subject = Metric(figure.get("caption", title or name), "", name, "", "")
         drawn_by = partial(draw, Contest(rows, roles, labels, title, note, size))
-        return Chart(study.config, subject, rows, None, None, (), (), "line", (), size, drawn_by=drawn_by)
+        return free_chart(study, figure.get("caption", title or name), rows, drawn_by)
 
     if kind == "frontier":
         yield name, chart(table, draw_frontier)

@@ -16,17 +16,17 @@ from matplotlib.ticker import MaxNLocator
 from rekeysim._plots.chart import whiskers
 from rekeysim._plots.contest.parts import Contest, add_title_and_key, dot, make_logarithmic
 from rekeysim._plots.labels import Labels
+from rekeysim._plots.paper import PaperFigure
 from rekeysim._plots.style import (
     COLOURS,
     FONT_SIZE,
     LETTERS_PER_INCH,
     SMALL_FONT_SIZE,
-    NotebookFigure,
     plain,
     style_axes,
 )
 from rekeysim._results.study import Metric
-from rekeysim._results.variables import Value, with_unit
+from rekeysim._results.variables import Value
 
 CONTROL, RECOVERY = "controlRate", "recoveryTime"
 # In inches.
@@ -70,7 +70,7 @@ _AXES = {
 
 
 def axis_of(metric: Metric, labels: Labels) -> Axis:
-    axis = _AXES.get(metric.name, Axis(metric.name, metric.title or metric.name, metric.unit))
+    axis = _AXES.get(metric.name, Axis(metric.name, labels.metric(metric), metric.unit))
     return replace(axis, label=labels.names.get(metric.name, axis.label))
 
 
@@ -78,7 +78,7 @@ def draw_dots(contest: Contest, panels: Sequence[Panel]) -> Figure:
     count = len(contest.roles["y"].values)
     columns = max(1, min(len(panels), int((contest.width - _NAMES_WIDTH) / _NARROWEST_PANEL)))
     rows = math.ceil(len(panels) / columns)
-    figure = NotebookFigure((contest.width, 0.65 + rows * (0.6 + 0.33 * count)))
+    figure = PaperFigure((contest.width, 0.65 + rows * (0.6 + 0.33 * count)))
     figure.set_layout_engine("constrained", wspace=0.06)
     is_one_scale = len({panel.axis for panel in panels}) == 1
     grid = list(figure.subplots(rows, columns, sharex=is_one_scale, sharey=True, squeeze=False).flat)
@@ -94,9 +94,12 @@ def draw_dots(contest: Contest, panels: Sequence[Panel]) -> Figure:
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x", color="0.85", linewidth=0.5)
         axes.tick_params(labelbottom=True)
-        axes.set_xlabel(plain(with_unit(panel.axis.label, panel.axis.unit), 40), fontsize=FONT_SIZE)
+        label = contest.labels.at("xlabel", panel.axis.label, panel.axis.unit)
+        axes.set_xlabel(plain(label, 40), fontsize=FONT_SIZE)
         axes.set_title(plain(panel.title, int((contest.width - 1) * LETTERS_PER_INCH)), fontsize=FONT_SIZE)
         style_axes(axes)
+    for axes in grid[::columns]:
+        axes.set_ylabel(plain(contest.labels.at("ylabel", ""), 36), fontsize=FONT_SIZE)
     for axes, panel in zip(grid, panels, strict=True):
         if panel.axis.from_zero:
             axes.set_xlim(left=-0.03 * axes.get_xlim()[1])

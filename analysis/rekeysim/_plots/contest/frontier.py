@@ -9,7 +9,8 @@ from matplotlib.lines import Line2D
 
 from rekeysim._plots.chart import whiskers
 from rekeysim._plots.contest.parts import Contest, add_title_and_key, curve_style, make_logarithmic
-from rekeysim._plots.style import FONT_SIZE, NotebookFigure, plain, style_axes
+from rekeysim._plots.paper import PaperFigure
+from rekeysim._plots.style import FONT_SIZE, plain, style_axes
 from rekeysim._results.variables import Value
 
 
@@ -23,7 +24,7 @@ def draw_frontier(contest: Contest) -> Figure:
     hue, col, words = contest.roles["hue"], contest.roles["col"], contest.labels.names
     columns = min(2 if contest.width > 5 else 1, len(col.values))
     rows = math.ceil(len(col.values) / columns)
-    figure = NotebookFigure((contest.width, 0.7 + 2.1 * rows), layout="constrained")
+    figure = PaperFigure((contest.width, 0.7 + 2.1 * rows), layout="constrained")
     table = contest.table.sort_values(contest.roles["x"].name)
     ratios = table.loc[table["metric"] == "dataBitsPerKeyBit", "mean"]
     ratios = ratios[ratios > 0]
@@ -57,10 +58,11 @@ def draw_frontier(contest: Contest) -> Figure:
         axes.grid(color="0.9", linewidth=0.5)
         axes.set_title(contest.names("col")[place], fontsize=FONT_SIZE)
         if place + columns >= len(col.values):
-            label = words.get("dataBitsPerKeyBit", "data bits per QKD key bit")
+            label = contest.labels.at("xlabel", words.get("dataBitsPerKeyBit", "data bits per QKD key bit"))
             axes.set_xlabel(plain(label, 60), fontsize=FONT_SIZE)
         if place % columns == 0:
-            axes.set_ylabel(plain(f"{words.get('goodput', 'goodput')} (Mbit/s)", 36), fontsize=FONT_SIZE)
+            label = contest.labels.at("ylabel", words.get("goodput", "goodput"), "Mbps")
+            axes.set_ylabel(plain(label, 36), fontsize=FONT_SIZE)
         style_axes(axes)
     handles = [Line2D([], [], **curve_style(index)) for index in range(len(hue.values))]
     add_title_and_key(figure, contest, handles)

@@ -11,7 +11,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 
 from rekeysim._plots.contest.parts import Contest, add_title_and_key, curve_style, make_logarithmic
-from rekeysim._plots.style import FONT_SIZE, NotebookFigure, plain, style_axes
+from rekeysim._plots.paper import PaperFigure
+from rekeysim._plots.style import FONT_SIZE, plain, style_axes
 from rekeysim._results.variables import Variable
 
 _MS = {"us": 1e-3, "s": 1e3, "min": 6e4, "h": 3.6e6}
@@ -41,7 +42,7 @@ def draw_limits(contest: Contest) -> Figure:
     """A column for each value of `col`, and a row for each kind of age."""
     table, hue, col, words = contest.table, contest.roles["hue"], contest.roles["col"], contest.labels.names
     ages = {"limit": contest.labels.of(contest.roles["x"]).name, "mean": words.get("keyAge", "mean key age")}
-    figure = NotebookFigure((contest.width, 5.2), layout="constrained")
+    figure = PaperFigure((contest.width, 5.2), layout="constrained")
     grid = figure.subplots(len(ages), len(col.values), sharex="row", sharey=True, squeeze=False)
     least = math.floor(math.log10(min([0.01, *table.loc[table["mean"] > 0, "mean"]])))
     none_seen = 10 ** (least - 0.7)
@@ -51,10 +52,11 @@ def draw_limits(contest: Contest) -> Figure:
             for index, series in enumerate(hue.values):
                 _draw_curve(axes, panel[panel[hue.name] == series], index, none_seen)
             axes.set_title(title, fontsize=FONT_SIZE)
-            axes.set_xlabel(plain(f"{label} (ms)", 40), fontsize=FONT_SIZE)
+            axes.set_xlabel(plain(contest.labels.at("xlabel", label, "ms"), 40), fontsize=FONT_SIZE)
         for axes in row:
             _set_scales(axes, least, none_seen)
-        row[0].set_ylabel(plain(words.get("rekeyingLossRatio", "loss from rekeying"), 36), fontsize=FONT_SIZE)
+        loss = contest.labels.at("ylabel", words.get("rekeyingLossRatio", "loss from rekeying"))
+        row[0].set_ylabel(plain(loss, 36), fontsize=FONT_SIZE)
     handles = [Line2D([], [], **curve_style(index)) for index in range(len(hue.values))]
     add_title_and_key(figure, contest, handles)
     return figure

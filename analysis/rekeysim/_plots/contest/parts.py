@@ -53,15 +53,17 @@ def make_logarithmic(axes: Axes) -> None:
 
 
 def add_title_and_key(figure: Figure, contest: Contest, handles: list[Line2D], note: str = "") -> None:
-    if contest.title:
-        figure.suptitle(plain(contest.title, int(contest.width * LETTERS_PER_INCH)), fontsize=FONT_SIZE + 1)
+    labels = contest.labels
+    if title := labels.at("title", contest.title):
+        figure.suptitle(plain(title, int(contest.width * LETTERS_PER_INCH)), fontsize=FONT_SIZE + 1)
     note = "".join(f"; {each}" for each in (contest.note, note) if each)
     counts = contest.table.loc[contest.table["n"] > 0, "n"]
     shown = with_sample_size(f"Mean and {CONFIDENCE:.0%} confidence interval", list(counts) or [0])
     drawn = contest.table[~contest.table["metric"].isin(["recovered", "keyBitsConsumed"])]
     note += "".join(f"; no interval: {caption}" for caption in unseen_captions(drawn))
     letters = int(contest.width * LETTERS_PER_INCH * 1.2)
-    add_legend(figure, list(handles), contest.names("hue"), letters, plain(shown + note, letters))
+    lines = filter(None, ((shown + note) * labels.notes, labels.at("legend_title", "")))
+    add_legend(figure, list(handles), contest.names("hue"), letters, plain("\n".join(lines), letters))
 
 
 def curve_style(index: int) -> dict[str, Any]:

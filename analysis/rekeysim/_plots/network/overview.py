@@ -14,12 +14,12 @@ from rekeysim._plots.network.graph import BINDS, DASHES, FEW, USE, WELL, draw_gr
 from rekeysim._plots.network.ranking import SUFFERS, Column, amount, draw_ranking, ranking_height
 from rekeysim._plots.network.sheet import Drawing, Sheet
 from rekeysim._plots.network.standing import BINDING, SUFFERING, Entry, Standing, find_standing
+from rekeysim._plots.paper import PaperFigure
 from rekeysim._plots.style import (
     FONT_SIZE,
     LETTERS_PER_INCH,
     LINE_HEIGHT,
     SMALL_FONT_SIZE,
-    NotebookFigure,
     plain,
     style_axes,
     with_sample_size,
@@ -50,7 +50,7 @@ Box = tuple[float, float, float, float]
 def plan_map(sheet: Sheet) -> Drawing:
     standings = [find_standing(sheet.study, scene) for scene in sheet.scenes]
     table = pd.concat([each.scene.with_values(each.table) for each in standings], ignore_index=True)
-    return table, partial(_draw, sheet, standings)
+    return table, partial(_draw, sheet, standings), [str(h.get_label()) for h in _legend(standings)]
 
 
 def _draw(sheet: Sheet, standings: Sequence[Standing]) -> Figure:
@@ -59,17 +59,28 @@ def _draw(sheet: Sheet, standings: Sequence[Standing]) -> Figure:
     shown = with_sample_size(
         f"mean and {CONFIDENCE:.0%} {method} interval", [len(s.runs) for s in sheet.scenes]
     )
-    title = plain(f"{sheet.title}: {shown}. A tunnel has the values of its worse direction.", letters)
+    labels, note = sheet.labels, f"{shown}. A tunnel has the values of its worse direction."
+    title = plain("\n".join(labels.heading(sheet.title, note * labels.notes, [])), letters)
+    legend_title = plain(labels.at("legend_title", ""), letters)
     headings = [plain(each.scene.words, letters) for each in standings]
     layouts = [_layout(each, width) for each in standings]
     handles = _legend(standings)
     columns = max(1, int(width / 2.3))
     heights = [max(top + high for _, top, _, high in boxes.values()) + _GAP for boxes in layouts]
-    lines = sum(len(text.splitlines()) for text in (title, *headings))
+    lines = sum(len(text.splitlines()) for text in (title, legend_title, *headings))
     height = sum(heights) + lines * LINE_HEIGHT + 0.135 * -(-len(handles) // columns) + 2 * _GAP
-    figure = NotebookFigure(figsize=(width, height))
+    figure = PaperFigure(figsize=(width, height))
     figure.suptitle(title, y=1 - 0.05 / height, fontsize=FONT_SIZE)
-    figure.legend(handles=handles, loc="lower center", ncols=columns, fontsize=SMALL_FONT_SIZE, frameon=False)
+    figure.legend(
+        handles,
+        [plain(labels.word(str(handle.get_label())), 60) for handle in handles],
+        title=legend_title or None,
+        loc="lower center",
+        ncols=columns,
+        fontsize=SMALL_FONT_SIZE,
+        title_fontsize=SMALL_FONT_SIZE,
+        frameon=False,
+    )
 
     tunnels = _columns(_TUNNEL_COLUMNS, [tunnel for each in standings for tunnel in each.tunnels])
     links = _columns(_LINK_COLUMNS, [link for each in standings for link in each.links])

@@ -7,12 +7,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from rekeysim._plots.declarations import Table
+from rekeysim._plots.labels import Labels
 from rekeysim._results.sca import Run
 from rekeysim._results.study import Study
 from rekeysim._results.variables import Value
 
-#: The numbers for a figure's CSV, and what draws it.
-Drawing = tuple[pd.DataFrame, Callable[[], Figure]]
+#: The numbers for a figure's CSV, what draws it, and the words in it that a label can replace.
+Drawing = tuple[pd.DataFrame, Callable[[], Figure], Sequence[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,5 +37,6 @@ class Sheet:
     #: The figure's table in NAME.figures.toml.
     options: Table
     title: str
+    labels: Labels
     #: In inches.
     width: float

@@ -11,9 +11,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rekeysim._errors import RekeysimError
+from rekeysim._plots.labels import Labels
 from rekeysim._plots.levels import draw_level, shade_outages
 from rekeysim._plots.network.sheet import Drawing, Scene, Sheet
-from rekeysim._plots.samples import RECORD, RunVectors, Samples
+from rekeysim._plots.paper import PaperFigure
+from rekeysim._plots.samples import RECORD, RunVectors, Samples, part_names
 from rekeysim._plots.scales import prefixed
 from rekeysim._plots.style import (
     COLOURS,
@@ -21,7 +23,6 @@ from rekeysim._plots.style import (
     LETTERS_PER_INCH,
     LINE_HEIGHT,
     SMALL_FONT_SIZE,
-    NotebookFigure,
     clipped,
     plain,
     style_axes,
@@ -29,20 +30,18 @@ from rekeysim._plots.style import (
 from rekeysim._plots.trace import choose_run
 from rekeysim._results.files import beside
 from rekeysim._results.gaps import examples
-from rekeysim._results.parts import Part, label_parts
 from rekeysim._results.sca import Run
+from rekeysim._results.variables import with_unit
 from rekeysim._results.vec import Floats
 from rekeysim._results.wiring import (
     Period,
-    direction_of,
     in_network,
     links_of,
     measured_period,
     outages_of,
-    site_names,
 )
 
-_AXES = {"storeLevel": "link stores", "keyBuffer": "end-to-end\nbuffers"}
+_AXES = {"storeLevel": "link stores", "keyBuffer": "end-to-end buffers"}
 _NAMED = 6
 _TIMES = 400
 _PANEL_HEIGHT = 1.25
@@ -88,7 +87,8 @@ def plan_stores(sheet: Sheet) -> Drawing:
     tables = [
         course.scene.with_values(_table(course, own)) for course, own in zip(courses, panels, strict=True)
     ]
-    return pd.concat(tables, ignore_index=True), partial(_draw, sheet, courses, panels, named)
+    words = [*_AXES.values(), *(label for own in named.values() for label in own)]
+    return pd.concat(tables, ignore_index=True), partial(_draw, sheet, courses, panels, named), words
 
 
 def _read(scene: Scene, sheet: Sheet) -> _Course:
@@ -101,8 +101,7 @@ def _read(scene: Scene, sheet: Sheet) -> _Course:
     found = {key: samples for key, samples in file.read(file.declared).items() if samples.times.size}
     if not found:
         raise NoLevelsError(f"{file.path}: neither storeLevel nor keyBuffer was recorded. {RECORD}")
-    directions = {module: own for module in file.modules("keyBuffer") if (own := direction_of(run, module))}
-    labels = _labels(run, links_of(run)) | _labels(run, directions)
+    labels = part_names(run, file.modules("keyBuffer"))
     levels: dict[str, dict[str, Samples]] = {name: {} for name in _AXES}
     for (module, name), samples in found.items():
         levels[name][labels.get(module, in_network(module))] = samples
@@ -125,12 +124,6 @@ def _read(scene: Scene, sheet: Sheet) -> _Course:
     return _Course(
         scene, run, {name: own for name, own in levels.items() if own}, outages, (first, last), unknown
     )
-
-
-def _labels(run: Run, parts: Mapping[str, Part]) -> dict[str, str]:
-    names = site_names(run)
-    labels = label_parts(part.named(names) for part in parts.values())
-    return {module: labels[part.named(names)] for module, part in parts.items()}
 
 
 def _most_telling(courses: Sequence[_Course], name: str) -> list[str]:
@@ -177,11 +170,12 @@ def _draw(
     named: Mapping[str, Sequence[str]],
 ) -> Figure:
     letters = int(sheet.width * LETTERS_PER_INCH)
-    headings = [_heading(course, letters * 4 // 5) for course in courses]
-    title = plain(sheet.title, letters)
+    labels = sheet.labels
+    headings = [_heading(course, labels, letters * 4 // 5) for course in courses]
+    title = plain(labels.at("title", sheet.title), letters)
     count, lines = sum(map(len, panels)), sum(len(text.splitlines()) for text in (title, *headings))
     height = count * _PANEL_HEIGHT + lines * LINE_HEIGHT + 0.35 * len(courses)
-    figure = NotebookFigure(figsize=(sheet.width, height), layout="constrained")
+    figure = PaperFigure(figsize=(sheet.width, height), layout="constrained")
     figure.suptitle(title, fontsize=FONT_SIZE)
     rows = iter(figure.subplots(count, squeeze=False)[:, 0])
     firsts: dict[str, Axes] = {}
@@ -192,20 +186,20 @@ def _draw(
                 axes.sharey(firsts[name])
             most = max(s.values.max() for each in courses for s in each.levels.get(name, {}).values())
             divisor, unit = prefixed(most, "b")
-            _draw_panel(axes, panel, named[name], divisor, course.periods, letters // 3)
-            axes.set_ylabel(f"{_AXES[name]} ({'bit' if unit == 'b' else unit})", fontsize=FONT_SIZE)
+            _draw_panel(axes, panel, named[name], divisor, course.periods, labels, letters // 3)
+            axes.set_ylabel(plain(with_unit(labels.word(_AXES[name]), unit), 17), fontsize=FONT_SIZE)
             axes.set_xlim(course.span)
             axes.tick_params(labelbottom=axes is stack[-1])
         stack[0].set_title(heading, fontsize=FONT_SIZE, loc="left")
-        stack[-1].set_xlabel("time (s)", fontsize=FONT_SIZE)
+        stack[-1].set_xlabel(plain(labels.at("xlabel", "time", "s"), letters), fontsize=FONT_SIZE)
     figure.align_ylabels()
     return figure
 
 
-def _heading(course: _Course, letters: int) -> str:
+def _heading(course: _Course, labels: Labels, letters: int) -> str:
     start, end = course.span
     cuts = [
-        f"{clipped(label, 60)} from {a:g} s to {b:g} s"
+        f"{clipped(labels.word(label), 60)} from {a:g} s to {b:g} s"
         for label, periods in course.outages.items()
         for a, b in periods
         if a < end and b > start
@@ -213,14 +207,20 @@ def _heading(course: _Course, letters: int) -> str:
     lines = [", ".join(filter(None, (course.scene.words, f"repetition {course.run.repetition}")))]
     lines += [f"shaded: the outage of {examples(cuts, len(cuts))}"] if cuts else []
     lines += [f"buffers that never changed, and are not drawn: {course.unknown:,}"] if course.unknown else []
-    return "\n".join(plain(line, letters) for line in lines)
+    return "\n".join(plain(line, letters) for line in lines[: None if labels.notes else 1])
 
 
 def _draw_panel(
-    axes: Axes, panel: _Panel, named: Sequence[str], divisor: float, outages: Sequence[Period], letters: int
+    axes: Axes,
+    panel: _Panel,
+    named: Sequence[str],
+    divisor: float,
+    outages: Sequence[Period],
+    words: Labels,
+    letters: int,
 ) -> None:
     shade_outages(axes, outages)
-    handles, labels = [], [plain(clipped(label, letters), letters) for label in panel.lines]
+    handles, labels = [], [plain(clipped(words.word(label), letters), letters) for label in panel.lines]
     for label, line in panel.lines.items():
         rank = named.index(label)
         handles.append(
@@ -237,5 +237,12 @@ def _draw_panel(
     axes.ticklabel_format(useOffset=False, style="plain")
     style_axes(axes)
     axes.legend(
-        handles, labels, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=SMALL_FONT_SIZE, frameon=False
+        handles,
+        labels,
+        loc="center left",
+        bbox_to_anchor=(1, 0.5),
+        fontsize=SMALL_FONT_SIZE,
+        frameon=False,
+        title=plain(words.at("legend_title", ""), letters) or None,
+        title_fontsize=SMALL_FONT_SIZE,
     )
