@@ -35,7 +35,7 @@ def table_iii(tmp_path_factory):
 
 def test_every_series_and_panel_shows_its_own_means_and_intervals(table_iii):
     figure = plot(table_iii, x="keyInterval", hue="dataRate")
-    assert [axes.get_title() for axes in figure.axes] == [f"installedSas = {n}" for n in (5, 15, 40, 70)]
+    assert [axes.get_title() for axes in figure.axes] == [f"installed SAs = {n}" for n in (5, 15, 40, 70)]
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["1", "1.5", "1.7", "1.9"]
     for axes, sas in zip(figure.axes, TABLE_III["installedSas"], strict=True):
         for (line, _, (bars,)), rate in zip(axes.containers, TABLE_III["dataRate"], strict=True):
@@ -49,10 +49,10 @@ def test_every_series_and_panel_shows_its_own_means_and_intervals(table_iii):
 def test_a_figure_names_its_units_constants_and_n(table_iii):
     figure = plot(table_iii, "goodput", where={"installedSas": 5, "dataRate": ["1500kbps", 1.9]})
     (axes,) = figure.axes
-    assert (axes.get_xlabel(), axes.get_ylabel()) == ("keyInterval (ms)", "goodput (Mbit/s)")
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("key interval (ms)", "goodput (Mbit/s)")
     assert axes.containers[0][0].get_ydata()[0] == pytest.approx(2 * level(5, 25, 1.5))
-    assert figure.legends[0].get_title().get_text() == "dataRate (Mbit/s)"
-    assert figure.get_suptitle() == "TableIII: installedSas = 5\nmean and 95% confidence interval, n = 2"
+    assert figure.legends[0].get_title().get_text() == "data rate (Mbit/s)"
+    assert figure.get_suptitle() == "TableIII: installed SAs = 5\nmean and 95% confidence interval, n = 2"
     assert figure.get_figwidth() == 3.5
 
 
@@ -70,7 +70,7 @@ def test_a_missing_point_breaks_the_line(tmp_path):
         ({}, "config", None, 1),
         ({"label": ['"$x^$"', '"_b"']}, "label", None, 1),
         ({"drop": [0, 0.005, 0.01, 0.2], "transport": ['"tcp"', '"udp"']}, "drop", "transport", 1),
-        ({"installedSas": [5, 15], "keyInterval": [25, 50], "c": CONTROLS}, "keyInterval (ms)", "c", 2),
+        ({"installedSas": [5, 15], "keyInterval": [25, 50], "c": CONTROLS}, "key interval (ms)", "c", 2),
     ],
 )
 def test_the_default_layout_fits_on_the_page(tmp_path, grid, x, hue, panels):

@@ -105,7 +105,7 @@ def test_rows_and_columns_follow_the_chosen_variables(sweep):
     for axes in figure.axes:
         spec = axes.get_subplotspec()
         sas, transport = (5, 15)[spec.rowspan[0]], ("udp", "tcp")[spec.colspan[0]]
-        assert axes.get_title() == f"installedSas = {sas}\ntransport = {transport}"
+        assert axes.get_title() == f"installed SAs = {sas}\ntransport = {transport}"
         means = [level(transport, interval, sas) for interval in GRID["keyInterval"]]
         assert list(axes.containers[0][0].get_ydata()) == pytest.approx(means)
 

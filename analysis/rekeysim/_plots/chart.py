@@ -122,7 +122,7 @@ def free_chart(study: Study, subject: str, table: pd.DataFrame, draw: Callable[[
 
 def choices(study: Study, selected: Iterable[str]) -> list[str]:
     """The values that ``--where`` has left, for a file's name."""
-    return [f"{name}={'+'.join(map(spell, study.variable(name).values))}" for name in selected]
+    return [f"{name}={'+'.join(map(spell, study.values_of(name)))}" for name in selected]
 
 
 def whiskers(rows: pd.DataFrame) -> NDArray[np.float64]:

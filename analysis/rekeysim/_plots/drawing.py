@@ -96,9 +96,7 @@ def _draw_panels(chart: Chart) -> Figure:
             add_heading(figure, _title(chart, panels.values(), "mean (no room for the intervals)"), letters)
     elif hue:
         handles = [legend_handle(chart, index, scale) for index in range(len(series))]
-        add_legend(
-            figure, handles, series, letters, plain(labels.at("legend_title", hue.name, hue.unit), letters)
-        )
+        add_legend(figure, handles, series, letters, plain(labels.legend_title(hue), letters))
     if chart.against:
         untangle_labels(figure, panels)
     return figure

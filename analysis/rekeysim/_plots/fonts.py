@@ -20,8 +20,8 @@ def add_fonts(figure: Figure) -> Figure:
         families = {_family(each) for each in text.get_text() if not each.isascii()} - {_DEFAULT, ""}
         if families:
             # Beside a formula, matplotlib takes all letters from the first font.
-            fonts = [_DEFAULT, *sorted(families)]
-            text.set_fontfamily(fonts[1:] if is_math_text(text.get_text()) else fonts)
+            fonts = sorted(families)
+            text.set_fontfamily([*fonts, _DEFAULT] if is_math_text(text.get_text()) else [_DEFAULT, *fonts])
     return figure
 
 

@@ -89,6 +89,10 @@ class Labels:
         text = self.places.get(place, default)
         return text if not text or has_unit(text, unit) else with_unit(text, unit)
 
+    def legend_title(self, hue: Variable) -> str:
+        """Of a variable as it is shown. The labels of folders speak for themselves."""
+        return self.at("legend_title", "" if hue.name == FOLDER else hue.name, hue.unit)
+
     def heading(self, name: str, constants: str, notes: Iterable[str]) -> list[str]:
         """The lines above a figure. Under a title of the user's, the constants are one more note."""
         lines = [": ".join(filter(None, (name, constants))), *notes]

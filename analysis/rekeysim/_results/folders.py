@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -27,6 +28,13 @@ class Folders(Study):
     """Its first variable is `FOLDER`, so no point has runs of two folders."""
 
     members: Mapping[str, Study]
+
+    def values_of(self, name: str) -> tuple[Value, ...]:
+        """Also of a variable that only some folders have."""
+        for study in (self, *self.members.values()):
+            with suppress(RekeysimError):
+                return study.variable(name).values
+        return super().values_of(name)
 
     def of_parts(self, runs: Sequence[Run], by: PartKind) -> Study:
         """The runs are of one folder."""

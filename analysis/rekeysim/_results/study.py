@@ -97,6 +97,9 @@ class Study:
     def variable(self, name: str) -> Variable:
         return find_variable(self.variables, name)
 
+    def values_of(self, name: str) -> tuple[Value, ...]:
+        return self.variable(name).values
+
     def find_metrics(self, names: Iterable[str]) -> list[Metric]:
         """A bare scalar name stands for that scalar in every module that records it, and ``all`` for all."""
         found: list[Metric] = []

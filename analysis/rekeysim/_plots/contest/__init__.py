@@ -17,6 +17,7 @@ from rekeysim._plots.declarations import Table
 from rekeysim._plots.labels import Labels, filled
 from rekeysim._plots.look import Look
 from rekeysim._plots.style import COLOURS, PAGE_WIDTH
+from rekeysim._results.folders import Folders
 from rekeysim._results.study import Metric, Study
 from rekeysim._results.summary import Summary
 from rekeysim._results.variables import spell
@@ -39,6 +40,8 @@ def needs(study: Study, figure: Table) -> list[Metric]:
         few = [study.variable(keys[role]) for role in ("y", "hue", "col", "each") if role in keys]
         others = [keys[role] for role in ("x", "over", "first") if role in keys]
         placed = few + [study.variable(name) for name in (*others, *part.get("where", ()))]
+        if isinstance(study, Folders) and study.variables[0] not in placed:
+            raise RekeysimError(f"a figure of the kind {figure['kind']} has no place left for the folders")
         for variable in study.variables:
             if (count := placed.count(variable)) > 1 or (count == 0 and len(variable.values) > 1):
                 raise RekeysimError(f"{variable.name} has {count} places in a figure. Give it one.")

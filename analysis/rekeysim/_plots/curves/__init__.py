@@ -52,9 +52,7 @@ def scalar_chart(study: Study, metric: Metric, figure: Table, width: Width) -> t
         if point in points
     }
     table = _table(study.variables, metric, curves)
-    notes = [
-        with_sample_size(f"band: {CONFIDENCE:.0%} Clopper-Pearson interval at each value", [*table["n"]])
-    ]
+    notes = [with_sample_size(f"pointwise {CONFIDENCE:.0%} Clopper-Pearson band", [*table["n"]])]
     gaps = _gaps(curves.values())
     if endless := sum(
         round(own["n"][0] * (1 - own["mean"].iloc[-1])) for own in curves.values() if own["n"][0]
@@ -114,14 +112,14 @@ def vector_chart(study: Study, name: str, figure: Table, width: Width) -> tuple[
     # OMNeT++ appends the recorder to a title.
     title = vector.attributes.get("title", "").removesuffix(", vector") or readable(name)
     if rate:
-        title, unit = f"rate of {readable(name)}", "1/s"
+        title, unit = readable(name), "per second"
     metric = Metric(name, "", name, title, unit)
     table = _table(variables, metric, curves)
 
-    method = "confidence" if study.interval == "t" else study.interval
-    shown = f"mean over runs and pointwise {CONFIDENCE:.0%} {method} band"
-    if not apart:
-        what += f", of {recording[0] if len(recording) == 1 else f'{len(recording):,} modules together'}"
+    method = "CI" if study.interval == "t" else f"{study.interval} CI"
+    shown = f"mean of runs and pointwise {CONFIDENCE:.0%} {method}"
+    if not apart and len(active := set().union(*(source.sampled for source in every))) > 1:
+        what += f", {len(active):,} modules together"
     notes = [what, with_sample_size(shown, [*table.loc[table["n"] > 0, "n"]])]
     gaps = _caveats(study, points, sources, name)
     if apart and (idle := len(recording) - len(kept)):
@@ -135,7 +133,7 @@ def vector_chart(study: Study, name: str, figure: Table, width: Width) -> tuple[
         outages = _common_outages([source.run for source in every], start, end)
         notes += ["grey: a QKD outage"] * bool(outages)
     if level and any(measured_period(source.run)[0] for source in every):
-        notes.append("after the warm-up, a level is unknown until its first sample")
+        notes.append("a level is unknown from the warm-up to its first sample")
     extras = Extras([*notes, *gaps], "time" if level else "samples", outages)
     chart = _chart(study, _layout(variables, table, figure, width), metric, table, figure, extras)
     warnings = [f"{name}: {gap}" for gap in gaps]
@@ -194,7 +192,7 @@ def _gaps(curves: Iterable[pd.DataFrame]) -> list[str]:
 def _bin_notes(table: pd.DataFrame, figure: Table) -> list[str]:
     notes = []
     if table["n"].between(0, table[RUNS], inclusive="neither").any():
-        notes.append("pale line: some runs have no value there, and are left out")
+        notes.append("pale line: runs without a value are left out")
     if (table["n"] == 0).any():
         notes.append("gap: no run has a value")
     if figure.get("log") and (hidden := int((table["mean"] <= 0).sum())):

@@ -11,6 +11,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogFormatter
 
 from rekeysim._plots.chart import Chart
 from rekeysim._plots.levels import shade_outages
@@ -38,6 +39,8 @@ RUNS = "n_runs"
 # In inches.
 _PANEL_HEIGHT = 2.05
 _MARGIN = 0.65
+# A logarithmic axis has plain numbers up to here, and powers of ten beyond.
+_PLAIN_UP_TO = 10_000
 
 
 @dataclass(frozen=True)
@@ -85,9 +88,7 @@ def draw_curves(chart: Chart, extras: Extras) -> Figure:
         hue = labels.of(chart.hue)
         entries = [plain(spell(value), letters - 10) for value in hue.values]
         handles: list[Artist] = [Line2D([], [], **_style(index)) for index in range(len(entries))]
-        add_legend(
-            figure, handles, entries, letters, plain(labels.at("legend_title", hue.name, hue.unit), letters)
-        )
+        add_legend(figure, handles, entries, letters, plain(labels.legend_title(hue), letters))
         lines += math.ceil(len(entries) / legend_columns(entries, letters)) + 1
     figure.set_size_inches(chart.width, rows * _PANEL_HEIGHT + (lines + 0.5) * LINE_HEIGHT)
     return figure
@@ -110,13 +111,19 @@ def _draw_panel(axes: Axes, chart: Chart, rows: pd.DataFrame, divisor: float, li
         if chart.kind == "cdf":
             edges = np.clip(np.r_[own["value"] / divisor, np.inf], *limits)
             whole = mean
+            # Beyond a curve's ends, its band would only cover the other curves.
+            low[:2] = low[-2:] = np.nan
         else:
             edges = np.r_[own["bin_start"], own["bin_end"].iloc[-1]]
             mean, low, high = mean / divisor, low / divisor, high / divisor
             mean = np.where(mean <= 0, np.nan, mean) if chart.log else mean
             whole = np.where(np.repeat((own["n"] == own[RUNS]).to_numpy(), 2), mean, np.nan)
         x, style = np.repeat(edges, 2)[1:-1], _style(index)
+        before = axes.dataLim.frozen()
         axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0, gid=BAND)
+        # Where only two runs have a value, the band would dwarf all else. There it runs off the axis.
+        axes.dataLim.set(before)
+        axes.update_datalim(np.c_[np.r_[x, x], np.r_[low, high]][np.tile(np.isfinite(whole), 2)])
         if np.isnan(whole).sum() > np.isnan(mean).sum():
             axes.plot(x, mean, **style, alpha=0.4, gid="some runs")
         axes.plot(x, whole, **style, label=spell(value) if chart.hue else None)
@@ -133,6 +140,8 @@ def _draw_panel(axes: Axes, chart: Chart, rows: pd.DataFrame, divisor: float, li
         axes.set_ylim(-0.02, 1.02)
     if not chart.log:
         axes.ticklabel_format(useOffset=False)
+    elif axes.get_xscale() == "log" and 1 <= limits[0] < limits[1] <= _PLAIN_UP_TO:
+        axes.xaxis.set(major_formatter=LogFormatter(), minor_formatter=LogFormatter(labelOnlyBase=False))
     axes.grid(color="0.9", linewidth=0.5)
     style_axes(axes)
 

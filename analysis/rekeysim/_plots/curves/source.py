@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +44,8 @@ class Source:
     file: RunVectors
     #: By the name that a figure gives the module.
     vectors: Mapping[str, Vector]
+    #: Those of them that have given a piece.
+    sampled: set[str] = field(default_factory=set)
 
     def period(self) -> Period:
         """From the end of the warm-up to the time limit, or without one to the last sample."""
@@ -65,6 +67,7 @@ class Source:
             else:
                 kept = np.isfinite(values) & (first <= starts) & (starts <= last)
             if kept.any():
+                self.sampled.add(names[index])
                 yield Piece(names[index], starts[kept], ends[kept], values[kept])
 
         for positions, all_times, all_values in self.file.stream(vectors):
