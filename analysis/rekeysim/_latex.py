@@ -144,6 +144,7 @@ def to_latex(
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{_latex_text(caption)}}}",
+            r"\smallskip",
             *lines,
             r"\end{table}",
         ]

@@ -73,6 +73,7 @@ def test_a_run_without_a_sample_in_a_bin_has_no_mean_there_but_a_rate_of_zero(tm
     assert (list(table["n"]), list(table["mean"])) == ([2, 1, 0], close([3, 7, NAN]))
     table = numbers(tmp_path, bin=4, rate=True)
     assert (list(table["n"]), list(table["mean"])) == ([2, 2, 2], close([0.25, 0.25, 0]))
+    assert table["ci_high"][2] == math.inf
     figure = plot(tmp_path, vector="v", bin=4)
     assert all(each in figure.get_suptitle() for each in ("bins of 4 s", "n = 1 to 2", "pale line", "gap"))
     pale, solid = figure.axes[0].lines

@@ -112,7 +112,7 @@ def vector_chart(study: Study, name: str, figure: Table, width: Width) -> tuple[
     # OMNeT++ appends the recorder to a title.
     title = vector.attributes.get("title", "").removesuffix(", vector") or readable(name)
     if rate:
-        title, unit = readable(name), "per second"
+        title, unit = readable(name), "1/s"
     metric = Metric(name, "", name, title, unit)
     table = _table(variables, metric, curves)
 
@@ -133,7 +133,7 @@ def vector_chart(study: Study, name: str, figure: Table, width: Width) -> tuple[
         outages = _common_outages([source.run for source in every], start, end)
         notes += ["grey: a QKD outage"] * bool(outages)
     if level and any(measured_period(source.run)[0] for source in every):
-        notes.append("a level is unknown from the warm-up to its first sample")
+        notes.append("unknown from the warm-up to the first sample")
     extras = Extras([*notes, *gaps], "time" if level else "samples", outages)
     chart = _chart(study, _layout(variables, table, figure, width), metric, table, figure, extras)
     warnings = [f"{name}: {gap}" for gap in gaps]
@@ -195,6 +195,8 @@ def _bin_notes(table: pd.DataFrame, figure: Table) -> list[str]:
         notes.append("pale line: runs without a value are left out")
     if (table["n"] == 0).any():
         notes.append("gap: no run has a value")
+    if figure.get("rate") and (table["mean"] == 0).any():
+        notes.append("at 0: none seen, so no interval")
     if figure.get("log") and (hidden := int((table["mean"] <= 0).sum())):
         notes.append(f"no positive mean in {hidden:,} of {len(table):,} bins")
     return notes

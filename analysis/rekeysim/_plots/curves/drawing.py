@@ -108,6 +108,7 @@ def _draw_panel(axes: Axes, chart: Chart, rows: pd.DataFrame, divisor: float, li
         if own.empty:
             continue
         mean, low, high = (np.repeat(own[name].to_numpy(float), 2) for name in ("mean", "ci_low", "ci_high"))
+        high[np.isinf(high)] = np.nan
         if chart.kind == "cdf":
             edges = np.clip(np.r_[own["value"] / divisor, np.inf], *limits)
             whole = mean

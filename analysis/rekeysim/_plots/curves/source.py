@@ -99,7 +99,7 @@ def find_sources(
 ) -> tuple[dict[Point, list[Source]], list[Path]]:
     """The runs of each point that record the vector, and the edited files. `modules` may have wildcards."""
     base, colon, _ = name.partition(":")
-    pattern = re.compile("|".join(".*".join(map(re.escape, each.split("*"))) for each in modules) or ".*")
+    pattern = re.compile("|".join(".*".join(map(re.escape, each.split("*"))) for each in modules or "*"))
     sources: dict[Point, list[Source]] = {}
     recorded: set[str] = set()
     owners: dict[str, None] = {}

@@ -83,9 +83,13 @@ def against_time(
             above, below = (weight, seconds) if rate else (total, weight)
             runs[curve].append(above / np.where(below > 0, below, np.nan))
     bins = pd.DataFrame({"bin_start": edges[:-1], "bin_end": edges[1:]})
-    return {
-        curve: bins.join(over_runs(own, reading.interval, least, math.inf)) for curve, own in runs.items()
+    tables = {
+        name: bins.join(over_runs(own, reading.interval, least, math.inf)) for name, own in runs.items()
     }
+    for table in tables.values() if rate else ():
+        # As for a count in a summary, runs without an event put no upper bound on its mean.
+        table.loc[table["ci_high"] == 0, "ci_high"] = math.inf
+    return tables
 
 
 def distributions(sources: Sequence[Source], reading: Reading) -> dict[str, pd.DataFrame]:
