@@ -8,14 +8,16 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from rekeysim._errors import RekeysimError
-from rekeysim._plots.chart import Chart, fixed_values, one_metric
+from rekeysim._plots.chart import Chart, fixed_values, free_chart, one_metric
 from rekeysim._plots.contest.dots import CONTROL, RECOVERY, Panel, axis_of, draw_dots
 from rekeysim._plots.contest.frontier import draw_frontier, keyless
 from rekeysim._plots.contest.limits import best_settings, draw_limits
 from rekeysim._plots.contest.parts import Contest
 from rekeysim._plots.declarations import Table
 from rekeysim._plots.labels import Labels, filled
-from rekeysim._plots.style import COLOURS, PAGE_WIDTH, inches
+from rekeysim._plots.look import Look
+from rekeysim._plots.style import COLOURS, PAGE_WIDTH
+from rekeysim._results.folders import Folders
 from rekeysim._results.study import Metric, Study
 from rekeysim._results.summary import Summary
 from rekeysim._results.variables import spell
@@ -38,6 +40,8 @@ def needs(study: Study, figure: Table) -> list[Metric]:
         few = [study.variable(keys[role]) for role in ("y", "hue", "col", "each") if role in keys]
         others = [keys[role] for role in ("x", "over", "first") if role in keys]
         placed = few + [study.variable(name) for name in (*others, *part.get("where", ()))]
+        if isinstance(study, Folders) and study.variables[0] not in placed:
+            raise RekeysimError(f"a figure of the kind {figure['kind']} has no place left for the folders")
         for variable in study.variables:
             if (count := placed.count(variable)) > 1 or (count == 0 and len(variable.values) > 1):
                 raise RekeysimError(f"{variable.name} has {count} places in a figure. Give it one.")
@@ -58,7 +62,7 @@ def explains_gaps(summary: Summary, figure: Table) -> bool:
 
 
 def charts(
-    summary: Summary, figure: Table, metrics: list[Metric], labels: Labels, width: float | str | None
+    summary: Summary, figure: Table, metrics: list[Metric], labels: Labels, look: Look
 ) -> Iterator[tuple[str, Chart]]:
     study, kind = summary.study, figure["kind"]
     table = summary.table[summary.table["metric"].isin([metric.name for metric in metrics])]
@@ -67,13 +71,12 @@ def charts(
         for role in ("x", "y", "hue", "col", "over", "each")
         if role in figure
     }
-    name, size = figure.get("name", f"{study.config}-{kind}"), PAGE_WIDTH if width is None else inches(width)
+    name, size = figure.get("name", f"{study.config}-{kind}"), look.inches(PAGE_WIDTH)
 
     def chart(rows: pd.DataFrame, draw: Callable[[Contest], Figure], texts: pd.DataFrame = table) -> Chart:
         title, note = (filled(figure.get(key, ""), texts) for key in ("title", "note"))
-        subject = Metric(figure.get("caption", title or name), "", name, "", "")
         drawn_by = partial(draw, Contest(rows, roles, labels, title, note, size))
-        return Chart(study.config, subject, rows, None, None, (), (), "line", (), size, drawn_by=drawn_by)
+        return free_chart(study, figure.get("caption", title or name), rows, drawn_by)
 
     if kind == "frontier":
         yield name, chart(table, draw_frontier)
