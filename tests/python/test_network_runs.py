@@ -174,7 +174,7 @@ def test_the_sweeps_that_the_ini_file_suggests_take_effect(tmp_path):
 
 def test_the_manuals_sweep_over_protocols_keys_each_from_qkd_about_once_a_second(tmp_path):
     limits = rekeysim.network(*UTILITY, tmp_path)
-    config = re.search(r"```ini\n(.*?)```", (DOCS / "network-tables.md").read_text(), re.S)[1]
+    config = re.search(r"```ini\n(.*?)```", (DOCS / "guides/network-tables.md").read_text(), re.S)[1]
     limits.ini.write_text(limits.ini.read_text() + config)
     scalars = rekeysim.read_scalars(simulate(limits, "--*.qkd_*.keyRate=1Mbps", config="Protocols"))
     totals = scalars.query("module == 'KeyNetwork.metrics'").pivot(

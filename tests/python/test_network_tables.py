@@ -156,7 +156,7 @@ def test_the_command_prints_what_the_manual_shows(cli, tmp_path):
     done = cli(
         "network", *(ROOT / "examples/utility" / each for each in ("links.csv", "tunnels.csv")), "-o", "u"
     )
-    shown = re.search(r"```text\n(.*?)```", (DOCS / "network-tables.md").read_text(), re.S)[1]
+    shown = re.search(r"```text\n(.*?)```", (DOCS / "guides/network-tables.md").read_text(), re.S)[1]
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.startswith(shown)
     assert sorted(each.name for each in (tmp_path / "u").iterdir()) == ["KeyNetwork.ned", "omnetpp.ini"]
