@@ -15,9 +15,9 @@ network KeyRing
         int sites @min(3) @max(1000) = default(5); // sites in the ring
         bool closed = default(true); // the last site has links to the first
     submodules:
-        metrics: Metrics;
-        configurator: Ipv4NetworkConfigurator;
-        site[sites]: QkdSite;
+        metrics: Metrics { @display("p=60,50;is=s"); }
+        configurator: Ipv4NetworkConfigurator { @display("p=160,50;is=s"); }
+        site[sites]: QkdSite { @display("p=150,130,ring,250,190"); }
         qkd[closed ? sites : sites - 1]: <default("ConstantRateKeySource")> like IKeySource {
             between = default("site[" + string(index) + "] site[" + string((index + 1) % parent.sites) + "]");
         }

@@ -13,14 +13,14 @@ import rekeysim.inet.QkdSite;
 network Tokyo
 {
     submodules:
-        metrics: Metrics;
-        configurator: Ipv4NetworkConfigurator;
-        koganei1: QkdSite { siteName = "Koganei-1"; }
-        koganei2: QkdSite { siteName = "Koganei-2"; }
-        koganei3: QkdSite { siteName = "Koganei-3"; }
-        otemachi1: QkdSite { siteName = "Otemachi-1"; }
-        otemachi2: QkdSite { siteName = "Otemachi-2"; }
-        hongo: QkdSite { siteName = "Hongo"; }
+        metrics: Metrics { @display("p=60,50;is=s"); }
+        configurator: Ipv4NetworkConfigurator { @display("p=160,50;is=s"); }
+        koganei1: QkdSite { siteName = "Koganei-1"; @display("p=400,150"); }
+        koganei2: QkdSite { siteName = "Koganei-2"; @display("p=400,380"); }
+        koganei3: QkdSite { siteName = "Koganei-3"; @display("p=120,380"); }
+        otemachi1: QkdSite { siteName = "Otemachi-1"; @display("p=700,150"); }
+        otemachi2: QkdSite { siteName = "Otemachi-2"; @display("p=700,380"); }
+        hongo: QkdSite { siteName = "Hongo"; @display("p=980,380"); }
         qkd1: <default("ConstantRateKeySource")> like IKeySource { between = "koganei1 otemachi1"; keyRate = default(81.7kbps); }
         qkd2: <default("ConstantRateKeySource")> like IKeySource { between = "koganei2 otemachi2"; keyRate = default(304kbps); }
         qkd3: <default("ConstantRateKeySource")> like IKeySource { between = "koganei1 koganei2"; keyRate = default(2.1kbps); }

@@ -15,13 +15,15 @@ network Utility
     parameters:
         int substations @min(1) @max(998) = default(6); // each has one tunnel to the centre
     submodules:
-        metrics: Metrics;
-        configurator: Ipv4NetworkConfigurator;
+        metrics: Metrics { @display("p=60,50;is=s"); }
+        configurator: Ipv4NetworkConfigurator { @display("p=160,50;is=s"); }
         centre: QkdSite {
+            @display("p=190,290");
             numTunnels = parent.substations;
         }
-        relay: QkdSite;
+        relay: QkdSite { @display("p=500,290"); }
         substation[substations]: QkdSite {
+            @display("p=900,70,column,130");
             numTunnels = 1;
             peer = "centre";
         }

@@ -141,7 +141,7 @@ def test_an_event_log_has_named_messages_our_log_and_the_causes_of_events(
     opp_run, guides_config, opp_env, tmp_path
 ):
     """The sequence chart draws its arrows from each event's cause."""
-    opp_run(*guides_config, '--**.controlTransport="udp"', "--sim-time-limit=0.3s")
+    opp_run(*guides_config, '--**.controlTransport="udp"', "--sim-time-limit=0.3s", "--**.numApps=0")
     command = ["opp_eventlogtool", "echo", next(tmp_path.glob("results/*.elog"))]
     text = subprocess.check_output(command, env=opp_env, text=True)
     assert re.search(r"^BS .* n keyChangeRequest ", text, re.M)

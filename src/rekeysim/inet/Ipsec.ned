@@ -26,9 +26,9 @@ simple Ipsec
         bool copyDontFragment = default(false); // a tunnel's outer header takes the inner one's Don't Fragment bit (RFC 4301, 8.1); otherwise it is clear
         double perPacketCost @unit(s) @min(0) @max(1) @drawnOnce(packet) = default(0s); // time to protect or verify one packet
         double perByteCost @unit(s) @min(0) @max(0.001) = default(0s); // further time for each byte of the ESP or AH packet
-        double ipCost @unit(s) @min(0) @max(1) = default(0s); // further time for each IP packet or fragment on an outside interface, protected or not
-        double cipherRate @unit(bps) @min(0) @max(1e15) = default(0bps); // speed of the cipher, for suites that encrypt; 0 takes no time
-        double macRate @unit(bps) @min(0) @max(1e15) = default(0bps); // speed of the MAC, for suites that have one apart from the cipher; 0 takes no time
+        double ipCost @unit(s) @min(0) @max(1) = default(0s); // further time for each IP packet or fragment on an outside interface, protected or not; the receiver of a protected packet pays it once that is whole and has an SA
+        double cipherRate @unit(bps) @min(0) @max(1e15) = default(0bps); // speed of the cipher, for suites that encrypt, charged on the enciphered bytes; 0 takes no time
+        double macRate @unit(bps) @min(0) @max(1e15) = default(0bps); // speed of the MAC, for suites that have one apart from the cipher, charged on all bytes before the tag; 0 takes no time
         double saInstallCost @unit(s) @min(0) @max(10) @drawnOnce(SA) = default(0s); // time to install one SA, or a further key of one; packets wait for it
         int processingQueueCapacity @min(1) @max(1000000) = default(1000); // packets that may wait for, or be in, processing
         bool capture = default(false); // write what this module sends to the run's .pcap file, and its keys to Wireshark's esp_sa table; see docs/guides/capture.md

@@ -5,6 +5,9 @@
 
 namespace rekeysim {
 
+/// IEEE 802's first for local experiments.
+inline constexpr int encryptedEtherType = 0x88b5;
+
 /// The body of a frame between two encryptors. Its `envelope` is only for show.
 class EncryptedFrame : public ProtectedPacket {
   public:

@@ -1,5 +1,4 @@
 #include <inet/common/ModuleAccess.h>
-#include <inet/common/ProtocolGroup.h>
 #include <inet/common/ProtocolTag_m.h>
 #include <inet/common/Simsignals.h>
 #include <inet/linklayer/ethernet/common/EthernetMacHeader_m.h>
@@ -18,18 +17,10 @@
 #include "rekeysim/inet/key_source_module.h"
 #include "rekeysim/inet/metrics_module.h"
 #include "rekeysim/inet/node_display.h"
+#include "rekeysim/inet/packet_tools.h"
 
 namespace rekeysim {
-namespace {
 
-// IEEE 802's first local experimental EtherType. It keeps INET's nodes from parsing the ciphertext.
-constexpr int encryptedEtherType = 0x88b5;
-const inet::Protocol encryptedProtocol("encryptedframe", "Encrypted frame");
-
-/// All of a frame between its EtherType and its FCS. `payload` is the whole plain frame.
-}  // namespace
-
-/// See EncryptorUnit.ned.
 class EncryptorModule : public CoreModule {
   private:
     using Action = core::encryptor::Verdict::Action;
@@ -75,10 +66,7 @@ class EncryptorModule : public CoreModule {
         }
         plain_ = port("plainOut", 0);
         cipher_ = port("cipherOut", 1);
-        inet::ProtocolGroup* etherTypes = inet::ProtocolGroup::getEthertypeProtocolGroup();
-        if (etherTypes->findProtocol(encryptedEtherType) == nullptr) {
-            etherTypes->addProtocol(encryptedEtherType, &encryptedProtocol);
-        }
+        registerEncryptedFrames();
         const auto peer = static_cast<core::Address>(peer_->getId());
         core::Metrics& metrics =
             ledger_->metrics.addDirection({pathInNetwork(*this), pathInNetwork(*getParentModule()),

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "rekeysim/inet/adapters.h"
-#include "rekeysim/inet/protected_packet.h"
+#include "rekeysim/inet/encrypted_frame.h"
 
 namespace rekeysim {
 namespace {
@@ -16,6 +16,7 @@ namespace {
 constexpr int esp = static_cast<int>(core::IpProtocol::esp);
 constexpr int ah = static_cast<int>(core::IpProtocol::ah);
 
+const inet::Protocol encryptedProtocol("encryptedframe", "Encrypted frame");
 #if INET_VERSION < 0x0406
 const inet::Protocol espProtocol("ipsecEsp", "IPsec ESP", inet::Protocol::NetworkLayer);
 const inet::Protocol ahProtocol("ipsecAh", "IPsec AH", inet::Protocol::NetworkLayer);
@@ -67,7 +68,10 @@ class Printer : public inet::DefaultProtocolPrinter {
 
     void print(const inet::Ptr<const inet::Chunk>& chunk, const inet::Protocol* protocol,
                const omnetpp::cMessagePrinter::Options* options, Context& context) const override {
-        if (const auto ours = inet::dynamicPtrCast<const ProtectedPacket>(chunk)) {
+        if (const auto frame = inet::dynamicPtrCast<const EncryptedFrame>(chunk)) {
+            context.infoColumn << "key " << frame->seal.keyPosition << ", frame " << frame->seal.counter
+                               << (frame->seal.hasShim ? ", with a shim" : "");
+        } else if (const auto ours = inet::dynamicPtrCast<const ProtectedPacket>(chunk)) {
             const core::Envelope& envelope = ours->envelope;
             context.typeColumn << (envelope.protocol == core::IpProtocol::ah ? "AH " : "ESP ")
                                << (envelope.isData ? "data" : "control");
@@ -102,6 +106,15 @@ void registerPacketTools() {
         dissectors.registerProtocolDissector(protocol,
                                              new Dissector(dissectors.findProtocolDissector(protocol)));
         printers.registerProtocolPrinter(protocol, new Printer(printers.findProtocolPrinter(protocol)));
+    }
+}
+
+void registerEncryptedFrames() {
+    inet::ProtocolGroup* etherTypes = inet::ProtocolGroup::getEthertypeProtocolGroup();
+    if (etherTypes->findProtocol(encryptedEtherType) == nullptr) {
+        etherTypes->addProtocol(encryptedEtherType, &encryptedProtocol);
+        inet::ProtocolPrinterRegistry::getInstance().registerProtocolPrinter(&encryptedProtocol,
+                                                                             new Printer(nullptr));
     }
 }
 

@@ -55,6 +55,9 @@ std::string Master::status() const {
     if (const auto& sa = dataQueue_.installed()) {
         return "key " + std::to_string(sa->keyPosition);
     }
+    if (!connected_) {
+        return "no control key";
+    }
     return inStep_ ? "no key" : "resetting";
 }
 
