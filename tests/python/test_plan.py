@@ -280,3 +280,9 @@ def test_the_command_overwrites_nothing_unasked(tmp_path, monkeypatch, capsys):
 def test_bad_input(arguments, message):
     with pytest.raises(RekeysimError, match=message):
         plan(**({"max_out_of_sync": "1%"} | arguments))
+
+
+def test_an_override_of_an_options_own_line_is_pointed_out(capsys):
+    found = plan(max_out_of_sync="5%", duration="40s", overrides=["--**.link.delay=3ms"])
+    assert "**.link.delay = 3ms" in found.ini
+    assert "an option sets **.link.delay to " in capsys.readouterr().err

@@ -91,6 +91,8 @@ def plan(
 
     lines = options.link(link_rate, delay, jitter, drop) | options.traffic(traffic, packet_size)
     lines |= options.protocol(transport, tcp, suite)
+    for key in lines.keys() & given:
+        notify(f"Warning: an option sets {key} to {lines[key]}, but your override takes its place.")
     if duration is not None:
         lines["sim-time-limit"] = exact(read("duration", duration, "s", 0.01, 1e6), "s")
     has_limit = ini is not None or duration is not None or "sim-time-limit" in given
