@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from rekeysim._errors import RekeysimError
-from rekeysim._inet.installation import find
+from rekeysim._inet.installation import find, inet_version
 from rekeysim._inet.library import ensure_built, library_for
 
 
@@ -26,8 +26,11 @@ def pytest_sessionstart():
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.get_closest_marker("inet") and why_no_inet():
+        marker = item.get_closest_marker("inet")
+        if marker and why_no_inet():
             item.add_marker(pytest.mark.skip(reason="needs OMNeT++ and INET"))
+        elif marker and "not_on_oldest" in marker.kwargs and inet_version(find().inet_root) < (4, 6):
+            item.add_marker(pytest.mark.skip(reason=marker.kwargs["not_on_oldest"]))
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -123,7 +123,7 @@ def test_precedence_of_ned_and_ini(tmp_path, add_ned):
     assert run.file_stem == "A-1_+_1,x=a_b#2fc#_###ffffffc3#ffffffa9,n=9,w_1=a-#1"
 
 
-@pytest.mark.inet
+@pytest.mark.inet(not_on_oldest="OMNeT++ 6.1 has no underscores in iteration variables")
 def test_header_and_parameter_records_equal_those_of_opp_run(tmp_path, add_ned, opp_env):
     add_ned(NED)
     ini = write(tmp_path, INI)
@@ -135,7 +135,7 @@ def test_header_and_parameter_records_equal_those_of_opp_run(tmp_path, add_ned, 
     assert blocks(result_lines(run, "record")) == blocks(real)
 
 
-@pytest.mark.inet
+@pytest.mark.inet(not_on_oldest="INET 4.5 has crcMode for checksumMode")
 def test_stand_ins_have_the_types_units_and_defaults_of_inet(tmp_path, opp_env):
     ned = """
         import inet.node.inet.StandardHost;

@@ -183,7 +183,7 @@ def ini_files(draw):
     return "".join(f"[{name}]\n" + "".join(f"{line}\n" for line in lines) for name, lines in sections.items())
 
 
-@pytest.mark.inet
+@pytest.mark.inet(not_on_oldest="OMNeT++ 6.1 has no underscores in iteration variables")
 def test_generated_files_list_as_in_opp_run(tmp_path, opp_env):
     @settings(max_examples=100, derandomize=True, database=None, deadline=None)
     @given(ini_files())

@@ -73,9 +73,8 @@ def on_inet_alone(case: Case, installation: Installation) -> Baseline:
 
 
 def fingerprints(case: Case, numbers: dict[str, int], installation: Installation) -> dict[str, str]:
-    with tempfile.TemporaryDirectory(prefix="rekeysim-") as folder:  # for captures
-        options = "--record-scalar-results=false", f"--result-dir={folder}"
-        found = _opp_run(case, list(numbers.values()), installation, *options)
+    with tempfile.TemporaryDirectory(prefix="rekeysim-") as folder:
+        found = _opp_run(case, list(numbers.values()), installation, f"--result-dir={folder}")
     return {label: found[number] for label, number in numbers.items()}
 
 
@@ -87,7 +86,7 @@ def _opp_run(case: Case, numbers: list[int], installation: Installation, *option
         *("-r", ",".join(map(str, numbers)), *case.overrides),
         f"--fingerprint=0000-0000/{INGREDIENTS}",
         *options,
-        "--record-vector-results=false",
+        "--**.vector-recording=false",
     ]
     done = subprocess.run(
         command, env=installation.environment(), capture_output=True, text=True, check=False

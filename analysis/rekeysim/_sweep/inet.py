@@ -27,8 +27,7 @@ _ROWS_A_FILE = 100
 _PROBE_OPTIONS = (
     "--sim-time-limit=0s",
     "--warmup-period=0s",
-    "--record-scalar-results=true",
-    "--record-vector-results=false",
+    "--**.vector-record-empty=false",
     "--record-eventlog=false",
     "--**.param-recording=true",
 )

@@ -16,11 +16,15 @@ namespace {
 constexpr int esp = static_cast<int>(core::IpProtocol::esp);
 constexpr int ah = static_cast<int>(core::IpProtocol::ah);
 
-const inet::Protocol encryptedProtocol("encryptedframe", "Encrypted frame");
+/// INET 4.5's groups delete the protocols that are added to them, and later ones do not.
+const inet::Protocol* encryptedProtocol() {
 #if INET_VERSION < 0x0406
-const inet::Protocol espProtocol("ipsecEsp", "IPsec ESP", inet::Protocol::NetworkLayer);
-const inet::Protocol ahProtocol("ipsecAh", "IPsec AH", inet::Protocol::NetworkLayer);
+    return new inet::Protocol("encryptedframe", "Encrypted frame");
+#else
+    static const inet::Protocol protocol("encryptedframe", "Encrypted frame");
+    return &protocol;
 #endif
+}
 
 const inet::Protocol* protocolInside(const ProtectedPacket& packet) {
     if (packet.envelope.tunnelled()) {
@@ -96,8 +100,8 @@ void registerPacketTools() {
     }
     inet::ProtocolGroup* ip = inet::ProtocolGroup::getIpProtocolGroup();
 #if INET_VERSION < 0x0406
-    ip->addProtocol(esp, &espProtocol);
-    ip->addProtocol(ah, &ahProtocol);
+    ip->addProtocol(esp, new inet::Protocol("ipsecEsp", "IPsec ESP", inet::Protocol::NetworkLayer));
+    ip->addProtocol(ah, new inet::Protocol("ipsecAh", "IPsec AH", inet::Protocol::NetworkLayer));
 #endif
     auto& dissectors = inet::ProtocolDissectorRegistry::getInstance();
     auto& printers = inet::ProtocolPrinterRegistry::getInstance();
@@ -112,9 +116,9 @@ void registerPacketTools() {
 void registerEncryptedFrames() {
     inet::ProtocolGroup* etherTypes = inet::ProtocolGroup::getEthertypeProtocolGroup();
     if (etherTypes->findProtocol(encryptedEtherType) == nullptr) {
-        etherTypes->addProtocol(encryptedEtherType, &encryptedProtocol);
-        inet::ProtocolPrinterRegistry::getInstance().registerProtocolPrinter(&encryptedProtocol,
-                                                                             new Printer(nullptr));
+        const inet::Protocol* protocol = encryptedProtocol();
+        etherTypes->addProtocol(encryptedEtherType, protocol);
+        inet::ProtocolPrinterRegistry::getInstance().registerProtocolPrinter(protocol, new Printer(nullptr));
     }
 }
 
