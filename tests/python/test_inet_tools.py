@@ -44,10 +44,15 @@ def opp_run(opp_env, inet_library, tmp_path):
 def recorded(opp_run, tmp_path):
     """What INET's PcapRecorder at a node writes."""
 
-    def call(node, *arguments, matching='"*"', protocol="ipv4"):
+    def call(node, *arguments, matching='"*"', protocol="ipv4", at="ipv4"):
         file, recorder = tmp_path / "recorded.pcap", f"--*.{node}.pcapRecorder[0]"
         options = [f"--*.{node}.numPcapRecorders=1", f'{recorder}.pcapFile="{file}"']
         options += [f'{recorder}.fileFormat="pcap"', f'{recorder}.dumpProtocols="{protocol}"']
+        options += [
+            f'{recorder}.moduleNamePatterns="{at}"',
+            f'{recorder}.sendingSignalNames="packetSentToLower"',
+        ]
+        options += [f'{recorder}.receivingSignalNames="packetReceivedFromLower"']
         opp_run(*arguments, *COMPUTED, *options, f"{recorder}.packetFilter={matching}")
         return list(rdpcap(str(file))) if file.stat().st_size else []
 
@@ -88,6 +93,19 @@ def test_wireshark_finds_no_fault_in_what_the_recorder_writes(recorded, tmp_path
     assert count("(ah || esp) && _ws.malformed") == 0
 
 
+@needs_tshark
+def test_the_guides_recorder_keeps_the_packets_of_one_key(opp_run, tmp_path):
+    lines = re.findall(r"```ini\n(.*?)```", (DOCS / "guides/omnetpp.md").read_text(), re.S)[1]
+    (tmp_path / "mine.ini").write_text(f"include {QUICK[0]}\n[Config Mine]\nextends = Quick\n{lines}")
+    opp_run(tmp_path / "mine.ini", "Mine", *QUICK[2:], COMPUTED[1], "--*.metrics.writeTrace=true")
+    command = ["tshark", "-r", next(tmp_path.glob("results/*.pcap")), "-Tfields", "-eesp.spi"]
+    (spi,) = set(subprocess.check_output(command, text=True).split())
+    assert (
+        f"alice.rekeying\tprotects data with key 3, SPI {spi}"
+        in next(tmp_path.glob("results/*.trace")).read_text()
+    )
+
+
 def test_a_filter_sees_the_fields_of_esp_and_what_is_inside(recorded):
     everything = recorded("alice", *QUICK)
     data = [each[ESP] for each in everything if ESP in each]
@@ -113,9 +131,7 @@ def test_a_control_packet_has_the_name_of_its_message(recorded, options):
 
 
 def test_the_recorder_writes_the_frames_between_encryptors(recorded):
-    # Without its wireless features, INET's recorder ignores the signal that it listens to by default.
-    listen = '--**.sendingSignalNames="packetSentToLower"'
-    frames = recorded("switch", *ENCRYPTORS, listen, protocol="ethernetmac")
+    frames = recorded("switch", *ENCRYPTORS, protocol="ethernetmac", at="eth[*]")
     encrypted = [each for each in frames if each[Ether].type == 0x88B5]
     assert encrypted
     assert not any(IP in each for each in encrypted)

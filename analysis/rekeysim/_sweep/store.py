@@ -185,7 +185,9 @@ class Store:
 
 
 def _checksums(files: Sequence[tuple[str, Path]]) -> dict[str, list[int]]:
-    return {suffix: [file.stat().st_size, 0 if suffix in LONG_SUFFIXES else _crc(file)] for suffix, file in files}
+    return {
+        suffix: [file.stat().st_size, 0 if suffix in LONG_SUFFIXES else _crc(file)] for suffix, file in files
+    }
 
 
 def _are_intact(files: Sequence[tuple[str, Path]], recorded: dict[str, list[int]]) -> bool:

@@ -1,7 +1,7 @@
 package rekeysim.inet;
 
 import inet.common.lifecycle.NodeStatus;
-import inet.linklayer.ethernet.basic.EthernetInterface;
+import inet.linklayer.**.EthernetInterface; // its package differs between INET 4.5 and 4.6
 import inet.networklayer.common.InterfaceTable;
 
 //
