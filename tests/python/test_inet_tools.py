@@ -40,21 +40,22 @@ def opp_run(opp_env, inet_library, tmp_path):
     return call
 
 
+def datagram_in(ppp_frame):
+    content = ppp_frame.partition(b"\x00\x21")[2]  # RFC 1332
+    return IP(content[: IP(content).len])
+
+
 @pytest.fixture
 def recorded(opp_run, tmp_path):
     """What INET's PcapRecorder at a node writes."""
 
-    def call(node, *arguments, matching='"*"', protocol="ipv4", at="ipv4"):
+    def call(node, *arguments, matching='"*"'):
         file, recorder = tmp_path / "recorded.pcap", f"--*.{node}.pcapRecorder[0]"
         options = [f"--*.{node}.numPcapRecorders=1", f'{recorder}.pcapFile="{file}"']
-        options += [f'{recorder}.fileFormat="pcap"', f'{recorder}.dumpProtocols="{protocol}"']
-        options += [
-            f'{recorder}.moduleNamePatterns="{at}"',
-            f'{recorder}.sendingSignalNames="packetSentToLower"',
-        ]
-        options += [f'{recorder}.receivingSignalNames="packetReceivedFromLower"']
-        opp_run(*arguments, *COMPUTED, *options, f"{recorder}.packetFilter={matching}")
-        return list(rdpcap(str(file))) if file.stat().st_size else []
+        options += [f'{recorder}.fileFormat="pcap"', f"{recorder}.packetFilter={matching}"]
+        opp_run(*arguments, *COMPUTED, *options)
+        frames = list(rdpcap(str(file))) if file.stat().st_size else []
+        return [each if Ether in each else datagram_in(bytes(each)) for each in frames]
 
     return call
 
@@ -131,7 +132,8 @@ def test_a_control_packet_has_the_name_of_its_message(recorded, options):
 
 
 def test_the_recorder_writes_the_frames_between_encryptors(recorded):
-    frames = recorded("switch", *ENCRYPTORS, protocol="ethernetmac", at="eth[*]")
+    # Without its wireless features, INET's recorder ignores the signal that it listens to by default.
+    frames = recorded("switch", *ENCRYPTORS, '--**.sendingSignalNames="packetSentToLower"')
     encrypted = [each for each in frames if each[Ether].type == 0x88B5]
     assert encrypted
     assert not any(IP in each for each in encrypted)

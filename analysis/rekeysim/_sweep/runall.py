@@ -46,7 +46,7 @@ _CMDENV_OPTIONS = (
     "--cmdenv-interactive=false",
 )
 _MARKED = re.compile(r"batch (\d+) (.*)")
-_STARTED = re.compile(r"\S+ run #(\d+): \$")
+_STARTED = re.compile(r"\S+ run #?(\d+): \$")  # OMNeT++ 6.1 has no #
 _LAUNCHED = re.compile(r"rekeysim-pid (\d+)$")
 _EXITED = re.compile(r"rekeysim-exit (\d+)$")
 _STOPPED = re.compile(
