@@ -1,3 +1,5 @@
+#include "rekeysim/inet/packet_serializer.h"
+
 #include <inet/common/packet/serializer/ChunkSerializerRegistry.h>
 #include <inet/common/packet/serializer/FieldsChunkSerializer.h>
 
@@ -43,11 +45,10 @@ class ProtectedPacketSerializer : public inet::FieldsChunkSerializer {
 
 }  // namespace
 
-// The macro takes these names as its own namespace has them.
-using inet::ChunkSerializerRegistry;
-using inet::CodeFragment;
-using omnetpp::LF_PRE_NETWORK_SETUP;
-Register_Serializer(ProtectedPacket, ProtectedPacketSerializer);
-Register_Serializer(EncryptedFrame, ProtectedPacketSerializer);
+void registerPacketSerializers() {
+    auto& serializers = inet::ChunkSerializerRegistry::getInstance();
+    serializers.registerSerializer(typeid(ProtectedPacket), new ProtectedPacketSerializer());
+    serializers.registerSerializer(typeid(EncryptedFrame), new ProtectedPacketSerializer());
+}
 
 }  // namespace rekeysim

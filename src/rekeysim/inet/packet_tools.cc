@@ -9,6 +9,7 @@
 
 #include "rekeysim/inet/adapters.h"
 #include "rekeysim/inet/encrypted_frame.h"
+#include "rekeysim/inet/packet_serializer.h"
 
 namespace rekeysim {
 namespace {
@@ -98,6 +99,7 @@ void registerPacketTools() {
     if (std::exchange(sharedInRun<bool>("rekeysim.packetTools"), true)) {
         return;
     }
+    registerPacketSerializers();
     inet::ProtocolGroup* ip = inet::ProtocolGroup::getIpProtocolGroup();
 #if INET_VERSION < 0x0406
     ip->addProtocol(esp, new inet::Protocol("ipsecEsp", "IPsec ESP", inet::Protocol::NetworkLayer));
