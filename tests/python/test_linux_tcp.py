@@ -57,7 +57,7 @@ def test_inets_echo_returns_every_byte_whichever_tcp_it_has(tmp_path):
     assert list(runs["alice", "packetReceived:sum(packetBytes)"]) == [200_000] * 3
 
 
-@pytest.mark.inet
+@pytest.mark.inet(not_on_oldest="the applications of INET 4.5 cannot read at their own pace")
 def test_a_slow_reader_gets_every_byte_in_the_portions_that_it_asks_for(tmp_path):
     bob = of_applications(tmp_path, "SlowReader")["bob"]
     assert bob["packetReceived:sum(packetBytes)"].item() == 200_000

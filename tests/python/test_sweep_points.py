@@ -150,7 +150,13 @@ def test_columns_can_set_options_types_and_expressions(tmp_path):
     assert metric(run(tmp_path, points, overrides=["--repeat=1"]))["value"].tolist() == [134, 268]
 
 
-@both_engines
+@pytest.mark.parametrize(
+    "engine",
+    [
+        "embedded",
+        pytest.param("inet", marks=pytest.mark.inet(not_on_oldest="OMNeT++ 6.1 cannot sweep seed-set")),
+    ],
+)
 def test_the_repetitions_count_up_from_a_rows_seed_set(tmp_path, engine):
     files = contents(run(tmp_path, {"seed-set": [10, 20]}, overrides=[SHORT[0], "--repeat=2"], engine=engine))
     seeds = [re.search(rb"attr seedset (\d+)", text)[1] for text in files.values()]
