@@ -93,7 +93,7 @@ def test_a_short_last_bin_has_its_own_length_and_a_sample_on_an_edge_its_later_b
     ("mode", "means"),
     [
         ("sample-hold", [NAN, 10, 20, 40]),
-        ("linear", [NAN, 10, 20, 40]),
+        ("linear", [NAN, 5, 22.5, 40]),
         ("backward-sample-hold", [NAN, 0, 10, NAN]),
     ],
 )
@@ -218,3 +218,38 @@ def test_the_advice_records_a_store_and_a_declared_figure_then_draws_it(tmp_path
     table = charts("b", *without.warnings[-1].split("'")[1::2]).by_name["store"].numbers
     # keys.ini works out the demand, and in the outage from 40 s nothing else moves the level.
     assert (table["mean"][41] - table["mean"][44]) / 3 == pytest.approx(5600 + 171, rel=0.03)
+
+
+def test_a_linear_level_is_a_ramp_and_its_long_gaps_are_named(tmp_path):
+    write(tmp_path, [[(0, 0), (10, 100)]], "linear")
+    assert list(numbers(tmp_path, bin=2.5)["mean"]) == close([12.5, 37.5, 62.5, 87.5])
+    table = numbers(tmp_path, kind="cdf")[1:]
+    assert list(table["mean"]) == pytest.approx(list(table["value"] / 100), abs=1e-3)
+    with pytest.warns(UserWarning, match="straight lines bridge up to 10 s"):
+        plot(tmp_path, vector="v")
+
+
+def test_a_level_that_is_long_unknown_is_named(tmp_path):
+    with pytest.warns(UserWarning, match="unknown for up to 4 s"):
+        plot(write(tmp_path, [[(6, 1)]], "sample-hold", warmup=2), vector="v")
+
+
+@pytest.mark.parametrize("engine", ["embedded", pytest.param("inet", marks=pytest.mark.inet)])
+@pytest.mark.parametrize("outage", ["", "8s..12s", "1s.."], ids=["never", "for a while", "throughout"])
+def test_after_a_warm_up_the_vector_starving_gives_the_scalar_starvation_time(tmp_path, engine, outage):
+    source = {"typename": '"ConstantRateKeySource"', "capacity": "2048b", "outages": f'"{outage}"'}
+    options = [f"--*.qkd.{name}={value}" for name, value in source.items()]
+    options += [
+        "--**.link.dropProbability=0",
+        "--*.metrics.perTunnel=true",
+        "--**.starving:vector.vector-recording=true",
+    ]
+    options += ["--repeat=1", "--warmup-period=5s", "--sim-time-limit=15s"]
+    rekeysim.run("rrp", engine=engine, result_dir=tmp_path, overrides=options, progress=False)
+    scalars = rekeysim.read_scalars(tmp_path).set_index(["name", "module"]).value
+    expected = scalars["starvationTime", "PointToPoint.alice.rekeying"] / 10
+    assert (expected > 0) == bool(outage)
+    charts = requested_charts(
+        load_study(tmp_path), [], ["starving"], {"module": ["alice.*"]}, USUAL, {"bin": 10}
+    )
+    assert list(next(iter(charts.by_name.values())).numbers["mean"]) == close([expected])

@@ -85,8 +85,9 @@ def plot(
     **Vectors.** `vector` names a recorded vector, such as ``"latency"``, in place of `metric`. The default
     kind is then ``"time"``: each run gives one value in each bin of `bin` seconds, from `start` to `end`.
     By default there are at most 150 bins, from the end of the warm-up to the time limit. A level, such as
-    ``"storeLevel"``, holds from each sample to the next and is averaged over time. It is unknown before its
-    first sample. For any other vector, a bin has the mean of its samples, or with ``rate=True`` their number
+    ``"keyBuffer"``, holds from each sample to the next and is averaged over time. A ``linear`` one, such as
+    ``"storeLevel"``, follows straight lines. Both are unknown before their first sample.
+    For any other vector, a bin has the mean of its samples, or with ``rate=True`` their number
     per second. The vector's ``interpolationmode`` tells the two apart.
 
     Every run counts alike, and the band comes from the spread between runs. It holds for each bin or value

@@ -63,20 +63,31 @@ core::SignalId VectorFile::find(const std::string& path, const std::string& name
 }
 
 void VectorFile::record(core::SignalId vector, double value) {
-    if (!file_ || clock_.now() < plan_.warmup) {
-        return;
+    if (file_ && clock_.now() >= plan_.warmup) {
+        releaseLevels();
+        write(vector, clock_.now(), value);
+    } else if (file_ && plan_.vectors[vector].interpolation == "sample-hold") {
+        levels_.keep(vector, value);
     }
+}
+
+void VectorFile::releaseLevels() {
+    levels_.release([this](core::SignalId vector, double value) { write(vector, plan_.warmup, value); });
+}
+
+void VectorFile::write(core::SignalId vector, Time time, double value) {
     std::string& block = blocks_[vector];
     block += std::to_string(vector) + '\t' + std::to_string(clock_.events()) + '\t' +
-             core::decimalSeconds(clock_.now()) + '\t' + formatNumber(value) + '\n';
+             core::decimalSeconds(time) + '\t' + formatNumber(value) + '\n';
     if (block.size() >= blockBytes) {
-        file_->write(block);
+        file_.value().write(block);
         block.clear();
     }
 }
 
 void VectorFile::close() {
     if (file_) {
+        releaseLevels();
         for (const std::string& block : blocks_) {
             file_->write(block);
         }

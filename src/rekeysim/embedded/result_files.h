@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "rekeysim/core/base/host.h"
+#include "rekeysim/core/base/warmup_levels.h"
 #include "rekeysim/core/io/output_file.h"
 #include "rekeysim/core/io/trace_file.h"
 #include "rekeysim/core/metrics/metrics.h"
@@ -25,11 +26,15 @@ class VectorFile {
     void close();
 
   private:
+    void releaseLevels();
+    void write(core::SignalId vector, Time time, double value);
+
     const Plan& plan_;
     const Scheduler& clock_;
     std::optional<core::OutputFile> file_;
     std::map<std::pair<std::string, std::string>, core::SignalId> ids_;
     std::vector<std::string> blocks_;
+    core::WarmupLevels levels_;
 };
 
 /// The files that modules write to as the run goes.

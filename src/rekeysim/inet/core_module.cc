@@ -64,6 +64,32 @@ void CoreModule::refreshDisplay() const {
     getDisplayString().setTagArg("t", 0, status_.c_str());
 }
 
+core::SignalId CoreModule::signal(const char* name) {
+    const core::SignalId id = registerSignal(name);
+    const omnetpp::cProperty* statistic = getProperties()->get("statistic", name);
+    const char* mode = statistic == nullptr ? nullptr : statistic->getValue("interpolationmode");
+    if (omnetpp::opp_strcmp(mode, "sample-hold") == 0) {
+        levelSignals_.insert(id);
+    }
+    return id;
+}
+
+void CoreModule::record(core::SignalId signal, double value) {
+    if (omnetpp::simTime() >= getSimulation()->getWarmupPeriod()) {
+        releaseLevels();
+    } else if (levelSignals_.count(signal) != 0) {
+        levels_.keep(signal, value);
+    }
+    emit(signal, value);
+}
+
+void CoreModule::releaseLevels() {
+    levels_.release([this](core::SignalId signal, double value) {
+        omnetpp::cTimestampedValue sample(getSimulation()->getWarmupPeriod(), value);
+        emit(signal, &sample);
+    });
+}
+
 core::TimerId CoreModule::createTimer(std::function<void()> action) {
     Enter_Method_Silent();
     timers_.push_back({new omnetpp::cMessage("timer"), std::move(action)});

@@ -3,8 +3,10 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 
+#include "rekeysim/core/base/warmup_levels.h"
 #include "rekeysim/core/protocols/restartable.h"
 #include "rekeysim/inet/adapters.h"
 #include "rekeysim/inet/module_log.h"
@@ -42,12 +44,14 @@ class CoreModule : public NodeModule, protected core::Host {
     };
 
     void initialize(int stage) override;
+    void finish() override { releaseLevels(); }
     void comeUp() override;
 
     core::Time now() const override { return toCore(omnetpp::simTime()); }
     double random() override { return dblrand(); }
-    core::SignalId signal(const char* name) override { return registerSignal(name); }
-    void record(core::SignalId signal, double value) override { emit(signal, value); }
+    core::SignalId signal(const char* name) override;
+    void record(core::SignalId signal, double value) override;
+    void releaseLevels();
 
     core::TimerId createTimer(std::function<void()> action) override;
     void setTimer(core::TimerId timer, core::Time deadline) override;
@@ -67,6 +71,8 @@ class CoreModule : public NodeModule, protected core::Host {
 
     NedParameters parameters_{*this};
     ModuleLog log_{*this};
+    std::set<core::SignalId> levelSignals_;
+    core::WarmupLevels levels_;
     core::Address peer_ = 0;
     std::deque<ModuleTimer> timers_;
     std::unique_ptr<SocketTable> sockets_;

@@ -31,12 +31,15 @@ from rekeysim._results.sca import Run
 from rekeysim._results.study import Metric, Study
 from rekeysim._results.summary import require_one_value_a_run
 from rekeysim._results.variables import Variable, spell
-from rekeysim._results.wiring import measured_period, outages_of
+from rekeysim._results.wiring import outages_of
 
 __all__ = ["MODULE", "NotRecordedError", "scalar_chart", "vector_chart"]
 
 #: The variable that a vector adds. An ini file's variable of this name is ``$module``.
 MODULE = "module"
+
+# Of the time that a figure covers.
+_NEGLIGIBLE = 0.02
 
 Width = float | str | None
 
@@ -112,7 +115,7 @@ def vector_chart(study: Study, name: str, figure: Table, width: Width) -> tuple[
     # OMNeT++ appends the recorder to a title.
     title = vector.attributes.get("title", "").removesuffix(", vector") or readable(name)
     if rate:
-        title, unit = readable(name), "1/s"
+        title, unit = f"{readable(name)}, samples", "1/s"
     metric = Metric(name, "", name, title, unit)
     table = _table(variables, metric, curves)
 
@@ -132,8 +135,7 @@ def vector_chart(study: Study, name: str, figure: Table, width: Width) -> tuple[
         notes += _bin_notes(table, figure)
         outages = _common_outages([source.run for source in every], start, end)
         notes += ["grey: a QKD outage"] * bool(outages)
-    if level and any(measured_period(source.run)[0] for source in every):
-        notes.append("unknown from the warm-up to the first sample")
+    gaps += _level_caveats(every, end - start) if level else []
     extras = Extras([*notes, *gaps], "time" if level else "samples", outages)
     chart = _chart(study, _layout(variables, table, figure, width), metric, table, figure, extras)
     warnings = [f"{name}: {gap}" for gap in gaps]
@@ -219,6 +221,16 @@ def _caveats(
     if (samples.loc[samples["run"].isin([run.id for run in runs]), "value"] > 0).any():
         notes.append("with packet trains, a sample of a packet stands for a whole train")
     return notes
+
+
+def _level_caveats(sources: Sequence[Source], seconds: float) -> list[str]:
+    unknown = max(source.unknown.get(module, seconds) for source in sources for module in source.vectors)
+    guessed = max((each for source in sources for each in source.guessed.values()), default=0)
+    notes = {
+        f"unknown for up to {unknown:.3g} s before the first sample, which is left out": unknown,
+        f"straight lines bridge up to {guessed:.3g} s without a sample": guessed,
+    }
+    return [note for note, span in notes.items() if span > _NEGLIGIBLE * seconds]
 
 
 def _common_outages(runs: Sequence[Run], start: float, end: float) -> list[tuple[float, float]]:

@@ -20,6 +20,8 @@ from rekeysim._results.wiring import Period, in_network, measured_period
 # OMNeT++'s interpolationmode for a level. All other vectors have one sample an event.
 _BACKWARD = "backward-sample-hold"
 _LEVELS = ("sample-hold", "linear", _BACKWARD)
+# A ramp becomes steps of at most this share of the period.
+_RAMP_STEP = 1 / 4000
 
 
 class NotRecordedError(RekeysimError):
@@ -46,6 +48,10 @@ class Source:
     vectors: Mapping[str, Vector]
     #: Those of them that have given a piece.
     sampled: set[str] = field(default_factory=set)
+    #: For each level that was read, the seconds of the period before its first sample.
+    unknown: dict[str, float] = field(default_factory=dict)
+    #: For each ramp that was read, the most seconds of the period without a sample.
+    guessed: dict[str, float] = field(default_factory=dict)
 
     def period(self) -> Period:
         """From the end of the warm-up to the time limit, or without one to the last sample."""
@@ -70,6 +76,21 @@ class Source:
                 self.sampled.add(names[index])
                 yield Piece(names[index], starts[kept], ends[kept], values[kept])
 
+        def ramps(
+            index: int, starts: Floats, ends: Floats, before: Floats, after: Floats
+        ) -> tuple[Floats, Floats, Floats]:
+            """Steps that each have the value of the straight line at their middle."""
+            low, high = np.clip(starts, first, last), np.clip(ends, first, last)
+            self.guessed[names[index]] = max(self.guessed.get(names[index], 0), (high - low).max())
+            counts = np.ceil((high - low) / ((last - first) * _RAMP_STEP or math.inf)).astype(int)
+            owner = np.repeat(np.arange(counts.size), counts)
+            place = np.arange(owner.size) - (np.cumsum(counts) - counts)[owner]
+            step = (high - low)[owner] / counts[owner]
+            left = low[owner] + place * step
+            right = np.where(place + 1 == counts[owner], high[owner], low[owner] + (place + 1) * step)
+            share = (left + step / 2 - starts[owner]) / (ends - starts)[owner]
+            return left, right, before[owner] + share * (after - before)[owner]
+
         for positions, all_times, all_values in self.file.stream(vectors):
             order = np.argsort(positions, kind="stable")
             for rows in np.split(order, np.flatnonzero(np.diff(positions[order])) + 1):
@@ -78,10 +99,18 @@ class Source:
                     yield from piece(index, times, times, values)
                     continue
                 time, value = latest.get(index, (times[0], math.nan))
-                held = values if _mode(vectors[index]) == _BACKWARD else np.r_[value, values[:-1]]
-                yield from piece(index, np.r_[time, times[:-1]], times, held)
+                self.unknown.setdefault(names[index], float(np.clip(time, first, last) - first))
+                starts, before = np.r_[time, times[:-1]], np.r_[value, values[:-1]]
+                if _mode(vectors[index]) == "linear":
+                    yield from piece(index, *ramps(index, starts, times, before, values))
+                else:
+                    yield from piece(
+                        index, starts, times, values if _mode(vectors[index]) == _BACKWARD else before
+                    )
                 latest[index] = times[-1], values[-1]
         for index, (time, value) in latest.items():
+            if names[index] in self.guessed:
+                self.guessed[names[index]] = max(self.guessed[names[index]], last - max(time, first))
             if _mode(vectors[index]) != _BACKWARD:
                 yield from piece(index, np.array([time]), np.array([last]), np.array([value]))
 

@@ -23,6 +23,7 @@ class Course {
         outOfSync_ = recorder.signal("lostOutOfSync");
         heldBack_ = recorder.signal("lostHeldBack");
         rejected_ = recorder.signal("lostRejected");
+        record(starving_, 0);
     }
 
     template <typename... Parts>
