@@ -42,6 +42,8 @@ if(REKEYSIM_TESTS)
   find_package(GTest REQUIRED)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/cpp/*.cc)
   add_executable(rekeysim-tests ${test_sources})
+  # The tests' own code takes far longer to optimize than to run.
+  target_compile_options(rekeysim-tests PRIVATE -O0)
   target_compile_definitions(rekeysim-tests PRIVATE REKEYSIM_NED_FOLDER="${CMAKE_SOURCE_DIR}/src/rekeysim/inet")
   target_link_libraries(rekeysim-tests PRIVATE rekeysim-embedded GTest::gtest_main)
 endif()

@@ -2,7 +2,7 @@
 # make paper      the Table III sweep and Figures 7 to 10
 # make comparison all protocols head to head, with figures
 # make testbed    measure this machine's TCP and strongSwan, as root; ARGS=--help lists its options
-# make test, lint, regress, baselines, docs, bench, makefiles, clean
+# make test, test-slow, lint, regress, baselines, docs, site, bench, makefiles, clean
 #
 # MODE=debug builds the INET library for debugging. ENGINE=inet runs on INET, and fails without it.
 # SANITIZE=1 builds the C++ tests with ASan and UBSan, and runs the regression cases under them too.
@@ -33,7 +33,7 @@ ifdef SANITIZE
 TEST_FLAGS += -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -Wno-maybe-uninitialized
 endif
 
-.PHONY: all paper comparison test lint regress baselines docs bench testbed makefiles clean test-build
+.PHONY: all paper comparison test test-slow lint regress baselines docs site bench testbed makefiles clean test-build
 .NOTPARALLEL:
 
 all: .venv/engine.stamp
@@ -59,7 +59,10 @@ ifdef SANITIZE
 else
 	$(TEST_BUILD)/rekeysim-tests --gtest_brief=1
 endif
-	$(BIN)/pytest --numprocesses $(JOBS)
+	$(BIN)/pytest --numprocesses $(JOBS) -m 'not slow'
+
+test-slow: all
+	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal -m slow
 
 # clang-tidy spends most of its time in library headers, so it reads each folder as one unit.
 # OMNeT++'s Define_ macros take their names from the line number, so each file gets a prefix of its own.
@@ -89,7 +92,6 @@ docs: all
 	$(BIN)/python tools/generate_docs.py -j $(JOBS)
 
 # The generated pages are committed, so the site needs no engine.
-.PHONY: site
 site: .venv/site.stamp
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 	@echo "Open build/site/index.html in a browser."

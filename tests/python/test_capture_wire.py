@@ -71,6 +71,7 @@ def test_tshark_decrypts_and_authenticates_every_esp_packet_of_the_study(capture
     assert run.packetsFailedAuthentication == 0
 
 
+@pytest.mark.slow
 @needs_tshark
 def test_tshark_refuses_exactly_the_packets_whose_key_is_wrong(captured, tmp_path):
     folder = shutil.copytree(captured(STUDY, "Capture", "embedded")[1], tmp_path / "copy")
@@ -86,6 +87,7 @@ def test_tshark_refuses_exactly_the_packets_whose_key_is_wrong(captured, tmp_pat
     assert (is_true(packets["esp.icv_good"]) == ~under_it).all()
 
 
+@pytest.mark.slow
 @both_engines
 @pytest.mark.parametrize("mode", ["Transport", "Tunnel"])
 def test_scapy_verifies_every_packet_of_every_suite(captured, engine, mode):

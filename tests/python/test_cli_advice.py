@@ -9,6 +9,7 @@ import pytest
 from sweeps import mine
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("label", ["two words", "`echo a` *; it's", "", " padded "])
 def test_the_where_that_timeline_suggests(cli, tmp_path, label):
     mine(tmp_path, f'description = ${{label="{label}", "zz"}}', "**.vector-recording = true")

@@ -76,6 +76,7 @@ def hops(topology, node, destination):
     pytest.fail("the routes form a loop")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(30))
 def test_routes_take_the_fewest_hops_through_nodes_that_forward(tmp_path, seed):
     graph, edges, forwards = random_graph(seed)

@@ -126,6 +126,7 @@ def test_sound_lines_are_accepted(tmp_path, lines):
     assert plan_value(study.runs()[0], "bob", "numApps") == "1"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ini", sorted(set(studies_dir().glob("*.ini")) - {studies_dir() / "common.ini"}))
 def test_shipped_studies_are_sound(ini):
     for config in list_configs(ini):

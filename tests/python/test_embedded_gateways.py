@@ -97,6 +97,7 @@ def test_a_fault_is_refused_at_its_line(tmp_path, line, message):
         own_study(tmp_path, line + PING)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["embedded", pytest.param("inet", marks=pytest.mark.inet)])
 @pytest.mark.parametrize(
     ("setting", "tunnels", "others"),

@@ -27,6 +27,7 @@ def test_no_key_is_ever_wrong(tmp_path, config):
     assert (runs.packetsFailedAuthentication == 0).all()
 
 
+@pytest.mark.slow
 def test_both_ratios_are_within_two_points_of_the_inet_baseline(tmp_path):
     ratios = ["decipheredRatio", "outOfSyncRatio"]
     keys = ["installedSas", "keyInterval", "transport", "metric"]

@@ -29,6 +29,7 @@ def results(tmp_path_factory):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [["plot", "--metric=goodput"], ["timeline"], ["report"]], ids=str)
 def test_earlier_output_outlives_a_full_disk(cli, tmp_path, results, command):
     arguments = [command[0], results, *command[1:], "-o", "."]

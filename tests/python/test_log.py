@@ -66,7 +66,7 @@ def test_a_reset_has_its_cause_its_three_messages_and_its_end(tmp_path):
 def test_an_order_for_keys_can_be_followed_out_and_back_over_the_relay(tmp_path):
     _, trace = traced(tmp_path, "key_network.ini", "Plain", TOTALS)
     order = lines(trace, "site[0].keyManager", r"places keyOrder (\S+) .*")[0].iloc[0]
-    steps = trace[trace.text.str.contains(f" {order} ")]
+    steps = trace[trace.text.str.contains(rf"^(?:places|sends|receives) \w+ {order} ")]
     told = [(module[5], *text.split()[:2]) for module, text in zip(steps.module, steps.text, strict=True)]
     assert told == [
         ("0", "places", "keyOrder"),
@@ -76,6 +76,12 @@ def test_an_order_for_keys_can_be_followed_out_and_back_over_the_relay(tmp_path)
         ("1", "sends", "keyParcel"),
         ("0", "receives", "keyParcel"),
     ]
+
+
+def test_an_order_that_waits_names_the_link_that_is_short(tmp_path):
+    _, trace = traced(tmp_path, "key_network.ini", "Scarce", TOTALS, filter="0")
+    waits = trace[trace.time > 20].text.str.extract(r"holds keyOrder .* until link (\d+) has key").dropna()
+    assert waits[0].mode().tolist() == ["1"]
 
 
 def test_a_trace_changes_no_result_and_every_protocol_names_its_messages(tmp_path):

@@ -89,6 +89,7 @@ def check(config, folder, engine):
         assert_in_step(config, scalars)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_mixed_config_counts_rightly_and_comes_back_in_step(tmp_path, seed):
     check(Mixed(seed), tmp_path, "embedded")

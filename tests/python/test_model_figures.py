@@ -5,6 +5,8 @@ import pytest
 from rekeysim import RekeysimError
 from scenarios import simulate
 
+pytestmark = pytest.mark.slow
+
 CLEAN_LINK = ("--**.link.delay=10ms", "--**.link.dropProbability=0", "--repeat=1", "--sim-time-limit=61s")
 
 

@@ -75,6 +75,7 @@ def simulate(folder, seeds, is_tree, routing, paths):
         yield Outcome(seed, links, capacity, pairs, own["fewestHops"].to_numpy(), delivered)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("batch", range(200 // PARTS))
 def test_no_tunnels_exceed_the_bound_and_on_trees_they_are_within_5_per_cent_of_fair(tmp_path, batch):
     is_tree, seeds = batch % 2 == 0, range(batch * PARTS, (batch + 1) * PARTS)

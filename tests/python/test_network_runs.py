@@ -200,3 +200,10 @@ def test_plain_opp_run_takes_the_files(tmp_path, opp_env, inet_library):
     assert done.returncode == 0, done.stdout[-1000:] + done.stderr
     assert scalars_of(tmp_path / "results").loc["metrics", "goodput"] == approx(12 * 64e3, rel=0.1)
     assert len(set(rekeysim.read_vectors(tmp_path / "results")["module"])) == 7 + 12
+
+
+def test_a_key_rate_for_a_link_of_a_given_length_points_to_the_ned_file(tmp_path):
+    links = pd.DataFrame({"a": ["x"], "b": ["y"], "distance": "20km"})
+    limits = rekeysim.network(links, pd.DataFrame({"a": ["x"], "b": ["y"], "dataRate": "1kbps"}), tmp_path)
+    with pytest.raises(rekeysim.RekeysimError, match=r"or change the module in \S*KeyNetwork.ned:\d+"):
+        simulate(limits, "--*.qkd*.keyRate=1kbps")

@@ -21,6 +21,7 @@ def pictures(notebook):
     return [sum("image/png" in out.get("data", {}) for out in cell.outputs) for cell in code_cells(notebook)]
 
 
+@pytest.mark.slow
 @each_notebook
 def test_a_notebook_runs_in_an_empty_folder_and_draws_its_figures(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)

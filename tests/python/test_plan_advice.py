@@ -9,6 +9,8 @@ import pytest
 from rekeysim import NoPlanError, RekeysimError
 from test_plan import CONTROL_KEY_RATE, DATA_KEYS, PROTECTED, plan
 
+pytestmark = pytest.mark.slow
+
 # Advice leaves 5% of the key to spare.
 NEEDED = 1.05 * PROTECTED / 50
 KEY_INTERVAL = DATA_KEYS / (1000 / 1.05 - CONTROL_KEY_RATE)

@@ -159,6 +159,7 @@ def test_folders_keep_their_own_curves(tmp_path):
     assert [(line.get_label(), line.get_ydata()[0]) for line in lines] == [("old", 1), ("new", 3)]
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
     monkeypatch.setattr(vec, "BLOCK_BYTES", 1 << 16)
     peaks = []

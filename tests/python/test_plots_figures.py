@@ -142,6 +142,7 @@ sys.exit(main())"""
     return subprocess.run(command, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_figures_and_errors_are_the_same_from_a_second_process(tmp_path):
     write_sweep(tmp_path, {"delay": [1, 5]}, scalars)
     one, two = (plot_on_cores(cores, tmp_path, "-o", tmp_path / str(cores)) for cores in (1, 2))

@@ -29,6 +29,7 @@ def rare(folder, *lines, **options):
     )
 
 
+@pytest.mark.slow
 def test_it_finds_the_formulas_losses_with_resets_at_60_gbps(tmp_path):
     found = rare(tmp_path, UDP, FAST, "**.rekeying.installedSas = 2", "**.link.dropProbability = 1e-6")
     link = (2, 0.025, 1e-6, 0.005)
@@ -37,6 +38,7 @@ def test_it_finds_the_formulas_losses_with_resets_at_60_gbps(tmp_path):
     assert found["trusted"].all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sas", "in_burst", "rate"), [(9, 1, FAST), (7, 0.5, "")])
 def test_bursts_agree_with_their_markov_chain(tmp_path, sas, in_burst, rate):
     lines = [f"**.rekeying.installedSas = {sas}", f"**.link.burstDropProbability = {in_burst}", rate]
@@ -57,6 +59,7 @@ def test_bursts_agree_with_their_markov_chain(tmp_path, sas, in_burst, rate):
     assert found["mean"].item() == pytest.approx(expected, rel=0.3, abs=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tcp", "sas", "burst"), [("MinRtoTcp", 9, 0), ("LinuxTcp", 2, 200)])
 def test_over_tcp_it_agrees_with_plain_runs(tmp_path, tcp, sas, burst):
     lines = [f'**.tcp.typename = "{tcp}"', f"**.rekeying.installedSas = {sas}", "warmup-period = 30s"]
@@ -78,6 +81,7 @@ def test_too_little_effort_is_not_trusted_and_any_number_of_jobs_gives_the_same(
     assert one["doubt"].str.contains("effort").all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("lines", "words"),
     [

@@ -44,6 +44,7 @@ def cluster(tmp_path_factory):
                 worker.wait()
 
 
+@pytest.mark.slow
 def test_the_numbers_equal_a_local_runs_although_a_worker_is_killed(cluster, tmp_path):
     cluster.add_worker()
     cluster.client.wait_for_workers(2, timeout=120)

@@ -39,6 +39,7 @@ def test_only_a_name_that_no_file_can_have_is_shortened(tmp_path):
     assert len(f"{over.file_stem}.pcap") == 255
 
 
+@pytest.mark.slow
 @both_engines
 def test_long_names_keep_their_files_apart_and_resume(cli, tmp_path, engine):
     lines = [labelled("short", f"{LONG}1", f"{LONG}2"), *RECORDING.values()]

@@ -28,6 +28,7 @@ def both_ways(folder, ini, config, *overrides, filter=None):
     ]
 
 
+@pytest.mark.slow
 def test_compare_finds_no_change_for_any_protocol_under_loss_bursts_and_scarce_key(tmp_path):
     folders = both_ways(tmp_path, SCENARIOS / "trains.ini", "Weather", *SLOWER, "--repeat=8")
     found = rekeysim.compare(*folders)

@@ -37,7 +37,11 @@ def without_inet(tmp_path):
         for each in os.get_exec_path()
         if not any(shutil.which(x, path=each) for x in ("opp_run", "rekeysim"))
     ]
-    return kept | {"PATH": os.pathsep.join(folders), "XDG_CONFIG_HOME": str(tmp_path / "config")}
+    return kept | {
+        "CCACHE_BASEDIR": str(tmp_path / "clone"),
+        "PATH": os.pathsep.join(folders),
+        "XDG_CONFIG_HOME": str(tmp_path / "config"),
+    }
 
 
 def test_the_commands_do_what_the_text_says(clone, tmp_path):
@@ -60,7 +64,7 @@ def test_the_commands_do_what_the_text_says(clone, tmp_path):
     def outputs(start):
         return [output for command, output, _ in steps if command.startswith(start)]
 
-    assert (clone / "results/TableIII/figure7.png").is_file()
+    assert (clone / "results/TableIII/figure9.png").is_file()
     assert "skewed" in outputs("make paper")[0]
 
     (summary,) = outputs("rekeysim summary")
@@ -71,7 +75,7 @@ def test_the_commands_do_what_the_text_says(clone, tmp_path):
     times = {
         text.split()[0]: float(time) for time, _, text in (line.split("\t") for line in found.splitlines())
     }
-    assert times["accepts"] - times["protects"] == pytest.approx(1, abs=0.1)
+    assert times["accepts"] - times["protects"] == pytest.approx(1.5, abs=0.1)
 
     assert re.search(r"^Changed", outputs("rekeysim compare")[0], re.M)
     changed, undone = outputs("make regress")

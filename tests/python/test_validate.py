@@ -13,6 +13,7 @@ from rekeysim._validate import table
 from rekeysim._validate.check import KINDS, Bench, Check, last_step
 
 
+@pytest.mark.slow
 def test_every_verdict_and_figure_is_the_one_in_the_manual(monkeypatch, capsys):
     measured = table.measure([], "embedded", None)
     monkeypatch.setattr(table, "measure", lambda *_: measured)

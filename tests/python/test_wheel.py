@@ -6,9 +6,12 @@ import sys
 import sysconfig
 from importlib.metadata import distributions
 
+import pytest
+
 from rekeysim._paths import project_root
 
 
+@pytest.mark.slow
 def test_an_installed_wheel_runs_plots_and_gives_editable_studies(tmp_path):
     site = tmp_path / "site"
     install = ["pip", "install", "--no-build-isolation", "--no-deps", "--no-index", f"--target={site}"]

@@ -59,7 +59,7 @@ def _show_places() -> None:
 
     places = inet.search()
     omnetpp, root = places.omnetpp_bin, places.inet_root
-    versions = (omnetpp and inet.omnetpp_version(omnetpp), root and inet.inet_version(root))
+    versions = (inet.omnetpp_version(omnetpp) if omnetpp else None, inet.inet_version(root) if root else None)
     _show("OMNeT++", f"{inet.dotted(versions[0])} in {omnetpp.parent}" if omnetpp else "not found")
     _show("INET", f"{inet.dotted(versions[1])} in {root}" if root else "not found")
     _show("Tested with", inet.tested_pairs())

@@ -99,7 +99,7 @@ def judge(points: Mapping[str, tuple[Runs, Runs]], metrics: Sequence[str]) -> Ju
     paired = sum(sample.paired for sample in samples)
     ways = {"paired by seed": paired, "unpaired (Welch's test)": len(samples) - paired}
     method = (
-        f"Compared {len(metrics)} metrics in {used} runs; points: "
+        f"Compared {len(metrics)} metric{'s' * (len(metrics) != 1)} in {used} runs; points: "
         f"{', '.join(f'{count} {way}' for way, count in ways.items() if count)}."
     )
     verdict: Verdict = "changed" if effects.changed.any() else "same statistics" if moved else "identical"

@@ -247,16 +247,24 @@ def _other_type(key: str, network: Network) -> str:
     for module in network.modules:
         if module.part and module.part.like and module.component:
             others = [
-                f'"{other.ned.name}"'
+                other
                 for other in network.library.implementations(module.part.type)
                 if other is not module.component
                 and any(applies(key, module.path, n) for n in other.declarations)
             ]
+            # A type that lacks a parameter which the NED file assigns cannot take the module's place.
+            assigned = {each.target for each in module.part.assignments if each.target.isidentifier()} - {
+                "typename"
+            }
+            names = [f'"{other.ned.name}"' for other in others if assigned <= set(other.declarations)]
             if others:
-                return (
-                    f"{module.relative_path} is of type {module.component.ned.name}: remove the line, "
-                    f"or set *.{module.relative_path}.typename = {' or '.join(others)}."
+                mend = (
+                    f"set *.{module.relative_path}.typename = {' or '.join(names)}"
+                    if names
+                    else f"change the module in {module.part.origin}"
                 )
+                kind = module.component.ned.name
+                return f"{module.relative_path} is of type {kind}: remove the line, or {mend}."
     return ""
 
 

@@ -23,6 +23,10 @@ LinkQueue::LinkQueue(Station& station, QkdLink& link, std::function<void(Order&&
 
 void LinkQueue::add(Order&& order) {
     const Message& message = order.message;
+    if (busyUntil_ > station_.now()) {
+        station_.host.log("queues keyOrder", message, " behind others at link ",
+                          message.path[message.at].link);
+    }
     Tunnel& tunnel = tunnels_[tunnelOf(message)];
     senders_ += std::exchange(tunnel.seenAt[message.sender & 1U], station_.now()) == never ? 1 : 0;
     if (tunnel.orders.empty()) {
@@ -93,6 +97,10 @@ void LinkQueue::serve() {
             serving_ = pick();
             busyUntil_ = link_.claim(now, station_.settings.costOf(serving_->message.keyBits()));
             ranDry_ = busyUntil_ > now;
+            if (const Message& order = serving_->message; ranDry_) {
+                station_.host.log("holds keyOrder", order, " until link ", order.path[order.at].link,
+                                  " has key");
+            }
             link_.noteWait(now, busyUntil_);
         }
     }
