@@ -45,7 +45,7 @@ def test_vector_recording_gives_each_encryptors_keys(tmp_path):
     options = ("--sim-time-limit=3.5s", "--**.vector-recording=true")
     on_inet(tmp_path, "L2Rotation", "$keyRate == 2000 && $keyInterval == 1", *options)
     keys = read_vectors(tmp_path, name="masterKey").groupby("module").value.agg(list)
-    assert list(keys) == [[1, 2, 3]] * 2  # key 0 comes in the warm-up
+    assert list(keys) == [[0, 1, 2, 3]] * 2  # key 0 is in use when the warm-up ends
 
 
 @pytest.mark.inet
