@@ -51,7 +51,6 @@ comparison: all
 	done
 
 test: all test-build
-	PATH="$$PATH:$(CURDIR)/$(BIN)" cmake --build $(TEST_BUILD) --parallel $(JOBS) -- --no-print-directory
 ifdef SANITIZE
 	$(TEST_BUILD)/rekeysim-tests --gtest_brief=1 & \
 	$(BIN)/python tests/regression/regress.py check --program $(TEST_BUILD)/rekeysim-engine; \
@@ -125,6 +124,7 @@ test-build:
 	@command -v cmake >/dev/null || [ -x $(BIN)/cmake ] || $(PIP) install cmake
 	PATH="$$PATH:$(CURDIR)/$(BIN)" cmake -S . -B $(TEST_BUILD) -DREKEYSIM_TESTS=ON \
 	    -DCMAKE_CXX_FLAGS='$(TEST_FLAGS)' --log-level=WARNING
+	PATH="$$PATH:$(CURDIR)/$(BIN)" cmake --build $(TEST_BUILD) --parallel $(JOBS) -- --no-print-directory
 
 need_header = echo | $(CXX) $(CPPFLAGS) -x c++ -E -include $(1) - >/dev/null 2>&1 || { echo "$(2)" >&2; exit 1; }
 

@@ -78,8 +78,8 @@ def test_the_commands_do_what_the_text_says(clone, tmp_path):
     assert times["accepts"] - times["protects"] == pytest.approx(1.5, abs=0.1)
 
     assert re.search(r"^Changed", outputs("rekeysim compare")[0], re.M)
-    changed, undone = outputs("make regress")
+    (changed,) = outputs("make regress")
     assert "CHANGED: the model behaves differently" in changed
     assert re.search(r"^CHANGED rrp", changed, re.M)
     assert not re.search(r"^(CHANGED|moved) +(ike|ppk|mkmp)", changed, re.M)
-    assert undone.splitlines()[-1] == "Unchanged."
+    subprocess.run(["git", "diff", "--exit-code"], cwd=clone, check=True)
